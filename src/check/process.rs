@@ -1,0 +1,97 @@
+//! FORALL and FORK, and what is private to the children that they create.
+
+use super::scope::Symbol;
+use super::{Checked, Checker, all};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::ir::*;
+use crate::syntax::ast;
+
+impl<'a> Checker<'a> {
+    pub(super) fn forall(
+        &mut self,
+        head: ast::LoopHead<'a>,
+        grouping: Option<&ast::Expr<'a>>,
+        placement: ast::Placement<'a>,
+        body: &ast::Stmt<'a>,
+    ) -> Checked<StmtKind> {
+        let bounds = self.loop_head(head);
+        let grouping = grouping.map(|size| self.expression_of(size, TypeId::INTEGER)).transpose();
+        self.scopes.open();
+        let ty =
+            bounds.as_ref().map(|(declared, ..)| self.program.variables[*declared].ty).map_err(|reported| *reported);
+        let index = self.declare_variable(head.index, ty, VariableKind::Fixed);
+        let child = self.child(placement, body);
+        self.scopes.close();
+        let (_, from, to) = bounds?;
+        Ok(StmtKind::Forall(Box::new(Forall { index: index?, from, to, grouping: grouping?, child: child? })))
+    }
+
+    pub(super) fn child(&mut self, placement: ast::Placement<'a>, body: &ast::Stmt<'a>) -> Checked<Child> {
+        let processor = placement.processor.map(|number| self.expression_of(number, TypeId::INTEGER)).transpose();
+        let ports = all(placement.ports.iter().map(|port| self.port(port)));
+        self.scopes.open();
+        let private = self.private_indices(body);
+        self.labels.enter_child();
+        let statements = self.statements(&[body]);
+        self.labels.leave_child();
+        self.scopes.close();
+        let work = match (body.kind, &statements[..]) {
+            (ast::StmtKind::Call(_), [Stmt { kind: StmtKind::Call(call), .. }])
+                if !matches!(call.callee, Callee::Builtin(_)) =>
+            {
+                Work::Call(call.clone())
+            }
+            _ => Work::Statements { private, body: statements },
+        };
+        Ok(Child { processor: processor?, ports: ports?, work })
+    }
+
+    fn port(&mut self, written: &ast::Expr<'a>) -> Checked<Place> {
+        let place = self.place(written)?;
+        let mut element = place.ty;
+        while let Type::Array { element: inner, .. } = self.types()[element] {
+            element = inner;
+        }
+        if matches!(self.types()[element], Type::Channel(_)) {
+            return Ok(place);
+        }
+        let message = format!("PORT takes channels and arrays of them, but this is {}", self.types().show(place.ty));
+        Err(self.report(self.with_declaration(Diagnostic::new(Code::TypeMismatch, place.span, message), place.root)))
+    }
+
+    /// Gives the child a variable of its own for the index of each FOR loop in its statement.
+    fn private_indices(&mut self, body: &ast::Stmt<'a>) -> Vec<VariableId> {
+        let mut private = Vec::new();
+        let mut pending = vec![body];
+        while let Some(statement) = pending.pop() {
+            match statement.kind {
+                ast::StmtKind::For { head, body, .. } => {
+                    if let Some(&Symbol::Variable(shared)) =
+                        self.scopes.get(head.index.text).map(|binding| &binding.symbol)
+                        && self.scopes.get_here(head.index.text).is_none()
+                        && let Variable { kind: VariableKind::Own, ty, name, span, .. } =
+                            self.program.variables[shared].clone()
+                    {
+                        private.extend(self.declare_variable(
+                            ast::Name { text: &name, span },
+                            Ok(ty),
+                            VariableKind::Own,
+                        ));
+                    }
+                    pending.push(body);
+                }
+                ast::StmtKind::Block(_, body) | ast::StmtKind::Repeat(body, _) => pending.extend(body),
+                ast::StmtKind::While(_, body) | ast::StmtKind::With(_, body) | ast::StmtKind::Labelled(_, body) => {
+                    pending.push(body)
+                }
+                ast::StmtKind::If(_, then, otherwise) => pending.extend([then].into_iter().chain(otherwise)),
+                ast::StmtKind::Case(_, arms, otherwise) => {
+                    pending.extend(arms.iter().map(|arm| arm.1).chain(otherwise.unwrap_or_default().iter().copied()));
+                }
+                // A grandchild gets copies of its own.
+                _ => {}
+            }
+        }
+        private
+    }
+}

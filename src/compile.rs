@@ -1,0 +1,130 @@
+//! The passes, in order.
+
+use crate::check::{self, Input};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::ir;
+use crate::limits;
+use crate::machine::description::Description;
+use crate::source::{Origin, Sources};
+use crate::syntax::{self, Goal, ast};
+use bumpalo::Bump;
+
+/// What the user asks for beside the source.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Directives that override the source's, each with the option that it came from: `("--arch", "ARCHITECTURE ring(8)")`.
+    pub directives: Vec<(String, String)>,
+    /// `n=200`
+    pub definitions: Vec<String>,
+    pub ignore_directives: bool,
+}
+
+/// Finds a unit by its name, and gives its file's name and contents, or why it cannot.
+pub type UnitFinder<'a> = &'a dyn Fn(&str) -> Result<(String, Vec<u8>), String>;
+
+/// A program without errors, and the machine that it is for.
+pub struct Checked {
+    pub program: ir::Program,
+    pub machine: Description,
+    pub warnings: Vec<Diagnostic>,
+}
+
+type Compiled<T> = Result<T, Vec<Diagnostic>>;
+
+/// From text to IR. Every text that is read is added to `sources`, where the diagnostics point.
+pub fn analyse(
+    sources: &mut Sources,
+    name: &str,
+    text: &[u8],
+    find_unit: UnitFinder,
+    options: &Options,
+) -> Compiled<Checked> {
+    let arena = Bump::new();
+    let mut reader = Reader { arena: &arena, sources, find_unit, units: Vec::new(), open: Vec::new() };
+    let program = reader.program(name, text)?;
+    let definitions = reader.definitions(&options.definitions)?;
+    let mut directives = if options.ignore_directives { Vec::new() } else { program.directives.to_vec() };
+    directives.extend(reader.directives(&options.directives)?);
+
+    let input =
+        Input { program: &program, units: &reader.units, definitions: &definitions, hints: !options.ignore_directives };
+    let (machine, warnings) = Description::new(&check::directives(input, &directives)?)?;
+    let program = check::check(input, machine.topology.processors().into())?;
+    Ok(Checked { program, machine, warnings })
+}
+
+/// Parses the program, the units that it uses and the options.
+struct Reader<'a> {
+    arena: &'a Bump,
+    sources: &'a mut Sources,
+    find_unit: UnitFinder<'a>,
+    units: Vec<ast::Unit<'a>>,
+    /// The units being read, which wait for those that they use.
+    open: Vec<&'a str>,
+}
+
+impl<'a> Reader<'a> {
+    fn parse(&mut self, name: &str, origin: Origin, text: &[u8], goal: Goal) -> Compiled<ast::Text<'a>> {
+        syntax::parse(self.arena, self.sources.add(name, origin, text), goal)
+    }
+
+    fn program(&mut self, name: &str, text: &[u8]) -> Compiled<ast::Program<'a>> {
+        match self.parse(name, Origin::File, text, Goal::File)? {
+            ast::Text::Program(program) => self.read_units(program.uses).map(|()| program),
+            ast::Text::Unit(unit) => {
+                let error = Diagnostic::new(Code::Unit, unit.name.span, "this is a unit, not a program");
+                Err(vec![error.help(format!("give a program that has `USES {};`", unit.name.text))])
+            }
+            _ => unreachable!("a file is a program or a unit"),
+        }
+    }
+
+    fn read_units(&mut self, names: &[ast::Name<'a>]) -> Compiled<()> {
+        for name in names {
+            let error = |message: String| vec![Diagnostic::new(Code::Unit, name.span, message)];
+            let is_it = |other: &str| other.eq_ignore_ascii_case(name.text);
+            if self.units.iter().any(|unit| is_it(unit.name.text)) {
+                continue;
+            } else if self.open.iter().any(|open| is_it(open)) {
+                return Err(error(format!(
+                    "units cannot use one another: {} uses {}",
+                    self.open.join(" uses "),
+                    name.text
+                )));
+            } else if self.units.len() + self.open.len() >= limits::UNITS {
+                return Err(error(format!("a program can use at most {} units", limits::UNITS)));
+            }
+            let (file, text) = (self.find_unit)(name.text).map_err(error)?;
+            let unit = match self.parse(&file, Origin::File, &text, Goal::File)? {
+                ast::Text::Unit(unit) if is_it(unit.name.text) => unit,
+                _ => return Err(error(format!("{file} does not start with `UNIT {};`", name.text))),
+            };
+            self.open.push(unit.name.text);
+            self.read_units(unit.uses)?;
+            self.open.pop();
+            self.units.push(unit);
+        }
+        Ok(())
+    }
+
+    fn definitions(&mut self, texts: &[String]) -> Compiled<Vec<(ast::Name<'a>, &'a ast::Expr<'a>)>> {
+        let parse = |text: &String| match self.parse("-D", Origin::Option, text.as_bytes(), Goal::Definition)? {
+            ast::Text::Definition(name, value) => Ok((name, value)),
+            _ => unreachable!("the goal is a definition"),
+        };
+        texts.iter().map(parse).collect()
+    }
+
+    fn directives(&mut self, texts: &[(String, String)]) -> Compiled<Vec<ast::Directive<'a>>> {
+        let parse = |(option, text): &(String, String)| match self.parse(
+            option,
+            Origin::Option,
+            text.as_bytes(),
+            Goal::Directive,
+        )? {
+            ast::Text::Directive(directive) => Ok(directive),
+            _ => unreachable!("the goal is a directive"),
+        };
+        texts.iter().map(parse).collect()
+    }
+}

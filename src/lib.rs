@@ -1,0 +1,10 @@
+pub mod check;
+pub mod compile;
+pub mod depend;
+pub mod diagnostic;
+pub mod ir;
+pub mod limits;
+pub mod machine;
+pub mod report;
+pub mod source;
+pub mod syntax;

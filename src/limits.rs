@@ -1,0 +1,36 @@
+//! Every limit on a program or a machine. The book's page of limits quotes these.
+
+/// Bytes in one source file.
+pub const SOURCE_BYTES: u64 = 16 << 20;
+/// Levels of statements, expressions, types and routines inside one another.
+pub const NESTING: usize = 2_000;
+/// Units that one program uses.
+pub const UNITS: usize = 100;
+/// Diagnostics shown for one compilation.
+pub const DIAGNOSTICS: usize = 25;
+/// A set holds the ordinals from 0 to one below this.
+pub const SET_ELEMENTS: i64 = 256;
+
+/// Words in one variable, and in all global variables together: 4 GiB.
+pub const VARIABLE_WORDS: u64 = 1 << 29;
+/// Words in the frames of one process: 1 GiB.
+pub const STACK_WORDS: u64 = 1 << 27;
+/// Words in the frames of all processes together: 4 GiB.
+pub const FRAME_WORDS: u64 = 1 << 29;
+/// Words made by NEW: 2 GiB.
+pub const HEAP_WORDS: u64 = 1 << 28;
+/// Bytes in unreceived messages, temporary files and waiting processes' registers: 2 GiB.
+pub const BUFFERED_BYTES: u64 = 2 << 30;
+/// Calls in progress in one process.
+pub const CALL_DEPTH: usize = 4_000_000;
+/// The width of a field in WRITE.
+pub const FIELD_WIDTH: i64 = 1_000_000;
+
+pub const PROCESSORS: u64 = 1 << 24;
+/// Processes that exist at one time.
+pub const PROCESSES: usize = 1 << 22;
+/// A delay or a sleep, in time units.
+pub const DELAY: i64 = 1 << 40;
+
+/// The stack of a thread that compiles or runs a program, which [`NESTING`] is sized for.
+pub const THREAD_STACK_BYTES: usize = 32 << 20;

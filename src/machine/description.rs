@@ -1,0 +1,210 @@
+//! The machine in force. Directives in the source and options on the command line both come here.
+
+use super::Time;
+use super::topology::{Kind, Topology};
+use crate::diagnostic::{self, Code, Diagnostic};
+use crate::ir::{Directive, Setting, Value, Word};
+use crate::limits;
+use crate::source::Span;
+use std::ops::RangeInclusive;
+use strum::IntoEnumIterator;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Description {
+    pub topology: Topology,
+    /// The time for one packet to cross one link.
+    pub delay: Time,
+    pub congestion: bool,
+    /// The values in one packet.
+    pub packet: u64,
+    pub timing: Timing,
+    pub vector: Option<VectorUnit>,
+}
+
+/// Costs, in time units.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Timing {
+    /// One scalar instruction.
+    pub cycle: Time,
+    pub create: Time,
+    /// A change from one process to another.
+    pub switch: Time,
+    /// A process's turn on its processor.
+    pub slice: Time,
+    /// What a send or a receive costs beyond its instruction.
+    pub channel: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct VectorUnit {
+    /// The elements in a vector register.
+    pub length: u64,
+    pub chaining: bool,
+    pub buses: u64,
+}
+
+impl Default for Description {
+    fn default() -> Description {
+        Description {
+            topology: Topology::new(Kind::Shared, 256).expect("within the limit"),
+            delay: 10,
+            congestion: false,
+            packet: 3,
+            timing: Timing { cycle: 4, create: 5, switch: 5, slice: 50, channel: 3 },
+            vector: None,
+        }
+    }
+}
+
+impl Default for VectorUnit {
+    fn default() -> VectorUnit {
+        VectorUnit { length: 64, chaining: true, buses: 3 }
+    }
+}
+
+type Parsed<T> = Result<T, Diagnostic>;
+
+impl Description {
+    /// Applies the directives in order, so that a later one overrides an earlier. Gives the warnings too.
+    pub fn new(directives: &[Directive]) -> Result<(Description, Vec<Diagnostic>), Vec<Diagnostic>> {
+        let mut machine = Description::default();
+        let errors: Vec<_> = directives.iter().filter_map(|directive| machine.apply(directive).err()).collect();
+        if !errors.is_empty() {
+            return Err(errors);
+        }
+        let mut warnings = Vec::new();
+        for name in ["DELAY", "CONGESTION", "NETWORK"].into_iter().filter(|_| !machine.topology.is_multicomputer()) {
+            if let Some(directive) = directives.iter().rfind(|directive| directive.name == name) {
+                let message = format!("{name} has no effect on {}, which has no network", machine.topology);
+                warnings.push(Diagnostic::new(Code::NoEffect, directive.span, message));
+            }
+        }
+        Ok((machine, warnings))
+    }
+
+    fn apply(&mut self, directive: &Directive) -> Parsed<()> {
+        let cost = 0..=1_000_000;
+        match directive.name.as_str() {
+            "ARCHITECTURE" => self.topology = topology(only(directive)?)?,
+            "DELAY" => self.delay = number(only(directive)?, 0..=limits::DELAY)?,
+            "CONGESTION" => self.congestion = switch(only(directive)?)?,
+            "NETWORK" => {
+                for setting in &directive.settings {
+                    key(setting, &["PACKET"])?;
+                    self.packet = number(setting, 1..=Word::MAX)?;
+                }
+            }
+            "TIMING" => {
+                for setting in &directive.settings {
+                    match key(setting, &["CYCLE", "CREATE", "SWITCH", "SLICE", "CHANNEL"])? {
+                        "CYCLE" => self.timing.cycle = number(setting, 1..=*cost.end())?,
+                        "CREATE" => self.timing.create = number(setting, cost.clone())?,
+                        "SWITCH" => self.timing.switch = number(setting, cost.clone())?,
+                        "SLICE" => self.timing.slice = number(setting, 1..=*cost.end())?,
+                        _ => self.timing.channel = number(setting, cost.clone())?,
+                    }
+                }
+            }
+            "VECTOR" => {
+                let mut unit = self.vector.unwrap_or_default();
+                if let [setting @ Setting { key: None, .. }] = &directive.settings[..] {
+                    self.vector = switch(setting)?.then_some(unit);
+                    return Ok(());
+                }
+                for setting in &directive.settings {
+                    match key(setting, &["LENGTH", "CHAINING", "BUSES"])? {
+                        "LENGTH" => unit.length = number(setting, 1..=4096)?,
+                        "CHAINING" => unit.chaining = switch(setting)?,
+                        _ => unit.buses = number(setting, 1..=64)?,
+                    }
+                }
+                self.vector = Some(unit);
+            }
+            name => {
+                let known = ["ARCHITECTURE", "DELAY", "CONGESTION", "NETWORK", "TIMING", "VECTOR"];
+                let span = Span::new(directive.span.start, directive.span.start + name.len() as u32);
+                return Err(unknown(Code::UnknownDirective, span, "directive", name, &known));
+            }
+        }
+        Ok(())
+    }
+
+    /// The directives that describe this machine, every parameter included.
+    pub fn directives(&self) -> Vec<String> {
+        let on = |is_on| if is_on { "ON" } else { "OFF" };
+        let Timing { cycle, create, switch, slice, channel } = self.timing;
+        let mut lines = vec![format!("ARCHITECTURE {}", self.topology)];
+        if self.topology.is_multicomputer() {
+            lines.push(format!("DELAY {}", self.delay));
+            lines.push(format!("CONGESTION {}", on(self.congestion)));
+            lines.push(format!("NETWORK(packet = {})", self.packet));
+        }
+        lines.push(format!(
+            "TIMING(cycle = {cycle}, create = {create}, switch = {switch}, slice = {slice}, channel = {channel})"
+        ));
+        lines.push(self.vector.map_or("VECTOR OFF".to_owned(), |VectorUnit { length, chaining, buses }| {
+            format!("VECTOR(length = {length}, chaining = {}, buses = {buses})", on(chaining))
+        }));
+        lines
+    }
+}
+
+fn wrong(span: Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(Code::DirectiveValue, span, message)
+}
+
+fn unknown(code: Code, span: Span, what: &str, name: &str, known: &[impl AsRef<str>]) -> Diagnostic {
+    let error = Diagnostic::new(code, span, format!("there is no {what} `{name}`")).suggest(name, known);
+    if error.remarks.is_empty() { error.help(format!("choose {}", diagnostic::list(known, "or"))) } else { error }
+}
+
+fn only(directive: &Directive) -> Parsed<&Setting> {
+    match &directive.settings[..] {
+        [setting @ Setting { key: None, .. }] => Ok(setting),
+        _ => Err(wrong(directive.span, format!("{} takes one value", directive.name))),
+    }
+}
+
+fn key<'a>(setting: &'a Setting, known: &[&str]) -> Parsed<&'a str> {
+    match setting.key.as_deref() {
+        Some(key) if known.contains(&key) => Ok(key),
+        Some(key) => Err(unknown(Code::DirectiveValue, setting.span, "setting", key, known)),
+        None => Err(wrong(setting.span, "expected `key = value`")
+            .help(format!("the keys are {}", diagnostic::list(known, "and")))),
+    }
+}
+
+fn number(setting: &Setting, range: RangeInclusive<Word>) -> Parsed<u64> {
+    match setting.value {
+        Value::Number(n) | Value::Word(_, Some(n)) if range.contains(&n) => Ok(n as u64),
+        Value::Number(n) | Value::Word(_, Some(n)) => {
+            Err(wrong(setting.span, format!("this must be from {} to {}, and is {n}", range.start(), range.end())))
+        }
+        _ => Err(wrong(setting.span, "expected an integer, or the name of an integer CONST")),
+    }
+}
+
+fn switch(setting: &Setting) -> Parsed<bool> {
+    match &setting.value {
+        Value::Word(word, _) if word == "ON" || word == "OFF" => Ok(word == "ON"),
+        _ => Err(wrong(setting.span, "expected ON or OFF")),
+    }
+}
+
+fn topology(setting: &Setting) -> Parsed<Topology> {
+    let Value::Sized(name, size) = &setting.value else {
+        return Err(wrong(setting.span, "expected a topology with its size").help("write, for example, `HYPERCUBE(4)`"));
+    };
+    let kind = name.parse().map_err(|_| {
+        let known: Vec<String> = Kind::iter().map(|kind| kind.to_string()).collect();
+        unknown(Code::DirectiveValue, setting.span, "topology", name, &known)
+    })?;
+    Topology::new(kind, *size).ok_or_else(|| {
+        let error = wrong(setting.span, format!("a machine has from 1 to {} processors", limits::PROCESSORS));
+        match kind {
+            Kind::Hypercube => error.note("HYPERCUBE(n) has 2 to the power n"),
+            Kind::Mesh2 | Kind::Torus | Kind::Mesh3 => error.note(format!("{kind}(n) has n on each side")),
+            _ => error,
+        }
+    })
+}

@@ -1,0 +1,112 @@
+//! Draws a diagnostic on the source, or gives it as a line of JSON.
+
+use crate::diagnostic::{Diagnostic, Remark};
+use crate::source::{Position, Sources, Span};
+use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
+use std::ops::Range;
+
+/// A line longer than this is named, not drawn.
+const LONGEST_LINE: usize = 1000;
+
+pub fn text(diagnostic: &Diagnostic, sources: &Sources, colour: bool) -> String {
+    let (kind, main_colour) = if diagnostic.code.is_warning() {
+        (ReportKind::Warning, Color::Yellow)
+    } else {
+        (ReportKind::Error, Color::Red)
+    };
+    let config = Config::default().with_index_type(IndexType::Byte).with_color(colour);
+    let mut report = Report::build(kind, locate(sources, diagnostic.span))
+        .with_config(config)
+        .with_code(diagnostic.code)
+        .with_message(&diagnostic.message);
+
+    let mut labels: Vec<(Span, &str)> = Vec::new();
+    for remark in &diagnostic.remarks {
+        match remark {
+            Remark::Label(span, text) => labels.push((*span, text)),
+            Remark::Note(text) => report.add_note(text),
+            Remark::Help(text) => report.add_help(text),
+        }
+    }
+    let within = |span: Span| diagnostic.span.start <= span.start && span.end <= diagnostic.span.end;
+    if !labels.iter().any(|&(span, _)| within(span)) {
+        labels.push((diagnostic.span, "here"));
+    }
+    if labels.iter().any(|&(span, _)| sources.of(span).line(sources.line(span)).len() > LONGEST_LINE) {
+        return brief(diagnostic, sources);
+    }
+    // ariadne heads the first text that it draws with the diagnostic's own place.
+    labels.sort_by_key(|&(span, _)| (sources.of(span).start != sources.of(diagnostic.span).start, span));
+    let mut texts = vec![drawable(sources, diagnostic.span)];
+    for (span, text) in labels {
+        let colour = if within(span) { main_colour } else { Color::Blue };
+        report.add_label(Label::new(locate(sources, span)).with_message(text).with_color(colour));
+        if texts.last().is_none_or(|(name, _)| *name != sources.of(span).name) {
+            texts.push(drawable(sources, span));
+        }
+    }
+    let mut drawn = Vec::new();
+    report.finish().write(ariadne::sources(texts), &mut drawn).expect("writing to memory cannot fail");
+    String::from_utf8_lossy(&drawn).lines().map(|line| line.trim_end().to_owned() + "\n").collect()
+}
+
+fn brief(diagnostic: &Diagnostic, sources: &Sources) -> String {
+    let mut text = format!("[{}] {}: {}\n", diagnostic.code, sources.place(diagnostic.span), diagnostic.message);
+    for remark in &diagnostic.remarks {
+        text += &match remark {
+            Remark::Label(span, label) => format!("    {}: {label}\n", sources.place(*span)),
+            Remark::Note(words) | Remark::Help(words) => format!("    {words}\n"),
+        };
+    }
+    text
+}
+
+/// A span as ariadne takes it, cut to its first line.
+fn locate(sources: &Sources, span: Span) -> (String, Range<usize>) {
+    let source = sources.of(span);
+    let range = source.range(span);
+    let end = source.text[range.clone()].find('\n').map_or(range.end, |length| range.start + length);
+    (source.name.clone(), range.start..end)
+}
+
+/// A text without the characters that steer a terminal, or at which ariadne would start a new line.
+/// Every offset stays as it was.
+fn drawable(sources: &Sources, span: Span) -> (String, String) {
+    let source = sources.of(span);
+    let harmless = |c: char| match c {
+        '\u{2028}' | '\u{2029}' => '\u{2002}',
+        '\u{80}'..='\u{9F}' => '\u{A0}',
+        _ if c.is_control() && c != '\n' && c != '\t' => ' ',
+        _ => c,
+    };
+    (source.name.clone(), source.text.chars().map(harmless).collect())
+}
+
+pub fn json(diagnostic: &Diagnostic, sources: &Sources) -> String {
+    #[derive(serde::Serialize)]
+    struct Line<'a> {
+        code: String,
+        severity: &'a str,
+        message: &'a str,
+        file: &'a str,
+        line: usize,
+        column: usize,
+        notes: Vec<String>,
+    }
+    let source = sources.of(diagnostic.span);
+    let Position { line, column } = source.position(diagnostic.span);
+    let notes = diagnostic.remarks.iter().map(|remark| match remark {
+        Remark::Label(span, text) => format!("{}: {text}", sources.place(*span)),
+        Remark::Note(text) | Remark::Help(text) => text.clone(),
+    });
+    let line = Line {
+        code: diagnostic.code.to_string(),
+        severity: if diagnostic.code.is_warning() { "warning" } else { "error" },
+        message: &diagnostic.message,
+        file: &source.name,
+        line,
+        column,
+        notes: notes.collect(),
+    };
+    serde_json::to_string(&line).expect("plain data") + "\n"
+}

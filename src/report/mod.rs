@@ -1,0 +1,3 @@
+//! Text and JSON, from plain data.
+
+pub mod diagnostics;

@@ -1,0 +1,105 @@
+//! The texts that a compilation reads, and places in them.
+//!
+//! All texts share one range of offsets, so that a [`Span`] alone says which text it is in.
+
+use std::ops::Range;
+
+/// A range of bytes in one of the [`Sources`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(start: u32, end: u32) -> Span {
+        Span { start, end: end.max(start) }
+    }
+
+    /// From the start of `self` to the end of `last`.
+    pub fn to(self, last: Span) -> Span {
+        Span::new(self.start, last.end)
+    }
+}
+
+/// A line and a column, both counted from 1. Columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    File,
+    /// The value of a command-line option, such as `--arch`.
+    Option,
+}
+
+#[derive(Debug)]
+pub struct Source {
+    pub name: String,
+    pub origin: Origin,
+    /// Every line ends in `\n`, however it was saved.
+    pub text: String,
+    /// The offset of the text's first byte.
+    pub start: u32,
+    line_starts: Vec<usize>,
+}
+
+impl Source {
+    /// Where `span` lies in [`Source::text`].
+    pub fn range(&self, span: Span) -> Range<usize> {
+        (span.start - self.start) as usize..(span.end - self.start) as usize
+    }
+
+    pub fn position(&self, span: Span) -> Position {
+        let offset = self.range(span).start;
+        let line = self.line_starts.partition_point(|&start| start <= offset);
+        let column = self.text[self.line_starts[line - 1]..offset].chars().count() + 1;
+        Position { line, column }
+    }
+
+    /// The text of a line, without its end.
+    pub fn line(&self, line: usize) -> &str {
+        self.text[self.line_starts[line - 1]..].lines().next().unwrap_or("")
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Sources(Vec<Source>);
+
+impl Sources {
+    /// Adds a text as it was saved: UTF-8, or UTF-16 with a byte-order mark.
+    pub fn add(&mut self, name: &str, origin: Origin, bytes: &[u8]) -> &Source {
+        let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
+        let line_starts = std::iter::once(0).chain(breaks).collect();
+        // One offset is left between two texts, for a span at the very end of the first.
+        let start = self.0.last().map_or(0, |last| last.start + last.text.len() as u32 + 1);
+        self.0.push_mut(Source { name: name.to_owned(), origin, text, start, line_starts })
+    }
+
+    /// The text that `span` is in.
+    pub fn of(&self, span: Span) -> &Source {
+        &self.0[self.0.partition_point(|source| source.start <= span.start) - 1]
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        let source = self.of(span);
+        &source.text[source.range(span)]
+    }
+
+    pub fn line(&self, span: Span) -> usize {
+        let source = self.of(span);
+        source.line_starts.partition_point(|&start| start <= source.range(span).start)
+    }
+
+    /// `file:line:column`
+    pub fn place(&self, span: Span) -> String {
+        let source = self.of(span);
+        let Position { line, column } = source.position(span);
+        format!("{}:{line}:{column}", source.name)
+    }
+}
