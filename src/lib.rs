@@ -8,3 +8,4 @@ pub mod machine;
 pub mod report;
 pub mod source;
 pub mod syntax;
+pub mod transform;

@@ -5,7 +5,10 @@
 
 mod directive;
 pub mod op;
+pub mod print;
+mod query;
 mod types;
+pub mod verify;
 pub mod visit;
 
 pub use directive::{Directive, Setting, Value};

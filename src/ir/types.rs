@@ -225,6 +225,11 @@ impl Types {
         self.is_ordinal(id) || matches!(self[id], Type::Real | Type::Pointer(_) | Type::Nil)
     }
 
+    /// Whether any record has variants, whose fields lie on top of one another.
+    pub fn has_variants(&self) -> bool {
+        self.0.values().any(|entry| matches!(&entry.ty, Type::Record(record) if record.shape.variants.is_some()))
+    }
+
     pub fn is_set(&self, id: TypeId) -> bool {
         matches!(self[id], Type::Set(_) | Type::EmptySet)
     }

@@ -1,3 +1,4 @@
 //! Text and JSON, from plain data.
 
 pub mod diagnostics;
+pub mod loops;

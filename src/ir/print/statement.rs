@@ -1,0 +1,174 @@
+//! Statements, one to a line.
+
+use super::expression::applied;
+use super::{Printer, join};
+use crate::ir::*;
+
+impl<'a> Printer<'a> {
+    pub(super) fn sequence(&mut self, statements: &'a [Stmt]) {
+        for (position, statement) in statements.iter().enumerate() {
+            if position > 0 && !matches!(statements[position - 1].kind, StmtKind::Label(_)) {
+                self.put(";");
+            }
+            self.line("");
+            self.statement(statement);
+        }
+    }
+
+    pub(super) fn compound(&mut self, statements: &'a [Stmt]) {
+        self.put("BEGIN");
+        self.indented(|this| this.sequence(statements));
+        self.line("END");
+    }
+
+    /// What follows THEN, ELSE or DO. A lone statement needs no BEGIN and END if it passes `stands_alone`.
+    fn body(&mut self, statements: &'a [Stmt], stands_alone: fn(&Stmt) -> bool) {
+        match statements {
+            [only] if stands_alone(only) && self.sections(only).is_none_or(|vector| vector.body.len() == 1) => {
+                self.indented(|this| this.sequence(statements));
+            }
+            _ => {
+                self.put(" ");
+                self.compound(statements);
+            }
+        }
+    }
+
+    /// The statement as a vector loop, if it is to be printed in sections.
+    fn sections(&self, statement: &'a Stmt) -> Option<&'a For> {
+        statement.as_for().filter(|counted| counted.vector && self.section.is_some())
+    }
+
+    fn statement(&mut self, statement: &'a Stmt) {
+        if let Some(vector) = self.sections(statement) {
+            self.vector = Some(vector);
+            for (position, assignment) in vector.body.iter().enumerate() {
+                if position > 0 {
+                    self.put(";");
+                    self.line("");
+                }
+                self.statement(assignment);
+            }
+            self.vector = None;
+            return;
+        }
+        match &statement.kind {
+            StmtKind::Assign { place, value } => {
+                self.put(&format!("{} := {}", self.place(place), self.expression(value)));
+            }
+            StmtKind::Call(call) => self.put(&self.call(call)),
+            StmtKind::If { condition, then, otherwise } => self.conditional(condition, then, otherwise),
+            StmtKind::Case { selector, arms, otherwise } => self.case(selector, arms, otherwise.as_deref()),
+            StmtKind::While { condition, body } => {
+                self.put(&format!("WHILE {} DO", self.expression(condition)));
+                self.body(body, |_| true);
+            }
+            StmtKind::Repeat { body, until } => {
+                self.put("REPEAT");
+                self.indented(|this| this.sequence(body));
+                self.line(&format!("UNTIL {}", self.expression(until)));
+            }
+            StmtKind::For(counted) => self.counted_loop(counted),
+            StmtKind::Block { locals, body } => {
+                self.put(&format!("VAR {};", self.variables(locals).join("; ")));
+                self.line("");
+                self.compound(body);
+            }
+            StmtKind::With { record, body, .. } => {
+                self.put(&format!("WITH {} DO", self.place(record)));
+                self.body(body, |_| true);
+            }
+            StmtKind::Label(label) => self.put(&format!("{}:", self.label(*label))),
+            StmtKind::Goto(label) => self.put(&format!("GOTO {}", self.label(*label))),
+            StmtKind::Forall(forall) => {
+                let Forall { index, from, to, grouping, child } = &**forall;
+                let (index, from, to) = (self.variable(*index), self.expression(from), self.expression(to));
+                let grouping = join(grouping.iter().map(|size| format!(" GROUPING {}", self.expression(size))), "");
+                self.put(&format!("FORALL {index} := {from} TO {to}{grouping} DO"));
+                self.child(child);
+            }
+            StmtKind::Fork(child) => {
+                self.put("FORK");
+                self.child(child);
+            }
+            StmtKind::Read { file, targets, line } => {
+                let targets = targets.iter().map(|target| self.place(target)).collect();
+                self.transfer("READ", *line, file, VariableId::INPUT, targets);
+            }
+            StmtKind::Write { file, items, line } => {
+                let item = |WriteItem { value, width, decimals }: &WriteItem| {
+                    join([value].into_iter().chain(width).chain(decimals).map(|part| self.expression(part)), ":")
+                };
+                self.transfer("WRITE", *line, file, VariableId::OUTPUT, items.iter().map(item).collect());
+            }
+        }
+    }
+
+    fn conditional(&mut self, condition: &Expr, then: &'a [Stmt], otherwise: &'a [Stmt]) {
+        self.put(&format!("IF {} THEN", self.expression(condition)));
+        if otherwise.is_empty() {
+            return self.body(then, |_| true);
+        }
+        // A statement that holds others may end in an IF, which would take our ELSE.
+        self.body(then, |only| only.bodies().is_empty());
+        self.line("ELSE");
+        match otherwise {
+            [next @ Stmt { kind: StmtKind::If { .. }, .. }] => {
+                self.put(" ");
+                self.statement(next);
+            }
+            _ => self.body(otherwise, |_| true),
+        }
+    }
+
+    fn case(&mut self, selector: &Expr, arms: &'a [CaseArm], otherwise: Option<&'a [Stmt]>) {
+        self.put(&format!("CASE {} OF", self.expression(selector)));
+        self.indented(|this| {
+            for arm in arms {
+                this.line(&format!("{}:", this.case_labels(selector.ty, &arm.labels)));
+                this.body(&arm.body, |_| true);
+                this.put(";");
+            }
+        });
+        if let Some(otherwise) = otherwise {
+            self.line("ELSE");
+            self.indented(|this| this.sequence(otherwise));
+        }
+        self.line("END");
+    }
+
+    fn counted_loop(&mut self, counted: &'a For) {
+        let Hints { independent, scalar } = counted.hints;
+        let remarks = [(counted.vector, "{ vector } "), (independent, "{$INDEPENDENT} "), (scalar, "{$SCALAR} ")];
+        remarks.iter().filter(|(applies, _)| *applies).for_each(|(_, remark)| self.put(remark));
+        let (from, to) = (self.expression(&counted.from), self.expression(&counted.to));
+        let direction = if counted.step > 0 { "TO" } else { "DOWNTO" };
+        self.put(&format!("FOR {} := {from} {direction} {to} DO", self.variable(counted.index)));
+        self.body(&counted.body, |_| true);
+    }
+
+    fn child(&mut self, child: &'a Child) {
+        let processor = child.processor.iter().map(|number| format!("@{}", self.expression(number)));
+        let ports = join(child.ports.iter().map(|port| self.place(port)), "; ");
+        let placement = join(processor.chain((!ports.is_empty()).then(|| format!("PORT {ports}"))), " ");
+        if !placement.is_empty() {
+            self.put(&format!(" ({placement})"));
+        }
+        match &child.work {
+            Work::Call(call) => self.indented(|this| this.line(&this.call(call))),
+            // Without BEGIN and END, the parent would evaluate a call's arguments.
+            Work::Statements { body, .. } => self.body(body, |only| !matches!(only.kind, StmtKind::Call(_))),
+        }
+    }
+
+    fn transfer(&mut self, verb: &str, line: bool, file: &Place, default: VariableId, mut arguments: Vec<String>) {
+        if file.whole() != Some(default) {
+            arguments.insert(0, self.place(file));
+        }
+        self.put(&applied(format!("{verb}{}", if line { "LN" } else { "" }), arguments));
+    }
+
+    pub(super) fn label(&self, label: LabelId) -> String {
+        self.names.as_ref().map_or(self.program.labels[label].number, |names| names.labels[label]).to_string()
+    }
+}

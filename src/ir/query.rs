@@ -1,0 +1,162 @@
+//! Small questions about the tree that several passes ask.
+
+use super::visit::{self, Use, Visitor};
+use super::*;
+
+impl Stmt {
+    /// The sequences of statements directly inside this one.
+    pub fn bodies(&self) -> Vec<&[Stmt]> {
+        struct Bodies<'a>(Vec<&'a [Stmt]>);
+        impl<'a> Visitor<'a> for Bodies<'a> {
+            fn statements(&mut self, statements: &'a [Stmt]) {
+                self.0.push(statements);
+            }
+
+            fn expression(&mut self, _: &'a Expr) {}
+        }
+        let mut bodies = Bodies(Vec::new());
+        bodies.statement(self);
+        bodies.0
+    }
+
+    pub fn bodies_mut(&mut self) -> Vec<&mut Vec<Stmt>> {
+        fn of_child(child: &mut Child) -> Vec<&mut Vec<Stmt>> {
+            match &mut child.work {
+                Work::Statements { body, .. } => vec![body],
+                Work::Call(_) => Vec::new(),
+            }
+        }
+        match &mut self.kind {
+            StmtKind::If { then, otherwise, .. } => vec![then, otherwise],
+            StmtKind::Case { arms, otherwise, .. } => {
+                arms.iter_mut().map(|arm| &mut arm.body).chain(otherwise).collect()
+            }
+            StmtKind::While { body, .. }
+            | StmtKind::Repeat { body, .. }
+            | StmtKind::For(For { body, .. })
+            | StmtKind::Block { body, .. }
+            | StmtKind::With { body, .. } => vec![body],
+            StmtKind::Forall(forall) => of_child(&mut forall.child),
+            StmtKind::Fork(child) => of_child(child),
+            StmtKind::Assign { .. }
+            | StmtKind::Call(_)
+            | StmtKind::Label(_)
+            | StmtKind::Goto(_)
+            | StmtKind::Read { .. }
+            | StmtKind::Write { .. } => Vec::new(),
+        }
+    }
+
+    /// The variables that come into being with this statement, and are gone after it.
+    pub fn declares(&self) -> Vec<VariableId> {
+        let private = |child: &Child| match &child.work {
+            Work::Statements { private, .. } => private.clone(),
+            Work::Call(_) => Vec::new(),
+        };
+        match &self.kind {
+            StmtKind::Block { locals, .. } => locals.clone(),
+            StmtKind::With { alias, .. } => vec![*alias],
+            StmtKind::Forall(forall) => [vec![forall.index], private(&forall.child)].concat(),
+            StmtKind::Fork(child) => private(child),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn is_loop(&self) -> bool {
+        matches!(self.kind, StmtKind::For(_) | StmtKind::While { .. } | StmtKind::Repeat { .. })
+    }
+
+    pub fn as_for(&self) -> Option<&For> {
+        match &self.kind {
+            StmtKind::For(counted) => Some(counted),
+            _ => None,
+        }
+    }
+}
+
+impl For {
+    /// A scalar loop with this one's head and hints.
+    pub fn with_body(&self, body: Vec<Stmt>) -> For {
+        For { from: self.from.clone(), to: self.to.clone(), vector: false, body, ..*self }
+    }
+
+    pub fn at(self, span: Span) -> Stmt {
+        Stmt { kind: StmtKind::For(self), span }
+    }
+
+    pub fn has_head_of(&self, other: &For) -> bool {
+        (self.index, self.step) == (other.index, other.step)
+            && self.from.is_same(&other.from)
+            && self.to.is_same(&other.to)
+    }
+
+    pub fn bounds_mention(&self, variable: VariableId) -> bool {
+        self.from.mentions(variable) || self.to.mentions(variable)
+    }
+}
+
+impl Expr {
+    /// Every place that it names, those in subscripts and arguments too.
+    pub fn places(&self) -> Vec<&Place> {
+        struct Places<'a>(Vec<&'a Place>);
+        impl<'a> Visitor<'a> for Places<'a> {
+            fn place(&mut self, place: &'a Place, _: Use) {
+                visit::walk_place(self, place);
+                self.0.push(place);
+            }
+        }
+        let mut places = Places(Vec::new());
+        places.expression(self);
+        places.0
+    }
+
+    pub fn mentions(&self, variable: VariableId) -> bool {
+        self.places().iter().any(|place| place.root == variable)
+    }
+
+    /// Whether evaluating it can change nothing: it calls nothing, and looks at no file's buffer.
+    pub fn is_pure(&self) -> bool {
+        visit::calls(|v| v.expression(self)).is_empty() && !self.places().iter().any(|place| place.is_in_buffer())
+    }
+
+    /// Whether the two are sure to have one value when they are evaluated in one state.
+    pub fn is_same(&self, other: &Expr) -> bool {
+        match (&self.kind, &other.kind) {
+            _ if self.constant.is_some() => self.constant == other.constant,
+            (ExprKind::Load(a), ExprKind::Load(b)) => a.is_same(b),
+            (ExprKind::Unary(f, a), ExprKind::Unary(g, b)) => f == g && a.is_same(b),
+            (ExprKind::Binary(f, a, b), ExprKind::Binary(g, c, d)) => f == g && a.is_same(c) && b.is_same(d),
+            _ => false,
+        }
+    }
+}
+
+impl Place {
+    pub fn subscripts(&self) -> impl Iterator<Item = &Expr> {
+        self.steps.iter().filter_map(|step| match &step.selector {
+            Selector::Index(subscript) => Some(subscript),
+            _ => None,
+        })
+    }
+
+    /// Whether a subscript mentions the variable.
+    pub fn varies_with(&self, variable: VariableId) -> bool {
+        self.subscripts().any(|subscript| subscript.mentions(variable))
+    }
+
+    pub fn is_in_buffer(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.selector, Selector::Buffer))
+    }
+
+    pub fn is_same(&self, other: &Place) -> bool {
+        let agree = |(a, b): (&Step, &Step)| match (&a.selector, &b.selector) {
+            (Selector::Index(a), Selector::Index(b)) => a.is_same(b),
+            (Selector::Field(a), Selector::Field(b)) => a == b,
+            (Selector::Target, Selector::Target) => true,
+            _ => false,
+        };
+        self.root == other.root
+            && self.steps.len() == other.steps.len()
+            && self.steps.iter().zip(&other.steps).all(agree)
+    }
+}

@@ -1,0 +1,260 @@
+//! The report for people. Each nest is shown as it was written, with a verdict beside each statement;
+//! then come the reasons, the evidence, and what runs in the end.
+
+use crate::diagnostic::{count, list};
+use crate::source::{Sources, Span};
+use crate::transform::record::{Coverage, Dependence, Nest, Reason, Reference, Test};
+use ariadne::{Color, Fmt};
+use std::collections::BTreeMap;
+
+/// Prose is wrapped at this column, and source lines are cut there.
+const WIDTH: usize = 100;
+/// The most rows in a list of evidence. The JSON has every dependence.
+const MOST_ROWS: usize = 12;
+/// The most lines of source, or of its result, that are shown for one nest.
+const MOST_LINES: usize = 60;
+
+pub fn text(nests: &[Nest], sources: &Sources, colour: bool) -> String {
+    let mut page = Page { sources, colour, text: String::new() };
+    nests.iter().for_each(|nest| page.nest(nest));
+    let having = |coverage| nests.iter().filter(|nest| nest.coverage() == coverage).count();
+    let [full, partial, none] = [Coverage::Full, Coverage::Partial, Coverage::None].map(having);
+    page.line(
+        0,
+        &format!("{}: {full} vector, {partial} partly vector, {none} scalar.", count(nests.len(), "loop nest")),
+    );
+    page.text
+}
+
+struct Page<'a> {
+    sources: &'a Sources,
+    colour: bool,
+    text: String,
+}
+
+impl Page<'_> {
+    fn paint(&self, text: &str, colour: Color) -> String {
+        text.fg(self.colour.then_some(colour)).to_string()
+    }
+
+    fn line(&mut self, indent: usize, text: &str) {
+        self.text += format!("{:indent$}{text}", "").trim_end();
+        self.text.push('\n');
+    }
+
+    /// Prose that hangs from a label. A line breaks between words, but not inside `code`.
+    fn paragraph(&mut self, indent: usize, label: &str, prose: &str) {
+        let margin = indent + label.chars().count();
+        let (mut line, mut in_code) = (format!("{:indent$}{label}", ""), false);
+        let breaks = |c: char| {
+            in_code ^= c == '`';
+            c == ' ' && !in_code
+        };
+        for word in prose.split(breaks) {
+            if line.chars().count() > margin && line.chars().count() + word.chars().count() > WIDTH {
+                self.line(0, &std::mem::replace(&mut line, " ".repeat(margin)));
+            }
+            line = line + word + " ";
+        }
+        self.line(0, &line);
+    }
+
+    fn heading(&mut self, title: &str) {
+        self.line(0, "");
+        self.line(2, &self.paint(title, Color::Cyan));
+    }
+
+    fn nest(&mut self, nest: &Nest) {
+        let transforms: Vec<String> = nest.transforms().iter().map(ToString::to_string).collect();
+        let means = if transforms.is_empty() { String::new() } else { format!(", by {}", list(&transforms, "and")) };
+        let verdict = self.verdict(nest.coverage(), "partly vector");
+        self.line(0, &format!("{}: {verdict}{means}", self.sources.place(nest.head)));
+        self.line(0, "");
+        self.listing(nest);
+        self.reasons(nest);
+        self.dependences(&nest.dependences);
+        self.independences(nest);
+        self.decisions(nest);
+        self.result(nest);
+        self.line(0, "");
+    }
+
+    fn verdict(&self, coverage: Coverage, partial: &str) -> String {
+        match coverage {
+            Coverage::Full => self.paint("vector", Color::Green),
+            Coverage::Partial => self.paint(partial, Color::Yellow),
+            Coverage::None => self.paint("scalar", Color::Red),
+        }
+    }
+
+    fn listing(&mut self, nest: &Nest) {
+        let (source, first) = (self.sources.of(nest.head), self.sources.line(nest.head));
+        let mut marks = BTreeMap::new();
+        for verdict in &nest.verdicts {
+            let own = if verdict.is_vector { Coverage::Full } else { Coverage::None };
+            let mark = marks.entry(self.sources.line(verdict.statement)).or_insert(own);
+            *mark = if *mark == own { own } else { Coverage::Partial };
+        }
+        let end = nest.verdicts.last().map_or(nest.head.end, |verdict| verdict.statement.end);
+        let end = Span::new(end, end);
+        // The tree does not keep where a loop ends, but the lines that close it are easy to tell.
+        let indentation = |line: &str| line.len() - line.trim_start().len();
+        let margin = indentation(source.line(first));
+        let closes = |line: &&str| {
+            let word = line.trim_start().split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
+            indentation(line) >= margin && ["END", "UNTIL"].iter().any(|closer| word.eq_ignore_ascii_case(closer))
+        };
+        let closing = source.text[source.range(end).start..].lines().skip(1).take_while(closes).count();
+        let last = self.sources.line(end) + closing;
+        let digits = last.to_string().len();
+        for number in (first..=last).take(MOST_LINES) {
+            let line = source.line(number);
+            let line = line.get(margin.min(indentation(line))..).unwrap_or(line);
+            let line: String = line.chars().take(WIDTH).map(|c| if c.is_control() { ' ' } else { c }).collect();
+            let mark = marks.get(&number).map_or(" ".repeat(6), |&mark| self.verdict(mark, "partly"));
+            self.line(2, &format!("{mark} {number:digits$} │ {line}"));
+        }
+        self.omitted(last + 1 - first, MOST_LINES);
+    }
+
+    fn omitted(&mut self, total: usize, shown: usize) {
+        if total > shown {
+            self.line(4, &format!("... and {} more", total - shown));
+        }
+    }
+
+    /// Statements that stay scalar for one reason, or on one cycle, are explained together.
+    fn reasons(&mut self, nest: &Nest) {
+        let is_same = |a: &Reason, b: &Reason| {
+            a.summary == b.summary
+                && a.cycle.len() == b.cycle.len()
+                && a.cycle.iter().all(|link| b.cycle.contains(link))
+        };
+        let mut groups: Vec<(&Reason, Vec<usize>)> = Vec::new();
+        for verdict in nest.verdicts.iter().filter(|verdict| !verdict.is_vector) {
+            let line = self.sources.line(verdict.statement);
+            match groups.iter_mut().take(MOST_ROWS).find(|(reason, _)| is_same(reason, &verdict.reason)) {
+                Some((_, lines)) => lines.push(line),
+                None => groups.push((&verdict.reason, vec![line])),
+            }
+        }
+        for (reason, lines) in groups.iter_mut().take(MOST_ROWS) {
+            lines.dedup();
+            let numbers: Vec<String> = lines.iter().map(ToString::to_string).collect();
+            self.heading(&match &numbers[..] {
+                [only] => format!("Why line {only} stays scalar"),
+                _ if numbers.len() > MOST_ROWS => {
+                    format!("Why each of {} lines, from {} on, stays scalar", numbers.len(), numbers[0])
+                }
+                _ => format!("Why each of lines {} stays scalar", list(&numbers, "and")),
+            });
+            self.paragraph(4, "", &sentence(&reason.summary));
+            for link in reason.cycle.iter().take(MOST_ROWS) {
+                let (from, to) = (self.sources.line(link.from), self.sources.line(link.to));
+                self.paragraph(6, &format!("{from} → {to}  {:6}  ", link.kind), &link.example);
+            }
+            self.omitted(reason.cycle.len(), MOST_ROWS);
+            reason.help.iter().for_each(|help| self.paragraph(4, "Help: ", &format!("{help}.")));
+        }
+        self.omitted(groups.len(), MOST_ROWS);
+    }
+
+    fn reference(&self, reference: &Reference) -> String {
+        format!("{}: {}", self.sources.line(reference.statement), reference.text)
+    }
+
+    fn dependences(&mut self, dependences: &[Dependence]) {
+        if dependences.is_empty() {
+            return;
+        }
+        self.heading("Dependences");
+        let tuple = |parts: Vec<String>| format!("({})", parts.join(", "));
+        let row = |it: &Dependence| {
+            [
+                it.kind.to_string(),
+                self.reference(&it.source),
+                self.reference(&it.sink),
+                tuple(it.direction.iter().map(char::to_string).collect()),
+                tuple(it.distance.iter().map(|it| it.map_or("*".to_owned(), |it| it.to_string())).collect()),
+                if it.is_certain { test_name(it.test).to_owned() } else { "assumed".to_owned() },
+            ]
+        };
+        let header = ["kind", "from", "to", "direction", "distance", "test"].map(str::to_owned);
+        let rows: Vec<_> = [header].into_iter().chain(dependences.iter().take(MOST_ROWS).map(row)).collect();
+        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        for row in &rows {
+            let cells = row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column)));
+            self.line(4, &cells.collect::<String>());
+        }
+        self.omitted(dependences.len(), MOST_ROWS);
+    }
+
+    fn independences(&mut self, nest: &Nest) {
+        if !nest.independences.is_empty() {
+            self.heading("Proved independent");
+        }
+        for it in nest.independences.iter().take(MOST_ROWS) {
+            let (first, second) = (self.reference(&it.first), self.reference(&it.second));
+            self.line(4, &format!("{first}  and  {second}, by the {} test:", test_name(it.test)));
+            self.paragraph(6, "", &it.arithmetic);
+        }
+        if nest.independences.len() > MOST_ROWS {
+            self.line(4, "... and more");
+        }
+    }
+
+    fn decisions(&mut self, nest: &Nest) {
+        if !nest.decisions.is_empty() {
+            self.heading("Transformations");
+        }
+        for it in &nest.decisions {
+            let label = if it.is_applied { "applied  " } else { "refused  " };
+            self.paragraph(4, label, &format!("{} at line {}: {}", it.transform, self.sources.line(it.at), it.why));
+        }
+    }
+
+    fn result(&mut self, nest: &Nest) {
+        if let Some(code) = &nest.result {
+            self.heading("Result");
+            code.lines().take(MOST_LINES).for_each(|line| self.line(4, line));
+            self.omitted(code.lines().count(), MOST_LINES);
+        }
+        if !nest.gains.is_empty() || !nest.parallel.is_empty() {
+            self.heading("Gain");
+        }
+        for gain in nest.gains.iter().take(MOST_ROWS) {
+            let (line, iterations) = (self.sources.line(gain.at), gain.iterations);
+            let speed = match gain.speedup {
+                speedup if speedup < 1.5 => "little or no faster than".to_owned(),
+                speedup => format!("about {speedup:.0} times as fast as"),
+            };
+            let length = format!("{} {iterations} iterations", if gain.is_guessed { "if it has" } else { "over its" });
+            self.paragraph(4, "", &format!("The vector loop of line {line} should be {speed} scalar code, {length}."));
+        }
+        let mut parallel: Vec<&str> = nest.parallel.iter().map(|index| &**index).collect();
+        parallel.dedup();
+        if !parallel.is_empty() {
+            let indices = list(&parallel, "or");
+            self.paragraph(
+                4,
+                "",
+                &format!("No dependence is carried by {indices}, so those iterations could also run in parallel."),
+            );
+        }
+    }
+}
+
+fn test_name(test: Test) -> &'static str {
+    match test {
+        Test::Ziv => "ZIV",
+        Test::Siv => "SIV",
+        Test::Gcd => "GCD",
+        Test::Bounds => "bounds",
+        Test::Exact => "exact",
+    }
+}
+
+fn sentence(clause: &str) -> String {
+    let mut letters = clause.chars();
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).chain(['.']).collect()
+}

@@ -1,0 +1,96 @@
+//! The planner's findings and reasons, in words that a student can check against the source.
+
+mod decision;
+mod evidence;
+mod reason;
+
+pub use reason::{ban, untested};
+
+use crate::depend::affine::{Affine, Symbols, Unknown};
+use crate::depend::graph::Graph;
+use crate::depend::region::{AccessId, LoopId, Origin, Region};
+use crate::ir::*;
+
+/// Words for what is in one graph.
+pub struct Wording<'g> {
+    graph: &'g Graph<'g>,
+    region: &'g Region<'g>,
+    program: &'g Program,
+}
+
+impl<'g> Wording<'g> {
+    pub fn new(graph: &'g Graph<'g>) -> Wording<'g> {
+        Wording { graph, region: &graph.region, program: graph.region.program }
+    }
+
+    /// The name of a loop's index.
+    fn index(&self, id: LoopId) -> &'g str {
+        self.region.loops[id].head.map_or("iteration", |head| &self.program.variables[head.index].name)
+    }
+
+    /// The variable that an access touches.
+    fn variable(&self, id: AccessId) -> Name {
+        use crate::depend::alias::Storage;
+        let access = &self.region.accesses[id];
+        match (access.storage, access.place()) {
+            (Storage::Variable(variable), _) => self.program.variables[variable].name.clone(),
+            (Storage::Heap, Some(place)) => format!("{}^", self.program.variables[place.root].name).into(),
+            (Storage::Heap, None) => "the heap".into(),
+        }
+    }
+
+    /// An access as the source spells it.
+    fn access(&self, id: AccessId) -> String {
+        match self.region.accesses[id].origin {
+            Origin::Place(place, steps) => {
+                print::place(self.program, &Place { steps: place.steps[..steps].to_vec(), ..*place })
+            }
+            Origin::Call(call) => format!("{} in {}", self.variable(id), print::callee(self.program, call.callee)),
+            Origin::Head => format!("FOR {}", self.variable(id)),
+        }
+    }
+
+    /// A form whose indices are those of the loops around `source`, or, if primed, around `sink`.
+    fn form(&self, form: &Affine, source: AccessId, sink: AccessId) -> String {
+        form.show(|unknown| match unknown {
+            Unknown::Index(depth) => self.index(self.region.accesses[source].loops[depth]).to_owned(),
+            Unknown::Primed(depth) => format!("{}'", self.index(self.region.accesses[sink].loops[depth])),
+            Unknown::Symbol(position) => self.region.symbols.show(self.program, position),
+        })
+    }
+}
+
+/// Planned code, with its vector loops as assignments to array sections.
+pub fn sections(program: &Program, code: &[Stmt]) -> String {
+    print::in_sections(program, code, &|vector, value| section(program, vector, value))
+}
+
+/// `first..last`, or `first..last BY stride`: the values of something affine in a loop's index.
+fn section(program: &Program, vector: &For, value: &Expr) -> String {
+    use crate::depend::affine::Symbol;
+    let mut symbols = Symbols::default();
+    let index = symbols.intern(Symbol::Variable(vector.index));
+    let mut has_symbolic_stride = false;
+    let form = Affine::of(value, &mut |symbol| {
+        has_symbolic_stride |= matches!(symbol, Symbol::Term(term) if term.mentions(vector.index));
+        symbols.intern(symbol)
+    });
+    if has_symbolic_stride {
+        let [value, from, to] = [value, &vector.from, &vector.to].map(|it| print::expression(program, it));
+        return format!("{value} FOR {} = {from}..{to}", program.variables[vector.index].name);
+    }
+    let [first, last] = [&vector.from, &vector.to].map(|bound| {
+        if form == index.into() {
+            return print::expression(program, bound);
+        }
+        let end = form.clone().substitute(index, &symbols.form(bound));
+        end.show(|unknown| match unknown {
+            Unknown::Symbol(position) => symbols.show(program, position),
+            _ => unreachable!("these forms have only symbols"),
+        })
+    });
+    match form.coefficient(index) * i128::from(vector.step) {
+        1 => format!("{first}..{last}"),
+        stride => format!("{first}..{last} BY {stride}"),
+    }
+}

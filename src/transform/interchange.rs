@@ -1,0 +1,149 @@
+//! Interchange: the outermost loop of a perfect nest moves inside the others.
+//!
+//! That takes a recurrence out of the innermost place, or puts a better stride or a longer vector there.
+//! The planner offers the move to each loop in turn, from the outside in, so any of them can end innermost.
+
+use super::Vectors;
+use super::cost::Work;
+use super::fission::Units;
+use super::vectorise::{Candidate, Obstacle};
+use crate::depend::graph::{Dependence, Graph};
+use crate::depend::region::{LoopId, Region, StatementId};
+use crate::ir::*;
+
+/// A move must save more than the estimates' noise.
+const WORTHWHILE: f64 = 0.95;
+
+/// Why the outermost loop should move, or why it does not.
+pub enum Outcome<'g> {
+    Move(Motive),
+    Refuse(Refusal<'g>),
+    /// It is no perfect nest, or nobody would expect the move.
+    Leave,
+}
+
+#[derive(Clone, Copy)]
+pub enum Motive {
+    /// More statements become vector code.
+    Vectors,
+    Stride,
+    Length,
+}
+
+pub enum Refusal<'g> {
+    /// This dependence would run backwards.
+    Reverses(&'g Dependence<'g>),
+    /// This inner loop's bounds change from one outer iteration to the next.
+    Bounds(LoopId),
+    /// It would give vector code, but slower than the scalar code.
+    Stride,
+    /// The outer loop has a cycle too.
+    Recurrence,
+}
+
+/// How the statements would fare with one of the loops innermost.
+#[derive(Clone, Copy, Default)]
+struct Prospect {
+    time: f64,
+    vectors: usize,
+    cycles: usize,
+    strided: f64,
+}
+
+/// The loops around the units, if each unit lies directly in the innermost of several.
+pub fn perfect_nest<'g>(region: &'g Region, units: &[StatementId]) -> Option<&'g [LoopId]> {
+    let loops = &region.statements[*units.first()?].loops;
+    let is_leaf = |&unit: &StatementId| {
+        region.statements[unit].loops == *loops
+            && region.subtree(unit).all(|id| region.statements[id].as_loop.is_none())
+    };
+    (loops.len() > 1 && units.iter().all(is_leaf)).then_some(loops)
+}
+
+pub fn consider<'g>(graph: &'g Graph<'g>, cut: &Units<'g>, units: &[StatementId], vectors: Vectors) -> Outcome<'g> {
+    let Some(loops) = perfect_nest(&graph.region, units) else { return Outcome::Leave };
+    let dependences = cut.dependences(units);
+    let refusal = |depth| refusal(&graph.region, loops, &dependences, depth);
+    let prospect = |depth: usize| prospect(graph, cut, units, &Candidate::new(graph, loops[depth], vectors), vectors);
+    let others = (1..loops.len()).filter(|&depth| refusal(depth).is_none()).map(prospect);
+    let staying = others.min_by(|a, b| a.time.total_cmp(&b.time)).expect("the innermost loop can stay so");
+    let moving = prospect(0);
+    let pays = moving.vectors > 0 && moving.time < WORTHWHILE * staying.time;
+    // In a deeper nest, the refusals of the loops far outside would only be noise.
+    let is_expected = loops.len() == 2;
+    match refusal(0) {
+        None if pays && moving.vectors > staying.vectors => Outcome::Move(Motive::Vectors),
+        None if pays && moving.strided < staying.strided => Outcome::Move(Motive::Stride),
+        None if pays => Outcome::Move(Motive::Length),
+        None if moving.vectors > staying.vectors => Outcome::Refuse(Refusal::Stride),
+        None if is_expected && staying.cycles > 0 && moving.cycles > 0 => Outcome::Refuse(Refusal::Recurrence),
+        Some(refusal) if pays || (is_expected && matches!(refusal, Refusal::Reverses(_))) => Outcome::Refuse(refusal),
+        _ => Outcome::Leave,
+    }
+}
+
+/// What forbids moving the loop at `depth` inside the rest.
+fn refusal<'g>(
+    region: &Region,
+    loops: &[LoopId],
+    dependences: &[&'g Dependence<'g>],
+    depth: usize,
+) -> Option<Refusal<'g>> {
+    if let Some(&inner) = loops[depth + 1..].iter().find(|&&inner| !region.loops[inner].is_fixed_from(depth)) {
+        return Some(Refusal::Bounds(inner));
+    }
+    let reversed = dependences.iter().filter(|it| reverses(it, depth));
+    reversed.min_by_key(|it| (it.doubt.is_some(), it.kind)).map(|it| Refusal::Reverses(it))
+}
+
+/// Whether moving the loop at `depth` innermost could turn a dependence round. With that loop's `<` at
+/// the end, the first direction that is not `=` must still be `<`.
+pub fn reverses(dependence: &Dependence, depth: usize) -> bool {
+    let deciding = dependence.directions.iter().skip(depth + 1).find(|it| it.greater || !it.equal);
+    dependence.level == depth && deciding.is_some_and(|direction| direction.greater)
+}
+
+fn prospect(graph: &Graph, cut: &Units, units: &[StatementId], innermost: &Candidate, vectors: Vectors) -> Prospect {
+    let mut prospect = Prospect::default();
+    for component in cut.components(units, |dependence| innermost.is_bound_by(dependence)) {
+        let obstacle = if let [only] = component[..] { innermost.obstacle(only) } else { Some(Obstacle::Cycle) };
+        prospect.vectors += usize::from(obstacle.is_none());
+        prospect.cycles += usize::from(matches!(obstacle, Some(Obstacle::Cycle)));
+        for work in component.iter().map(|&unit| Work::of(&graph.region, unit, innermost.depth)) {
+            prospect.time += if obstacle.is_none() { work.vector(vectors) } else { work.scalar(vectors) };
+            prospect.strided += work.strided;
+        }
+    }
+    prospect
+}
+
+/// The heads of the loops that move outwards. `{$INDEPENDENT}` spoke of their old place, so it is dropped.
+pub fn outer_heads(region: &Region, loops: &[LoopId]) -> Vec<For> {
+    let heads = loops[1..].iter().filter_map(|&id| region.loops[id].head);
+    heads.map(|head| For { hints: Hints::default(), ..head.with_body(Vec::new()) }).collect()
+}
+
+/// The interchanged nest, around `inner`: the code of the loop that moved inside.
+///
+/// If one loop is empty, the order decides which indices are assigned and which bounds are evaluated.
+/// So unless all are sure to run, a test chooses between this nest and the heads as written.
+pub fn apply(region: &Region, loops: &[LoopId], inner: Vec<Stmt>) -> Vec<Stmt> {
+    let source = |id: LoopId| region.statements[region.loops[id].statement].source;
+    let around = |body, (head, &id): (&For, &LoopId)| vec![head.with_body(body).at(source(id).span)];
+    let moved = outer_heads(region, loops).iter().zip(&loops[1..]).rev().fold(inner, around);
+
+    let heads: Vec<&For> = loops.iter().filter_map(|&id| region.loops[id].head).collect();
+    let tests = heads.iter().map(|head| runs(head)).filter(|test| test.constant != Some(1));
+    let span = source(loops[0]).span;
+    let both = |a, b| Expr::new(ExprKind::AndThen(Box::new(a), Box::new(b)), TypeId::BOOLEAN, span);
+    let Some(condition) = tests.reduce(both) else { return moved };
+    let otherwise = heads.into_iter().zip(loops).rev().fold(Vec::new(), around);
+    vec![Stmt { kind: StmtKind::If { condition, then: moved, otherwise }, span }]
+}
+
+/// The test that a loop runs at least once.
+fn runs(head: &For) -> Expr {
+    let relation = if head.step > 0 { Relation::LessOrEqual } else { Relation::GreaterOrEqual };
+    let span = head.from.span.to(head.to.span);
+    Expr::binary(BinaryOp::Compare(relation), head.from.clone(), head.to.clone(), TypeId::BOOLEAN, span)
+}

@@ -1,0 +1,137 @@
+//! What the planner found and did, as plain data. The report is drawn from this and nothing else.
+
+use crate::ir::{Name, Word};
+use crate::source::Span;
+
+pub use crate::depend::graph::Kind;
+pub use crate::depend::pair::Test;
+
+/// An outermost loop, with all that is in it.
+#[derive(Clone, Debug, Default)]
+pub struct Nest {
+    /// `FOR i := 1 TO n`
+    pub head: Span,
+    /// One for each statement that holds no other, in the order of the source.
+    pub verdicts: Vec<Verdict>,
+    /// Those of the nest as it was written.
+    pub dependences: Vec<Dependence>,
+    pub independences: Vec<Independence>,
+    /// The indices of the loops whose iterations could all run at once.
+    pub parallel: Vec<Name>,
+    pub decisions: Vec<Decision>,
+    /// The code that runs in its place, in array sections, if any of that is vector code.
+    pub result: Option<String>,
+    pub gains: Vec<Gain>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Coverage {
+    None,
+    Partial,
+    Full,
+}
+
+impl Nest {
+    /// How many of its statements are vector code.
+    pub fn coverage(&self) -> Coverage {
+        match self.verdicts.iter().filter(|verdict| verdict.is_vector).count() {
+            0 => Coverage::None,
+            count if count < self.verdicts.len() => Coverage::Partial,
+            _ => Coverage::Full,
+        }
+    }
+
+    /// The transformations that were applied, each once.
+    pub fn transforms(&self) -> Vec<Transform> {
+        let mut applied: Vec<_> = self.decisions.iter().filter(|it| it.is_applied).map(|it| it.transform).collect();
+        applied.sort();
+        applied.dedup();
+        applied
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    pub statement: Span,
+    pub is_vector: bool,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reason {
+    pub summary: String,
+    /// The dependences that lead from the statement back to it, if that is what keeps it scalar.
+    pub cycle: Vec<Link>,
+    pub help: Option<String>,
+}
+
+/// One dependence of a cycle.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Link {
+    pub kind: Kind,
+    pub from: Span,
+    pub to: Span,
+    /// "`a[103]` is written when i = 1 and read when i = 52"
+    pub example: String,
+}
+
+/// An access to memory, as the source spells it, and the statement that makes it.
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub text: Name,
+    pub statement: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Dependence {
+    pub kind: Kind,
+    pub variable: Name,
+    pub source: Reference,
+    pub sink: Reference,
+    /// `<`, `=`, `>` or `*`, for each loop around both.
+    pub direction: Vec<char>,
+    pub distance: Vec<Option<Word>>,
+    pub test: Test,
+    /// False if it had to be assumed.
+    pub is_certain: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Independence {
+    pub first: Reference,
+    pub second: Reference,
+    pub test: Test,
+    pub arithmetic: String,
+}
+
+/// In the order in which the planner applies them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Transform {
+    Reordering,
+    Fission,
+    Interchange,
+    Fusion,
+}
+
+/// A transformation that was applied or refused.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Decision {
+    pub transform: Transform,
+    /// The head of the loop.
+    pub at: Span,
+    pub is_applied: bool,
+    pub why: String,
+}
+
+/// The estimate for one vector loop.
+#[derive(Clone, Debug)]
+pub struct Gain {
+    /// Its first statement.
+    pub at: Span,
+    pub iterations: u64,
+    /// Whether the number of iterations is only a guess.
+    pub is_guessed: bool,
+    pub speedup: f64,
+}

@@ -1,0 +1,167 @@
+//! The vectorisation report. Each snapshot shows a loop above what is said about it.
+
+use mpas::compile::{self, Options};
+use mpas::depend::Facts;
+use mpas::report;
+use mpas::source::Sources;
+use mpas::transform::{self, Level, Nest, Target, Vectors};
+
+const MODEL: Target = Target { vectors: Vectors::Model { length: 64 }, level: Level::Full };
+const HOST: Target = Target { vectors: Vectors::Host { lanes: 4 }, level: Level::Full };
+
+/// One line, so that the text under test starts at line 2.
+const DECLARATIONS: &str = "PROGRAM T; CONST n = 100; TYPE Row = ARRAY [-10..1000] OF REAL; \
+    Grid = ARRAY [0..101, 0..101] OF REAL; VAR a, b, c, d, x, y, z: Row; u, v, w: Grid; \
+    ix: ARRAY [1..n] OF INTEGER; i, j, k, m, p, q: INTEGER; s: REAL;";
+
+fn plan(source: &str, target: Target) -> (Vec<Nest>, Sources) {
+    let mut sources = Sources::default();
+    let no_units = |name: &str| Err(format!("no unit {name}"));
+    let checked = compile::analyse(&mut sources, "t.mpas", source.as_bytes(), &no_units, &Options::default());
+    let mut program = checked.unwrap_or_else(|errors| panic!("{errors:?}")).program;
+    let facts = Facts::new(&program);
+    (transform::optimise(&mut program, &facts, &target), sources)
+}
+
+/// `text` is statements, or declarations and then the main program's `BEGIN` at the start of a line.
+fn program(text: &str) -> String {
+    let opening = if text.contains("\nBEGIN") { "" } else { " BEGIN" };
+    format!("{DECLARATIONS}{opening}\n{text}\n\nEND.")
+}
+
+fn report(text: &str, target: Target) -> String {
+    let (nests, sources) = plan(&program(text), target);
+    format!("{text}\n\n{}", report::loops::text(&nests, &sources, false))
+}
+
+macro_rules! reports {
+    ($($name:ident $(for $target:expr)? => $text:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            let text = report($text, [$($target,)? MODEL][0]);
+            insta::with_settings!({ omit_expression => true }, { insta::assert_snapshot!(text) });
+        }
+    )*};
+}
+
+/// A loop over `i` from 1 to `n`.
+fn each(statements: &[&str]) -> String {
+    format!("FOR i := 1 TO n DO BEGIN\n  {}\nEND", statements.join(";\n  "))
+}
+
+/// Loops over `i` and, inside it, `j`.
+fn each_pair(statements: &[&str]) -> String {
+    format!("FOR i := 1 TO n DO\n  FOR j := 1 TO n DO BEGIN\n    {}\n  END", statements.join(";\n    "))
+}
+
+reports! {
+    flow_in_one_iteration => &each(&["a[i] := b[i] + c[i]", "d[i] := a[i]"]);
+    forward_flow => &each(&["a[i] := b[i] + c[i]", "d[i] := a[i - 1]"]);
+    reordering => &each(&["a[i] := b[i] + c[i]", "d[i] := a[i + 1]"]);
+    cycle_of_flows => &each(&["a[i] := b[i - 1] + 1", "b[i] := a[i]"]);
+    recurrence_at_a_distance => &each(&["a[i] := a[i - 3] * 3"]);
+    fission => &each(&["a[i] := b[i]", "b[i] := b[i - 1]"]);
+    gcd_test => &each(&["x[2 * i + 3] := x[2 * i] * 5"]);
+    bounds_test => "FOR i := 5 TO 100 DO\n  a[i - 5] := a[2 * i + 90]";
+    distant_flow => &each(&["a[3 * i + 100] := b[i]", "c[i] := a[2 * i - 1]"]);
+    crossing_dependences => &each(&["a[6 * i + 3] := b[i]", "c[i] := a[3 * i + 81]"]);
+    induction_variable => &each(&["j := j + 5", "a[k] := a[j] + 1", "k := k + 3"]);
+    cycle_with_an_anti => &each(&["a[i] := b[i] + c[i]", "d[i] := a[i] + a[i + 1]"]);
+    cycle_with_an_output => &each(&["a[i] := b[i] + c[i]", "a[i + 2] := a[i] * d[i]"]);
+    reuse_in_one_iteration => &each(&["y[i] := x[i] / s", "x[i] := x[i] + s", "z[i] := y[i] + s", "y[i] := s - y[i]"]);
+    temporary => &each(&["s := a[i] + b[i]", "c[i] := s * s", "d[i] := s * 2"]);
+    reduction => &each(&["s := s + a[i]"]);
+    condition => &each(&["IF b[i] > 5.0 THEN a[i] := a[i] + 1.5", "c[i] := a[i]"]);
+    gather => &each(&["a[i * i] := b[i * i] + 1", "c[i] := d[ix[i]]"]);
+    unknown_offset => &each(&["x[i] := y[i] + x[i + m]"]);
+    hints => "{$INDEPENDENT} FOR i := 1 TO n DO x[i] := y[i] + x[i + m];\n{$SCALAR} FOR i := 1 TO n DO a[i] := 0";
+    fixed_element => &each(&["a[i] := a[i] / a[n]"]);
+    downwards => "FOR i := m DOWNTO 1 DO\n  a[i + 1] := a[i] + i";
+    output_in_the_loop => &each(&["a[i] := b[i]", "WRITELN(a[i])"]);
+    while_loop => "WHILE s < 1 DO BEGIN\n  FOR i := 1 TO n DO a[i] := a[i] / 2;\n  s := s + a[1]\nEND";
+    short_loop => "FOR i := 1 TO 3 DO a[i] := 0";
+
+    interchange => &each_pair(&["u[i, j] := u[i, j - 1] + 1"]);
+    illegal_interchange => &each_pair(&["u[i, j] := v[i - 1, j + 1] + 1", "v[i, j] := u[i, j - 1]"]);
+    fission_then_interchange => &each_pair(&["u[i, j] := u[i - 1, j] + 1", "v[i, j] := v[i, j - 1] * 2"]);
+    wavefront => &each_pair(&["u[i, j] := u[i - 1, j] + u[i, j - 1]"]);
+    longer_vectors => "FOR i := 1 TO 100 DO\n  FOR j := 1 TO 10 DO\n    u[i, j] := u[i, j] + 1";
+    unit_stride => "FOR i := 1 TO n DO BEGIN\n  a[i] := EXP(-s * b[i]);\n  FOR j := 1 TO n DO\n    \
+        u[j, i] := u[j, i] + a[i] * d[j]\nEND";
+    guarded_interchange => "FOR i := 1 TO p DO\n  FOR j := 2 TO q - 1 DO\n    u[j, i] := 0";
+    triangle => "FOR i := 1 TO n DO\n  FOR j := 1 TO i - 1 DO\n    u[i, j] := u[j, i]";
+    matrix_product for HOST => &each_pair(&["w[i, j] := 0.0", "FOR k := 1 TO n DO\n      w[i, j] := w[i, j] + u[i, k] * v[k, j]"]);
+
+    fusion => "FOR i := 1 TO n DO z[i] := x[i] + y[i];\nFOR i := 1 TO n DO a[i] := z[i] + 1";
+    illegal_fusion => "FOR i := 1 TO n DO z[i] := x[i] + y[i];\nFOR i := 1 TO n DO a[i] := z[i + 1]";
+
+    parameters_that_never_coincide => "PROCEDURE Step(VAR f, g: Row);\n  BEGIN FOR i := 1 TO n DO f[i] := g[i - 1] END;\n\
+        BEGIN Step(a, b); Step(b, a)";
+    parameters_that_may_coincide => "PROCEDURE Step(VAR f, g: Row);\n  BEGIN FOR i := 1 TO n DO f[i] := g[i - 1] END;\n\
+        BEGIN Step(a, b); Step(a, a)";
+    call => "PROCEDURE Clear(row: INTEGER); BEGIN u[row, 0] := 0 END;\nBEGIN\nFOR i := 1 TO n DO BEGIN\n  Clear(i);\n  a[i] := u[i, 1]\nEND";
+    missing_on_the_host for HOST => &each(&["a[i] := SIN(b[i])", "c[i] := SQRT(b[i])"]);
+    no_rewrites for Target { level: Level::VectorsOnly, ..MODEL } => &each(&["a[i] := b[i]", "d[i] := a[i + 1]"]);
+}
+
+#[test]
+fn json() {
+    let (nests, sources) = plan(&program(&each_pair(&["u[i, j] := u[i, j - 1] + 1"])), MODEL);
+    let report: serde_json::Value = serde_json::from_str(&report::loops::json(&nests, &sources)).unwrap();
+    let expected = serde_json::json!({ "nests": [{
+        "file": "t.mpas", "line": 2, "vector": "full", "parallel": "doall", "transforms": ["interchange"],
+        "dependences": [{ "kind": "flow", "variable": "u", "source_line": 4, "sink_line": 4,
+                          "direction": ["=", "<"], "distance": [0, 1], "test": "siv", "certain": true }],
+        "statements": [{ "line": 4, "vector": true, "reason": "vector in i: it lies on no cycle of dependences" }],
+    }] });
+    assert_eq!(report, expected);
+}
+
+#[test]
+fn the_example_program_teaches_what_its_comments_say() {
+    let (nests, sources) = plan(include_str!("../programs/loops.mpas"), MODEL);
+    let report = report::loops::text(&nests, &sources, false);
+    let headlines: Vec<&str> = report.lines().filter(|line| line.starts_with("t.mpas")).collect();
+    insta::assert_snapshot!(headlines.join("\n"));
+}
+
+/// Plans on a stack of the size that the compiler is given.
+fn plan_large(text: String) -> Vec<Nest> {
+    let thread = std::thread::Builder::new().stack_size(mpas::limits::THREAD_STACK_BYTES);
+    let run = move || {
+        let (nests, sources) = plan(&program(&text), MODEL);
+        assert!(report::loops::text(&nests, &sources, false).lines().count() < 200 * nests.len());
+        nests
+    };
+    thread.spawn(run).unwrap().join().unwrap()
+}
+
+#[test]
+fn a_long_body() {
+    let statements: Vec<String> = (0..200).map(|s| format!("a[i + {s}] := a[i + {}] + b[i]", s * 7 % 200)).collect();
+    let nests = plan_large(each(&statements.iter().map(String::as_str).collect::<Vec<_>>()));
+    assert_eq!(nests[0].verdicts.len(), 200);
+}
+
+#[test]
+fn a_nest_six_deep() {
+    let heads = ["i := 1 TO n", "j := 1 TO i", "k := j TO n", "m := 1 TO n", "p := 1 TO k", "q := 1 TO n"];
+    let body = "BEGIN u[i + j + k, m + p - q] := u[i + m - q, j + 2 * p] + v[k, q]; v[k, q] := u[p, q] END";
+    let nests = plan_large(heads.map(|head| format!("FOR {head} DO\n")).concat() + body);
+    assert_eq!(nests[0].verdicts.len(), 2);
+}
+
+#[test]
+fn the_deepest_nest() {
+    let depth = mpas::limits::NESTING - 20;
+    let indices: Vec<String> = (0..depth).map(|level| format!("i{level}")).collect();
+    let heads: String = indices.iter().map(|index| format!("FOR {index} := 1 TO n DO\n")).collect();
+    let nests = plan_large(format!("VAR {}: INTEGER;\nBEGIN {heads} a[i{}] := 0", indices.join(", "), depth - 1));
+    assert!(nests[0].verdicts[0].is_vector);
+}
+
+#[test]
+fn a_long_program() {
+    let nests = plan_large(vec![each(&["a[i] := b[i] + c[i]", "d[i] := a[i + 1]"]); 5_000].join(";\n"));
+    assert_eq!(nests.len(), 5_000);
+}
