@@ -1,12 +1,16 @@
 //! The passes, in order.
 
 use crate::check::{self, Input};
+use crate::depend::Facts;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::engine::simd::Simd;
 use crate::ir;
+use crate::isa::{self, Executable, Platform};
 use crate::limits;
 use crate::machine::description::Description;
 use crate::source::{Origin, Sources};
 use crate::syntax::{self, Goal, ast};
+use crate::transform::{self, Level, Nest, Vectors};
 use bumpalo::Bump;
 
 /// What the user asks for beside the source.
@@ -51,6 +55,37 @@ pub fn analyse(
     let (machine, warnings) = Description::new(&check::directives(input, &directives)?)?;
     let program = check::check(input, machine.topology.processors().into())?;
     Ok(Checked { program, machine, warnings })
+}
+
+/// Where a program is to run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Destination {
+    Model,
+    Host(Simd),
+}
+
+impl Checked {
+    /// Rewrites the loops for a destination, and gives the planner's record of them.
+    pub fn optimise(&mut self, destination: Destination, level: Level) -> Vec<Nest> {
+        let vectors = match (destination, self.machine.vector) {
+            (Destination::Host(simd), _) => Vectors::Host { lanes: simd.lanes() },
+            (Destination::Model, Some(unit)) => Vectors::Model { length: unit.length },
+            (Destination::Model, None) => Vectors::None,
+        };
+        let facts = Facts::new(&self.program);
+        transform::optimise(&mut self.program, &facts, &transform::Target { vectors, level })
+    }
+
+    /// From IR to instructions.
+    pub fn build(&mut self, destination: Destination, level: Level) -> Executable {
+        let platform =
+            if destination == Destination::Model { Platform::Model(self.machine.vector) } else { Platform::Host };
+        if level != Level::AsWritten && platform != Platform::Model(None) {
+            self.optimise(destination, level);
+        }
+        let target = isa::Target { platform, is_multicomputer: self.machine.topology.is_multicomputer() };
+        isa::lower::lower(&self.program, &Facts::new(&self.program), target)
+    }
 }
 
 /// Parses the program, the units that it uses and the options.

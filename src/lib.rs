@@ -1,11 +1,22 @@
+//! A vectorising compiler and parallel machine simulator for Multi-Pascal.
+//!
+//! [`compile`] lists the passes from text to instructions, and [`run`] joins an engine to a machine.
+//! The book's page on the architecture is the map of the rest.
+
 pub mod check;
+pub mod cli;
 pub mod compile;
 pub mod depend;
 pub mod diagnostic;
+pub mod engine;
+pub mod host;
 pub mod ir;
+pub mod isa;
 pub mod limits;
 pub mod machine;
 pub mod report;
+pub mod run;
+pub mod runtime;
 pub mod source;
 pub mod syntax;
 pub mod transform;

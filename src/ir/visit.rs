@@ -134,12 +134,14 @@ pub fn walk_place<'a>(v: &mut impl Visitor<'a>, place: &'a Place) {
 }
 
 pub fn walk_call<'a>(v: &mut impl Visitor<'a>, call: &'a Call) {
-    for argument in &call.arguments {
-        match argument {
-            Argument::Value(value) => v.expression(value),
-            Argument::Reference(place) => v.place(place, Use::Reference),
-            Argument::Routine(_) => {}
-        }
+    call.arguments.iter().for_each(|argument| walk_argument(v, argument));
+}
+
+pub fn walk_argument<'a>(v: &mut impl Visitor<'a>, argument: &'a Argument) {
+    match argument {
+        Argument::Value(value) => v.expression(value),
+        Argument::Reference(place) => v.place(place, Use::Reference),
+        Argument::Routine(_) => {}
     }
 }
 

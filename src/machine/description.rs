@@ -4,6 +4,7 @@ use super::Time;
 use super::topology::{Kind, Topology};
 use crate::diagnostic::{self, Code, Diagnostic};
 use crate::ir::{Directive, Setting, Value, Word};
+use crate::isa::VectorUnit;
 use crate::limits;
 use crate::source::Span;
 use std::ops::RangeInclusive;
@@ -35,14 +36,6 @@ pub struct Timing {
     pub channel: Time,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct VectorUnit {
-    /// The elements in a vector register.
-    pub length: u64,
-    pub chaining: bool,
-    pub buses: u64,
-}
-
 impl Default for Description {
     fn default() -> Description {
         Description {
@@ -56,11 +49,8 @@ impl Default for Description {
     }
 }
 
-impl Default for VectorUnit {
-    fn default() -> VectorUnit {
-        VectorUnit { length: 64, chaining: true, buses: 3 }
-    }
-}
+/// The directives that mean nothing on a shared-memory machine.
+const OF_NETWORKS: [&str; 3] = ["DELAY", "CONGESTION", "NETWORK"];
 
 type Parsed<T> = Result<T, Diagnostic>;
 
@@ -73,7 +63,7 @@ impl Description {
             return Err(errors);
         }
         let mut warnings = Vec::new();
-        for name in ["DELAY", "CONGESTION", "NETWORK"].into_iter().filter(|_| !machine.topology.is_multicomputer()) {
+        for name in OF_NETWORKS.into_iter().filter(|_| !machine.topology.is_multicomputer()) {
             if let Some(directive) = directives.iter().rfind(|directive| directive.name == name) {
                 let message = format!("{name} has no effect on {}, which has no network", machine.topology);
                 warnings.push(Diagnostic::new(Code::NoEffect, directive.span, message));
@@ -129,16 +119,26 @@ impl Description {
         Ok(())
     }
 
+    /// The directives that turn the default machine into this one.
+    pub fn changed_directives(&self) -> Vec<String> {
+        let defaults = Description::default().all_directives();
+        self.directives().into_iter().filter(|directive| !defaults.contains(directive)).collect()
+    }
+
     /// The directives that describe this machine, every parameter included.
     pub fn directives(&self) -> Vec<String> {
+        let has_effect =
+            |line: &String| self.topology.is_multicomputer() || !OF_NETWORKS.iter().any(|name| line.starts_with(name));
+        self.all_directives().into_iter().filter(has_effect).collect()
+    }
+
+    fn all_directives(&self) -> Vec<String> {
         let on = |is_on| if is_on { "ON" } else { "OFF" };
         let Timing { cycle, create, switch, slice, channel } = self.timing;
         let mut lines = vec![format!("ARCHITECTURE {}", self.topology)];
-        if self.topology.is_multicomputer() {
-            lines.push(format!("DELAY {}", self.delay));
-            lines.push(format!("CONGESTION {}", on(self.congestion)));
-            lines.push(format!("NETWORK(packet = {})", self.packet));
-        }
+        lines.push(format!("DELAY {}", self.delay));
+        lines.push(format!("CONGESTION {}", on(self.congestion)));
+        lines.push(format!("NETWORK(packet = {})", self.packet));
         lines.push(format!(
             "TIMING(cycle = {cycle}, create = {create}, switch = {switch}, slice = {slice}, channel = {channel})"
         ));

@@ -1,0 +1,193 @@
+//! The command line.
+
+use crate::compile;
+use crate::engine::simd::Simd;
+use crate::run::EngineKind;
+use crate::transform::Level;
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// A vectorising compiler and parallel machine simulator for Multi-Pascal
+#[derive(Parser)]
+#[command(name = "mpas", version, args_override_self = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// The form of reports, diagnostics and statistics
+    #[arg(long, global = true, value_enum, default_value_t = Format::Text, help_heading = "Output")]
+    pub format: Format,
+    /// Whether to use colour; `auto` does on a terminal, unless NO_COLOR is set
+    #[arg(long, global = true, value_name = "WHEN", default_value_t = ColorChoice::Auto, help_heading = "Output")]
+    pub color: ColorChoice,
+    /// Leave out warnings and the closing statistics
+    #[arg(long, short, global = true, help_heading = "Output")]
+    pub quiet: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a program on the modelled machine, or on this computer
+    #[command(after_help = "Example:\n  mpas run sum.mpas --arch 'hypercube(4)' --delay 30")]
+    Run(Box<Run>),
+    /// Show a program's errors and warnings
+    #[command(after_help = "Example:\n  mpas check sum.mpas")]
+    Check {
+        file: PathBuf,
+        #[command(flatten)]
+        machine: Machine,
+    },
+    /// Say why each loop did or did not vectorise
+    #[command(after_help = "Example:\n  mpas loops stencil.mpas --native")]
+    Loops(Build),
+    /// Print a program as it is at one stage of compilation
+    #[command(after_help = "Example:\n  mpas emit stencil.mpas --as asm --set 'VECTOR ON'")]
+    Emit {
+        #[command(flatten)]
+        build: Build,
+        #[arg(long = "as", value_enum, value_name = "STAGE")]
+        stage: Stage,
+    },
+    /// Describe the machine in force
+    #[command(after_help = "Example:\n  mpas machine --arch 'torus(8)'")]
+    Machine {
+        file: Option<PathBuf>,
+        #[command(flatten)]
+        machine: Machine,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Stage {
+    /// The program after its loops have been rewritten, as valid source
+    Source,
+    /// The instructions
+    Asm,
+    /// Cranelift's IR
+    Clif,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Machine")]
+pub struct Machine {
+    /// Override ARCHITECTURE, as in 'hypercube(4)'
+    #[arg(long, value_name = "TOPOLOGY")]
+    arch: Option<String>,
+    /// Override DELAY
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    delay: Option<String>,
+    /// Override CONGESTION
+    #[arg(long, value_name = "on|off")]
+    congestion: Option<String>,
+    /// Override or add any directive, as in 'VECTOR(buses = 1)'
+    #[arg(long, value_name = "DIRECTIVE")]
+    set: Vec<String>,
+    /// Take the machine from the options alone, and no hints from the source
+    #[arg(long)]
+    ignore_directives: bool,
+    /// Override a CONST of the main program
+    #[arg(short = 'D', value_name = "NAME=VALUE")]
+    define: Vec<String>,
+}
+
+impl Machine {
+    pub fn options(&self) -> compile::Options {
+        let named = [
+            ("--arch", "ARCHITECTURE", &self.arch),
+            ("--delay", "DELAY", &self.delay),
+            ("--congestion", "CONGESTION", &self.congestion),
+        ];
+        let named = named
+            .into_iter()
+            .filter_map(|(option, name, value)| Some((option.to_owned(), format!("{name} {}", value.as_ref()?))));
+        let directives =
+            self.set.iter().map(|directive| ("--set".to_owned(), directive.clone())).chain(named).collect();
+        compile::Options { directives, definitions: self.define.clone(), ignore_directives: self.ignore_directives }
+    }
+}
+
+#[derive(Args)]
+pub struct Build {
+    pub file: PathBuf,
+    /// For this computer's cores and vector units, with no model
+    #[arg(long)]
+    native: bool,
+    /// Which of this computer's vector instructions to use [default: the widest]
+    #[arg(long, value_enum, requires = "native")]
+    simd: Option<Simd>,
+    /// 0: loops as written; 1: vectors only where no rewrite is needed; 2: everything
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: u8,
+    #[command(flatten)]
+    pub machine: Machine,
+}
+
+impl Build {
+    pub fn level(&self) -> Level {
+        match self.level {
+            0 => Level::AsWritten,
+            1 => Level::VectorsOnly,
+            _ => Level::Full,
+        }
+    }
+
+    pub fn destination(&self) -> Result<compile::Destination, String> {
+        match self.simd.unwrap_or_else(Simd::best) {
+            _ if !self.native => Ok(compile::Destination::Model),
+            simd if simd.is_available() => Ok(compile::Destination::Host(simd)),
+            _ => Err("this computer does not have the vector instructions that --simd asks for".to_owned()),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// How instructions are run
+    #[arg(long, value_enum, default_value_t = EngineKind::Jit)]
+    pub engine: EngineKind,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N", requires = "native", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Read this in place of standard input
+    #[arg(long, value_name = "FILE")]
+    pub input: Option<PathBuf>,
+    /// Bind a file in the program's heading to a file of yours
+    #[arg(long = "file", value_name = "NAME=PATH", value_parser = binding)]
+    pub files: Vec<(String, PathBuf)>,
+    /// Stop at this model time; natively, after this many microseconds
+    #[arg(long, value_name = "TIME")]
+    pub time_limit: Option<u64>,
+    /// Stop after this much real time
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Write the statistics here as JSON, however the run ends
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+    #[command(flatten)]
+    pub build: Build,
+}
+
+impl Run {
+    pub fn threads(&self) -> usize {
+        self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), usize::from)
+    }
+}
+
+fn binding(text: &str) -> Result<(String, PathBuf), String> {
+    let (name, path) = text.split_once('=').ok_or("expected NAME=PATH")?;
+    Ok((name.trim().to_owned(), path.into()))
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or_else(|| "expected a number of seconds".to_owned())
+}

@@ -1,0 +1,94 @@
+//! Standard output and standard error, in the form that the user has asked for.
+
+use super::arguments::{Cli, Format};
+use super::{Done, Failure};
+use crate::diagnostic::Diagnostic;
+use crate::limits;
+use crate::report;
+use crate::source::{Origin, Sources};
+use clap::ColorChoice;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+pub struct Console {
+    pub format: Format,
+    pub is_quiet: bool,
+    colour: ColorChoice,
+    /// What the diagnostics point into.
+    pub sources: Sources,
+    /// Whether the diagnostics are what a script has asked for, and so go to standard output.
+    pub diagnostics_are_output: bool,
+}
+
+impl Console {
+    pub fn new(cli: &Cli) -> Console {
+        Console {
+            format: cli.format,
+            is_quiet: cli.quiet,
+            colour: cli.color,
+            sources: Sources::default(),
+            diagnostics_are_output: false,
+        }
+    }
+
+    fn colours(&self, stream: impl IsTerminal) -> bool {
+        match self.colour {
+            ColorChoice::Auto => {
+                stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+            }
+            choice => choice == ColorChoice::Always,
+        }
+    }
+
+    pub fn colours_output(&self) -> bool {
+        self.colours(io::stdout())
+    }
+
+    /// Writes a command's result. A reader that has gone away has had all that it wanted.
+    pub fn print(&self, text: &str) -> Done {
+        match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(self.refuse(format!("cannot write the output: {error}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes to standard error. If that fails, there is nowhere left to say so.
+    pub fn remark(&self, text: &str) {
+        let _ = io::stderr().write_all(text.as_bytes());
+    }
+
+    /// Says why a call cannot be carried out.
+    pub fn refuse(&self, message: impl AsRef<str>) -> Failure {
+        self.remark(&format!("error: {}\n", message.as_ref()));
+        Failure::Call
+    }
+
+    pub fn diagnostic(&self, diagnostic: &Diagnostic) {
+        let text = match self.format {
+            Format::Text => report::diagnostics::text(diagnostic, &self.sources, self.colours(io::stderr())),
+            Format::Json => report::diagnostics::json(diagnostic, &self.sources),
+        };
+        if self.diagnostics_are_output { _ = self.print(&text) } else { self.remark(&text) }
+    }
+
+    pub fn warnings(&self, warnings: &[Diagnostic]) {
+        warnings
+            .iter()
+            .take(if self.is_quiet { 0 } else { limits::DIAGNOSTICS })
+            .for_each(|warning| self.diagnostic(warning));
+    }
+
+    /// Shows why a compilation failed. An error in an option is the call's fault, not the source's.
+    pub fn errors(&self, errors: &[Diagnostic]) -> Failure {
+        errors.iter().take(limits::DIAGNOSTICS).for_each(|error| self.diagnostic(error));
+        if errors.len() > limits::DIAGNOSTICS && self.format == Format::Text {
+            self.remark(&format!("There are more errors than these {}.\n", limits::DIAGNOSTICS));
+        }
+        if errors.iter().any(|error| self.sources.of(error.span).origin == Origin::Option) {
+            Failure::Call
+        } else {
+            Failure::Source
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The `mpas` command. Nothing else prints or exits.
+
+mod arguments;
+mod console;
+mod run;
+mod watchdog;
+
+use crate::compile::{self, Checked, Destination};
+use crate::engine::jit::Jit;
+use crate::engine::simd::Simd;
+use crate::runtime::memory::Memory;
+use crate::source::Sources;
+use crate::{ir, isa, limits, report};
+use arguments::{Build, Cli, Command, Format, Machine, Stage};
+use clap::Parser;
+use console::Console;
+use std::io::Read;
+use std::path::Path;
+use std::process::ExitCode;
+
+/// Why a command failed, as its exit status.
+#[derive(Clone, Copy)]
+enum Failure {
+    Source = 1,
+    /// A wrong call, or a file that cannot be read or written.
+    Call = 2,
+    /// A run-time error, a deadlock or a limit.
+    Run = 3,
+}
+
+type Done<T = ()> = Result<T, Failure>;
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let mut console = Console::new(&cli);
+    // The main thread's stack is too small for a deeply nested program on some systems.
+    let thread = std::thread::Builder::new().stack_size(limits::THREAD_STACK_BYTES);
+    let done = std::thread::scope(|scope| {
+        let worker = thread.spawn_scoped(scope, || command(&cli.command, &mut console))?;
+        Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    let done = done.unwrap_or_else(|error: std::io::Error| {
+        console.refuse(format!("there is not enough memory to start: {error}"));
+        Err(Failure::Run)
+    });
+    ExitCode::from(done.map_or_else(|failure| failure as u8, |()| 0))
+}
+
+fn command(command: &Command, console: &mut Console) -> Done {
+    match command {
+        Command::Run(arguments) => run::run(arguments, console),
+        Command::Check { file, machine } => {
+            console.diagnostics_are_output = console.format == Format::Json;
+            load(file, machine, console).map(drop)
+        }
+        Command::Loops(build) => loops(build, console),
+        Command::Emit { build, stage } => emit(build, *stage, console),
+        Command::Machine { file, machine } => {
+            let checked = match file {
+                Some(file) => load(file, machine, console)?,
+                None => analyse(Path::new("-"), b"PROGRAM none; BEGIN END.", machine, console)?,
+            };
+            let describe = if console.format == Format::Json { report::machine::json } else { report::machine::text };
+            console.print(&describe(&checked.machine))
+        }
+    }
+}
+
+fn read_source(path: &Path) -> Result<Vec<u8>, String> {
+    let mut text = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(limits::SOURCE_BYTES + 1).read_to_end(&mut text));
+    match read.map_err(|error| format!("cannot read {}: {error}", path.display()))? as u64 {
+        0..=limits::SOURCE_BYTES => Ok(text),
+        _ => Err(format!(
+            "{} is larger than the limit of {} MiB for a source file",
+            path.display(),
+            limits::SOURCE_BYTES >> 20
+        )),
+    }
+}
+
+/// A unit is beside the program, in a file of its name in any letter case.
+fn find_unit(program: &Path, name: &str) -> Result<(String, Vec<u8>), String> {
+    let folder = program.parent().unwrap_or(Path::new(""));
+    let entries = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+    let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
+    names.sort();
+    let wanted = ["mpas", "pas", "mpf"].map(|extension| format!("{name}.{extension}"));
+    let found = wanted.iter().find_map(|wanted| names.iter().find(|file| file.eq_ignore_ascii_case(wanted)));
+    let path = folder.join(found.ok_or_else(|| format!("there is no file {} beside the program", wanted[0]))?);
+    Ok((path.display().to_string(), read_source(&path)?))
+}
+
+fn load(path: &Path, machine: &Machine, console: &mut Console) -> Done<Checked> {
+    let text = read_source(path).map_err(|message| console.refuse(message))?;
+    analyse(path, &text, machine, console)
+}
+
+fn analyse(path: &Path, text: &[u8], machine: &Machine, console: &mut Console) -> Done<Checked> {
+    let mut sources = Sources::default();
+    let checked = compile::analyse(
+        &mut sources,
+        &path.display().to_string(),
+        text,
+        &|name| find_unit(path, name),
+        &machine.options(),
+    );
+    console.sources = sources;
+    let checked = checked.map_err(|errors| console.errors(&errors))?;
+    console.warnings(&checked.warnings);
+    Ok(checked)
+}
+
+fn loops(build: &Build, console: &mut Console) -> Done {
+    let destination = build.destination().map_err(|message| console.refuse(message))?;
+    let mut checked = load(&build.file, &build.machine, console)?;
+    let lacks_unit = destination == Destination::Model && checked.machine.vector.is_none();
+    checked.machine.vector.get_or_insert_default();
+    let nests = checked.optimise(destination, build.level());
+    if console.format == Format::Json {
+        return console.print(&report::loops::json(&nests, &console.sources));
+    }
+    let mut text = report::loops::text(&nests, &console.sources, console.colours_output());
+    if lacks_unit && !nests.is_empty() {
+        text += "\nThis machine has no vector unit, so the plan is for the default one.\n";
+        text += "To run it that way, add `VECTOR ON;` after the program's heading.\n";
+    }
+    console.print(&text)
+}
+
+fn emit(build: &Build, stage: Stage, console: &mut Console) -> Done {
+    let destination = build.destination().map_err(|message| console.refuse(message))?;
+    let mut checked = load(&build.file, &build.machine, console)?;
+    let (executable, directives) = (checked.build(destination, build.level()), checked.machine.changed_directives());
+    let text = match stage {
+        Stage::Source => ir::print::program(&checked.program, &directives),
+        Stage::Asm => isa::print::executable(&executable, &directives, &console.sources),
+        Stage::Clif => {
+            let memory = Memory::new(&executable)
+                .map_err(|_| console.refuse("there is not enough memory for the program's variables"))?;
+            let simd = if let Destination::Host(simd) = destination { simd } else { Simd::Portable };
+            Jit::new(&executable, &memory, simd).map_err(|message| console.refuse(message))?.listing()
+        }
+    };
+    console.print(&text)
+}

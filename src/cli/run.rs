@@ -1,0 +1,122 @@
+//! `mpas run`
+
+use super::arguments::{Format, Run};
+use super::console::Console;
+use super::watchdog::{self, Cause};
+use super::{Done, Failure, load};
+use crate::compile::Destination;
+use crate::diagnostic;
+use crate::isa::Executable;
+use crate::report::ending::{self, Wording};
+use crate::report::statistics::{self, Status};
+use crate::run::{self, Settings, Statistics};
+use crate::runtime::files::{FileFault, Input, Output, Streams};
+use crate::runtime::outcome::{Ending, Fault};
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, ErrorKind, IsTerminal};
+use std::path::Path;
+use std::time::Duration;
+
+pub fn run(arguments: &Run, console: &mut Console) -> Done {
+    let destination = arguments.build.destination().map_err(|message| console.refuse(message))?;
+    if let Some(stats) =
+        arguments.stats.as_deref().filter(|stats| arguments.paths().any(|path| is_same_file(path, stats)))
+    {
+        return Err(console.refuse(format!("--stats would overwrite {}, which the run uses", stats.display())));
+    }
+    // Written now too, so that a bad path shows before a long run, and no earlier run's figures stay.
+    write_statistics(arguments, &Statistics::none(destination), Status::Error, console)?;
+    let mut checked = load(&arguments.build.file, &arguments.build.machine, console)?;
+    let executable = checked.build(destination, arguments.build.level());
+    let streams = streams(arguments, &executable).map_err(|message| console.refuse(message))?;
+
+    let settings = Settings {
+        destination,
+        engine: arguments.engine,
+        threads: arguments.threads(),
+        time_limit: arguments.time_limit,
+    };
+    let native_limit = arguments.time_limit.filter(|_| destination != Destination::Model).map(Duration::from_micros);
+    let deadline = arguments.timeout.into_iter().chain(native_limit).min();
+    let describe = |cause| match (cause, deadline) {
+        (Cause::Deadline, Some(time)) => format!("the timeout of {} seconds", time.as_secs_f64()),
+        _ => "Ctrl-C".to_owned(),
+    };
+    let console = &*console;
+    let last_words = |cause| {
+        console.remark(&format!(
+            "error: the run was stopped by {} while it waited for input or output\n",
+            describe(cause)
+        ));
+        _ = write_statistics(arguments, &Statistics::none(destination), Status::Limit, console);
+    };
+    let (outcome, cause) = watchdog::watch(deadline, last_words, |interrupt| {
+        run::run(&executable, &checked.machine, settings, streams, interrupt)
+    });
+    let (ending, figures) = outcome.map_err(|reason| console.refuse(format!("{reason}; try --engine interpreter")))?;
+
+    let reader_left = matches!(&ending, Ending::Failed(Fault::File(FileFault::Host(None, error)), _) if error.kind() == ErrorKind::BrokenPipe);
+    let status = ending::status(&ending);
+    if !reader_left {
+        let wording = Wording {
+            executable: &executable,
+            sources: &console.sources,
+            interruption: &cause.map(describe).unwrap_or_default(),
+        };
+        wording.ending(&ending).iter().for_each(|diagnostic| console.diagnostic(diagnostic));
+        match console.format {
+            _ if console.is_quiet => {}
+            Format::Json => console.remark(&statistics::json(&figures, status)),
+            Format::Text if matches!(ending, Ending::Failed(..)) => {}
+            Format::Text => console.remark(&format!("\n{}", statistics::text(&figures))),
+        }
+    }
+    write_statistics(arguments, &figures, status, console)?;
+    if status == Status::Ok || reader_left { Ok(()) } else { Err(Failure::Run) }
+}
+
+impl Run {
+    /// The user's files that the run reads or writes.
+    fn paths(&self) -> impl Iterator<Item = &Path> {
+        let bound = self.files.iter().map(|(_, path)| path);
+        [&self.build.file].into_iter().chain(&self.input).chain(bound).map(AsRef::as_ref)
+    }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.is_file() && a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+fn write_statistics(arguments: &Run, figures: &Statistics, status: Status, console: &Console) -> Done {
+    let Some(path) = &arguments.stats else { return Ok(()) };
+    std::fs::write(path, statistics::json(figures, status))
+        .map_err(|error| console.refuse(format!("cannot write {}: {error}", path.display())))
+}
+
+fn streams(arguments: &Run, executable: &Executable) -> Result<Streams<'static>, String> {
+    let input: Input = match &arguments.input {
+        Some(path) if path.is_dir() => return Err(format!("cannot read {}: it is a folder", path.display())),
+        Some(path) => Box::new(BufReader::new(
+            File::open(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?,
+        )),
+        None => Box::new(BufReader::new(io::stdin())),
+    };
+    // Standard output shows each line as it comes, which only a person needs.
+    let output: Output = if io::stdout().is_terminal() {
+        Box::new(io::stdout())
+    } else {
+        Box::new(BufWriter::with_capacity(1 << 16, io::stdout()))
+    };
+    let bind = |(name, path): &(String, std::path::PathBuf)| {
+        let declared = &executable.external_files;
+        match declared.iter().find(|(declared, _)| declared.eq_ignore_ascii_case(name)) {
+            Some(&(_, address)) => Ok((address, path.clone())),
+            None if declared.is_empty() => Err(format!("the program's heading names no file to bind `{name}` to")),
+            None => {
+                let names: Vec<&str> = declared.iter().map(|(name, _)| &**name).collect();
+                Err(format!("the program's heading has no file `{name}`, only {}", diagnostic::list(&names, "and")))
+            }
+        }
+    };
+    Ok(Streams { input, output, bound: arguments.files.iter().map(bind).collect::<Result<_, _>>()? })
+}

@@ -1,0 +1,196 @@
+//! Runs instructions one by one. It is the plain statement of what they mean.
+
+use super::vector::Vectors;
+use crate::ir::Word;
+use crate::isa::{Access, Address, Callee, CodeId, Executable, Inst, Operand, Order, Reach, Site, Stack};
+use crate::limits;
+use crate::runtime::memory::Memory;
+use crate::runtime::request::{Allowance, Engine, Request, Runner, Server, Strand};
+use cranelift_entity::EntityRef;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub struct Interpreter<'a> {
+    pub executable: &'a Executable,
+    pub memory: &'a Memory,
+}
+
+impl Engine for Interpreter<'_> {
+    fn runner<'a>(&'a self, allowance: &'a Allowance) -> Box<dyn Runner + 'a> {
+        let Interpreter { executable, memory } = *self;
+        Box::new(Core { executable, memory, allowance, vectors: Vectors::new(executable.target), work: 0 })
+    }
+}
+
+struct Core<'a> {
+    executable: &'a Executable,
+    memory: &'a Memory,
+    allowance: &'a Allowance,
+    vectors: Vectors,
+    work: u64,
+}
+
+/// The registers of one call. A strand holds those of all its calls, end to end.
+struct Registers<'a>(&'a mut [Word]);
+
+impl Registers<'_> {
+    #[inline]
+    fn get(&self, operand: Operand) -> Word {
+        match operand {
+            Operand::Reg(reg) => self.0[reg.number as usize],
+            Operand::Int(value) | Operand::Real(value) => value,
+        }
+    }
+
+    #[inline]
+    fn address(&self, address: Address) -> Word {
+        address.registers().fold(address.offset, |sum, reg| sum.wrapping_add(self.get(reg.into())))
+    }
+}
+
+/// Why the lines of one call have stopped running.
+enum Exit<'a> {
+    Ask([Word; 4]),
+    Call(CodeId, &'a [Operand]),
+    Return(Word),
+}
+
+impl Runner for Core<'_> {
+    fn run(&mut self, strand: &mut Strand, mut reply: Word, server: &mut dyn Server) {
+        let executable = self.executable;
+        self.work = 0;
+        if let [Site { code, line: Site::BEFORE_FIRST }] = strand.sites[..] {
+            let (code, parcel) = (&executable.codes[code], strand.registers[0]);
+            strand.registers.resize(code.registers as usize, 0);
+            strand.registers[code.parameters[0].number as usize] = parcel;
+        }
+        loop {
+            let site = strand.sites.last_mut().expect("a process ends by a request, and never returns");
+            let base = strand.registers.len() - executable.codes[site.code].registers as usize;
+            match self.go_on(site, Registers(&mut strand.registers[base..]), reply, strand.weight) {
+                Exit::Ask(operands) => {
+                    let line = executable.line(*site);
+                    let service = line.inst.service().expect("it has asked");
+                    match server.serve(&Request { service, operands, span: line.span }, self.work) {
+                        Some(value) => reply = value,
+                        None => return,
+                    }
+                }
+                Exit::Call(code, arguments) => {
+                    let (top, callee) = (strand.registers.len(), &executable.codes[code]);
+                    strand.registers.resize(top + callee.registers as usize, 0);
+                    let (caller, registers) = strand.registers[base..].split_at_mut(top - base);
+                    for (parameter, &argument) in callee.parameters.iter().zip(arguments) {
+                        registers[parameter.number as usize] = Registers(caller).get(argument);
+                    }
+                    strand.push(Site { code, line: Site::BEFORE_FIRST }, executable);
+                }
+                Exit::Return(value) => {
+                    strand.registers.truncate(base);
+                    strand.pop(executable);
+                    reply = value;
+                }
+            }
+        }
+    }
+}
+
+impl<'a> Core<'a> {
+    /// Gives the line at `site` its reply, and runs on from there. `weight` is that of all the calls.
+    fn go_on(&mut self, site: &mut Site, r: Registers, reply: Word, weight: u64) -> Exit<'a> {
+        let (code, memory) = (&self.executable.codes[site.code], self.memory);
+        if let Some(dst) = code.lines.get(site.line as usize).and_then(|line| line.inst.dst()) {
+            r.0[dst.number as usize] = reply;
+        }
+        let mut next = site.line.wrapping_add(1);
+        loop {
+            let line = &code.lines[next as usize];
+            (site.line, next) = (next, next + 1);
+            self.work += line.work;
+            let (dst, value) = match line.inst {
+                Inst::Move { dst, value } => (dst, r.get(value)),
+                Inst::Unary { op, dst, a } => match op.apply(r.get(a)) {
+                    Some(value) => (dst, value),
+                    None => return Exit::Ask([r.get(a), 0, 0, 0]),
+                },
+                Inst::Binary { op, dst, a, b } => match op.apply(r.get(a), r.get(b)) {
+                    Some(value) => (dst, value),
+                    None => return Exit::Ask([r.get(a), r.get(b), 0, 0]),
+                },
+                Inst::Min { dst, a, b } => (dst, r.get(a).min(r.get(b))),
+                Inst::Load { dst, from, access } => match r.address(from) {
+                    address if self.must_ask(access, address) => return Exit::Ask([address, 0, 0, 0]),
+                    address => (dst, memory.load(address)),
+                },
+                Inst::Follow { dst, pointer } => match memory.follow(r.get(pointer)) {
+                    Some(address) => (dst, address),
+                    None => return Exit::Ask([r.get(pointer), 0, 0, 0]),
+                },
+                Inst::Reserve { dst, stack, words } if Stack::room(r.get(stack)) >= words => (dst, r.get(stack)),
+                Inst::Reserve { stack, words, .. } => return Exit::Ask([r.get(stack), words as Word, 0, 0]),
+                Inst::VectorLoop(ref region) => (region.done, 0),
+                Inst::Jump(target) => {
+                    next = code.labels[target];
+                    continue;
+                }
+                Inst::Branch { op, a, b, when, target } => {
+                    next = if op.apply(r.get(a), r.get(b)) == Some(when.into()) { code.labels[target] } else { next };
+                    continue;
+                }
+                Inst::Switch { value, ref targets } => {
+                    next = targets.get(r.get(value) as usize).map_or(next, |&target| code.labels[target]);
+                    continue;
+                }
+                ref inst => match self.effect(inst, &r, weight) {
+                    Some(exit) => return exit,
+                    None => continue,
+                },
+            };
+            r.0[dst.number as usize] = value;
+        }
+    }
+
+    /// The instructions that neither set a register by themselves nor jump.
+    #[inline]
+    fn effect(&mut self, inst: &'a Inst, r: &Registers, weight: u64) -> Option<Exit<'a>> {
+        let ask_if = |must: bool, operands| must.then_some(Exit::Ask(operands));
+        match *inst {
+            Inst::Store { to, value, access } => match r.address(to) {
+                address if self.must_ask(access, address) => return Some(Exit::Ask([address, r.get(value), 0, 0])),
+                address => self.memory.store(address, r.get(value)),
+            },
+            Inst::Copy { to, from, words } => self.memory.copy(r.get(to), r.get(from), r.get(words) as u64),
+            Inst::Clear { at, words } => self.memory.clear(r.address(at), words),
+            Inst::Check { value, low, high, .. } => {
+                let [value, low, high] = [value, low, high].map(|operand| r.get(operand));
+                return ask_if(value < low || value > high, [value, low, high, 0]);
+            }
+            Inst::Call { callee: Callee::Direct(code), ref arguments, .. } => return Some(Exit::Call(code, arguments)),
+            Inst::Call { callee: Callee::Indirect(code), ref arguments, .. } => {
+                return Some(Exit::Call(CodeId::new(r.get(code.into()) as usize), arguments));
+            }
+            Inst::Return(value) => return Some(Exit::Return(value.map_or(0, |value| r.get(value)))),
+            Inst::Descend => return ask_if(weight > limits::CALL_WORDS, [0; 4]),
+            Inst::Poll => return ask_if(self.work >= self.allowance.fuel.load(Relaxed), [0; 4]),
+            Inst::Sync => return ask_if(self.work >= self.allowance.horizon.load(Relaxed), [0; 4]),
+            Inst::Request { ref operands, .. } => {
+                return Some(Exit::Ask(std::array::from_fn(|n| operands.get(n).map_or(0, |&operand| r.get(operand)))));
+            }
+            Inst::Vector(ref inst) => {
+                match self.vectors.execute(inst, inst.scalars().map(|scalar| r.get(scalar)), self.memory, self.work) {
+                    Ok(work) => self.work = work,
+                    Err(operands) => return Some(Exit::Ask(operands)),
+                }
+            }
+            _ => unreachable!("the caller runs this"),
+        }
+        None
+    }
+
+    #[inline]
+    fn must_ask(&self, access: Access, address: Word) -> bool {
+        let is_remote =
+            || self.memory.home(address).is_some_and(|home| u64::from(home) != self.allowance.processor.load(Relaxed));
+        (access.order == Order::Timed && self.work >= self.allowance.horizon.load(Relaxed))
+            || (access.reach != Reach::Local && is_remote())
+    }
+}

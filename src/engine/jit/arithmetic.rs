@@ -1,0 +1,157 @@
+//! The operations on words, in Cranelift's IR. Each must agree with its `apply`, failures included.
+
+use super::compiler::Helper;
+use super::translate::Translator;
+use crate::ir::{BinaryOp, Relation, UnaryOp, Word};
+use crate::isa::Operand;
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::{InstBuilder, Value};
+
+impl Translator<'_, '_> {
+    pub fn unary(&mut self, op: UnaryOp, a: Operand) -> Value {
+        let a = self.operand(a);
+        let checked = match op {
+            UnaryOp::Neg | UnaryOp::Abs => {
+                let overflows = self.b.ins().icmp_imm_s(IntCC::Equal, a, Word::MIN);
+                (if op == UnaryOp::Neg { self.b.ins().ineg(a) } else { self.b.ins().iabs(a) }, overflows)
+            }
+            UnaryOp::Sqr => self.b.ins().smul_overflow(a, a),
+            UnaryOp::Succ | UnaryOp::Pred => {
+                let step = self.b.ins().iconst(I64, if op == UnaryOp::Succ { 1 } else { -1 });
+                self.b.ins().sadd_overflow(a, step)
+            }
+            UnaryOp::Odd => return self.b.ins().band_imm_u(a, 1),
+            UnaryOp::Not => {
+                let is_false = self.b.ins().icmp_imm_s(IntCC::Equal, a, 0);
+                return self.b.ins().uextend(I64, is_false);
+            }
+            UnaryOp::Complement => return self.b.ins().bnot(a),
+            UnaryOp::Ord | UnaryOp::Chr => return a,
+            UnaryOp::ToReal => return self.b.ins().fcvt_from_sint(F64, a),
+            UnaryOp::Trunc | UnaryOp::Round => return self.whole(a, op == UnaryOp::Round),
+            UnaryOp::RealNeg => return self.b.ins().fneg(a),
+            UnaryOp::RealAbs => return self.b.ins().fabs(a),
+            UnaryOp::RealSqr => return self.b.ins().fmul(a, a),
+            UnaryOp::Sqrt => {
+                self.fail_if_real(a, FloatCC::LessThan, 0.0, &[a]);
+                return self.b.ins().sqrt(a);
+            }
+            UnaryOp::Sin => return self.helper(Helper::Sin, &[a])[0],
+            UnaryOp::Cos => return self.helper(Helper::Cos, &[a])[0],
+            UnaryOp::Arctan => return self.helper(Helper::Arctan, &[a])[0],
+            UnaryOp::Exp => return self.helper(Helper::Exp, &[a])[0],
+            UnaryOp::Ln => {
+                self.fail_if_real(a, FloatCC::LessThanOrEqual, 0.0, &[a]);
+                return self.helper(Helper::Ln, &[a])[0];
+            }
+        };
+        self.ask_if(checked.1, &[a]);
+        checked.0
+    }
+
+    fn fail_if_real(&mut self, x: Value, condition: FloatCC, limit: f64, operands: &[Value]) {
+        let limit = self.b.ins().f64const(limit);
+        let fails = self.b.ins().fcmp(condition, x, limit);
+        self.ask_if(fails, operands);
+    }
+
+    fn whole(&mut self, mut x: Value, rounds: bool) -> Value {
+        self.fail_if_real(x, FloatCC::LessThan, Word::MIN as f64, &[x]);
+        self.fail_if_real(x, FloatCC::UnorderedOrGreaterThanOrEqual, Word::MAX as f64, &[x]);
+        if rounds {
+            // A whole half would carry the REAL just below one half up to 1.
+            let almost_half = self.b.ins().f64const(0.5f64.next_down());
+            let outwards = self.b.ins().fcopysign(almost_half, x);
+            x = self.b.ins().fadd(x, outwards);
+        }
+        self.b.ins().fcvt_to_sint(I64, x)
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Value {
+        if let BinaryOp::Compare(_) | BinaryOp::RealCompare(_) = op {
+            let holds = self.compare(op, left, right);
+            return self.b.ins().uextend(I64, holds);
+        }
+        let (a, b) = (self.operand(left), self.operand(right));
+        let is_positive = matches!(right, Operand::Int(1..));
+        let checked = match op {
+            BinaryOp::Add => self.b.ins().sadd_overflow(a, b),
+            BinaryOp::Sub => self.b.ins().ssub_overflow(a, b),
+            BinaryOp::Mul => self.b.ins().smul_overflow(a, b),
+            BinaryOp::Div => {
+                if !is_positive {
+                    let is_zero = self.b.ins().icmp_imm_s(IntCC::Equal, b, 0);
+                    let (not_least, not_minus_one) = (self.b.ins().bxor_imm_s(a, Word::MIN), self.b.ins().bnot(b));
+                    let either = self.b.ins().bor(not_least, not_minus_one);
+                    let overflows = self.b.ins().icmp_imm_s(IntCC::Equal, either, 0);
+                    [is_zero, overflows].into_iter().for_each(|fails| self.ask_if(fails, &[a, b]));
+                }
+                return self.b.ins().sdiv(a, b);
+            }
+            BinaryOp::Mod if matches!(right, Operand::Int(n @ 1..) if n.count_ones() == 1) => {
+                let mask = self.b.ins().iadd_imm_s(b, -1);
+                return self.b.ins().band(a, mask);
+            }
+            BinaryOp::Mod => {
+                if !is_positive {
+                    let fails = self.b.ins().icmp_imm_s(IntCC::SignedLessThanOrEqual, b, 0);
+                    self.ask_if(fails, &[a, b]);
+                }
+                let remainder = self.b.ins().srem(a, b);
+                let sign = self.b.ins().sshr_imm_u(remainder, 63);
+                let lift = self.b.ins().band(sign, b);
+                return self.b.ins().iadd(remainder, lift);
+            }
+            BinaryOp::And => return self.b.ins().band(a, b),
+            BinaryOp::Or => return self.b.ins().bor(a, b),
+            BinaryOp::Xor => return self.b.ins().bxor(a, b),
+            BinaryOp::Shl | BinaryOp::Shr => {
+                let shifted = if op == BinaryOp::Shl { self.b.ins().ishl(a, b) } else { self.b.ins().ushr(a, b) };
+                let (is_short, zero) =
+                    (self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, b, 64), self.operand(0.into()));
+                return self.b.ins().select(is_short, shifted, zero);
+            }
+            BinaryOp::RealAdd => return self.b.ins().fadd(a, b),
+            BinaryOp::RealSub => return self.b.ins().fsub(a, b),
+            BinaryOp::RealMul => return self.b.ins().fmul(a, b),
+            BinaryOp::RealDiv => {
+                if !matches!(right, Operand::Real(bits) if op.apply(bits, bits).is_some()) {
+                    self.fail_if_real(b, FloatCC::Equal, 0.0, &[a, b]);
+                }
+                return self.b.ins().fdiv(a, b);
+            }
+            BinaryOp::WrappingAdd => return self.b.ins().iadd(a, b),
+            BinaryOp::WrappingSub => return self.b.ins().isub(a, b),
+            BinaryOp::WrappingMul => return self.b.ins().imul(a, b),
+            BinaryOp::Bits => {
+                let [zero, ones, top] = [0, -1, 63].map(|value| self.operand(value.into()));
+                let (low, high) = (self.b.ins().smax(a, zero), self.b.ins().smin(b, top));
+                let unused = self.b.ins().isub(top, high);
+                let (from_low, to_high) = (self.b.ins().ishl(ones, low), self.b.ins().ushr(ones, unused));
+                let (bits, is_empty) =
+                    (self.b.ins().band(from_low, to_high), self.b.ins().icmp(IntCC::SignedGreaterThan, low, high));
+                return self.b.ins().select(is_empty, zero, bits);
+            }
+            BinaryOp::Compare(_) | BinaryOp::RealCompare(_) => unreachable!("taken above"),
+        };
+        self.ask_if(checked.1, &[a, b]);
+        checked.0
+    }
+
+    pub fn compare(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Value {
+        let (BinaryOp::Compare(relation) | BinaryOp::RealCompare(relation)) = op else {
+            unreachable!("it is a comparison")
+        };
+        let (a, b) = (self.operand(a), self.operand(b));
+        let (on_integers, on_reals) = match relation {
+            Relation::Equal => (IntCC::Equal, FloatCC::Equal),
+            Relation::NotEqual => (IntCC::NotEqual, FloatCC::NotEqual),
+            Relation::Less => (IntCC::SignedLessThan, FloatCC::LessThan),
+            Relation::LessOrEqual => (IntCC::SignedLessThanOrEqual, FloatCC::LessThanOrEqual),
+            Relation::Greater => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),
+            Relation::GreaterOrEqual => (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
+        };
+        if op.takes_real() { self.b.ins().fcmp(on_reals, a, b) } else { self.b.ins().icmp(on_integers, a, b) }
+    }
+}

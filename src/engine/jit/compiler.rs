@@ -1,0 +1,217 @@
+//! Cranelift's module: which functions exist, and their compilation.
+
+use super::{context, translate};
+use crate::engine::simd::{self, Simd};
+use crate::isa::{CodeId, Executable, Inst, Reg, Role, Site};
+use crate::runtime::memory::Memory;
+use cranelift_codegen::ir::{AbiParam, Function, Signature, Type, UserFuncName, types};
+use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_entity::EntityRef;
+use cranelift_frontend::FunctionBuilderContext;
+use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
+use cranelift_module::{FuncId, Linkage, Module};
+use rustc_hash::FxHashMap;
+use std::mem::ManuallyDrop;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use strum::IntoEnumIterator;
+use types::{F64, I64};
+
+/// All machine code lies within this many bytes, so that a short call reaches any of it.
+const CODE_BYTES: usize = 1 << 30;
+
+/// The versions of a code.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Entry {
+    /// For other compiled code: `(context, work, room, parameters...) -> (work, result)`.
+    Call,
+    /// For the trampoline, at the first line.
+    Start,
+    /// For the trampoline, after any line at which it can be set aside.
+    Resume,
+}
+
+/// The functions of [`context`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, strum::EnumIter, strum::IntoStaticStr)]
+pub enum Helper {
+    Serve,
+    Save,
+    Vector,
+    FinishStrip,
+    Copy,
+    Clear,
+    Sin,
+    Cos,
+    Arctan,
+    Exp,
+    Ln,
+}
+
+impl Helper {
+    /// Its address, parameters and results.
+    fn describe(self) -> (*const u8, &'static [Type], &'static [Type]) {
+        match self {
+            Helper::Serve => (context::serve as _, &[I64; 3], &[I64]),
+            Helper::Save => (context::save as _, &[I64; 4], &[]),
+            Helper::Vector => (context::vector as _, &[I64; 3], &[I64]),
+            Helper::FinishStrip => (context::finish_strip as _, &[I64; 4], &[I64]),
+            Helper::Copy => (context::copy as _, &[I64; 4], &[]),
+            Helper::Clear => (context::clear as _, &[I64; 3], &[]),
+            Helper::Sin => (context::sin as _, &[F64], &[F64]),
+            Helper::Cos => (context::cos as _, &[F64], &[F64]),
+            Helper::Arctan => (context::arctan as _, &[F64], &[F64]),
+            Helper::Exp => (context::exp as _, &[F64], &[F64]),
+            Helper::Ln => (context::ln as _, &[F64], &[F64]),
+        }
+    }
+}
+
+pub fn value_type(is_real: bool) -> Type {
+    if is_real { F64 } else { I64 }
+}
+
+fn signature(call_conv: CallConv, parameters: impl IntoIterator<Item = Type>, results: &[Type]) -> Signature {
+    let returns = results.iter().copied().map(AbiParam::new).collect();
+    Signature { params: parameters.into_iter().map(AbiParam::new).collect(), returns, call_conv }
+}
+
+/// The signature of [`Entry::Call`]. This convention returns two values in registers on every host.
+pub fn call_signature(parameters: impl Iterator<Item = bool>, returns_real: bool) -> Signature {
+    signature(CallConv::Tail, [I64; 3].into_iter().chain(parameters.map(value_type)), &[I64, value_type(returns_real)])
+}
+
+pub struct Compiler<'a> {
+    pub executable: &'a Executable,
+    pub memory: &'a Memory,
+    simd: Simd,
+    pub module: ManuallyDrop<JITModule>,
+    functions: FxHashMap<(CodeId, Entry), FuncId>,
+    /// Those that have been named, and are yet to be compiled.
+    wanted: Vec<(CodeId, Entry)>,
+    /// Each SIMD loop, with the bytes of scratch space that it needs.
+    kernels: FxHashMap<(CodeId, u32), (FuncId, u32)>,
+    /// The address of each adapter, by its number, for indirect calls.
+    adapters: Box<[AtomicUsize]>,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(executable: &'a Executable, memory: &'a Memory, simd: Simd) -> Result<Compiler<'a>, String> {
+        let mut flags = settings::builder();
+        for (name, value) in [
+            ("opt_level", "speed"),
+            ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
+            ("unwind_info", "false"),
+            ("enable_probestack", "true"),
+            ("probestack_strategy", "inline"),
+            // The tail convention needs them.
+            ("preserve_frame_pointers", "true"),
+        ] {
+            flags.set(name, value).expect("Cranelift has this setting");
+        }
+        let isa =
+            cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())?;
+        let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
+        builder.symbols(Helper::iter().map(|helper| (<&str>::from(helper), helper.describe().0)));
+        builder.memory_provider(Box::new(
+            ArenaMemoryProvider::new_with_size(CODE_BYTES).map_err(|error| error.to_string())?,
+        ));
+        Ok(Compiler {
+            executable,
+            memory,
+            simd,
+            module: ManuallyDrop::new(JITModule::new(builder)),
+            functions: FxHashMap::default(),
+            wanted: Vec::new(),
+            kernels: FxHashMap::default(),
+            adapters: executable.codes.keys().map(|_| AtomicUsize::new(0)).collect(),
+        })
+    }
+
+    /// Compiles a code, and all that it may call.
+    pub fn compile(&mut self, code: CodeId, entry: Entry) -> *const u8 {
+        let function = self.function(code, entry);
+        let (mut context, mut builder) = (self.module.make_context(), FunctionBuilderContext::new());
+        let mut adapters = Vec::new();
+        while let Some((code, entry)) = self.wanted.pop() {
+            let id = self.functions[&(code, entry)];
+            self.module.clear_context(&mut context);
+            self.translate(code, entry, &mut context.func, &mut builder);
+            self.module.define_function(id, &mut context).expect("the translation is valid");
+            adapters.extend(
+                (entry == Entry::Call && self.executable.codes[code].role == Role::Adapter).then_some((code, id)),
+            );
+        }
+        self.module.finalize_definitions().expect("everything that is called has been defined");
+        for (code, id) in adapters {
+            self.adapters[code.index()].store(self.module.get_finalized_function(id).addr(), Relaxed);
+        }
+        self.module.get_finalized_function(function)
+    }
+
+    fn translate(&mut self, code: CodeId, entry: Entry, function: &mut Function, builder: &mut FunctionBuilderContext) {
+        function.signature = self.signature(code, entry);
+        translate::translate(self, code, entry, function, builder);
+    }
+
+    pub fn listing(&mut self) -> String {
+        let mut builder = FunctionBuilderContext::new();
+        let listing = self.executable.codes.iter().map(|(id, code)| {
+            let entry = if code.role == Role::Process { Entry::Start } else { Entry::Call };
+            let mut function = Function::new();
+            function.name = UserFuncName::user(0, self.function(id, entry).as_u32());
+            self.translate(id, entry, &mut function, &mut builder);
+            format!("; {}\n{function}\n", code.name)
+        });
+        listing.collect()
+    }
+
+    fn signature(&self, code: CodeId, entry: Entry) -> Signature {
+        let code = &self.executable.codes[code];
+        match entry {
+            Entry::Call => call_signature(code.parameters.iter().map(|reg: &Reg| reg.is_real), code.returns_real),
+            Entry::Start | Entry::Resume => signature(self.module.isa().default_call_conv(), [I64; 6], &[I64]),
+        }
+    }
+
+    /// Names a function, and sees to it that it gets compiled.
+    pub fn function(&mut self, code: CodeId, entry: Entry) -> FuncId {
+        if !self.functions.contains_key(&(code, entry)) {
+            let signature = self.signature(code, entry);
+            self.functions.insert(
+                (code, entry),
+                self.module.declare_anonymous_function(&signature).expect("it has no name to clash"),
+            );
+            self.wanted.push((code, entry));
+        }
+        self.functions[&(code, entry)]
+    }
+
+    pub fn helper(&mut self, helper: Helper) -> FuncId {
+        let (_, parameters, results) = helper.describe();
+        let signature = signature(self.module.isa().default_call_conv(), parameters.iter().copied(), results);
+        self.module.declare_function(helper.into(), Linkage::Import, &signature).expect("it is always declared alike")
+    }
+
+    /// The table that an indirect call looks its code up in.
+    pub fn adapter_table(&mut self) -> *const AtomicUsize {
+        for (id, _) in self.executable.codes.iter().filter(|(_, code)| code.role == Role::Adapter) {
+            self.function(id, Entry::Call);
+        }
+        self.adapters.as_ptr()
+    }
+
+    pub fn kernel(&mut self, site: Site) -> (FuncId, u32) {
+        let Inst::VectorLoop(region) = &self.executable.line(site).inst else { unreachable!("it is a vector loop") };
+        *self
+            .kernels
+            .entry((site.code, site.line))
+            .or_insert_with(|| simd::compile(region, self.simd, &mut self.module))
+    }
+}
+
+impl Drop for Compiler<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the module is not used again. Every runner borrows the JIT, so no compiled code is running.
+        unsafe { ManuallyDrop::take(&mut self.module).free_memory() }
+    }
+}

@@ -1,0 +1,142 @@
+//! What compiled code reaches through its first argument, and the Rust functions that it calls.
+
+use super::UNWINDING;
+use crate::engine::simd::{self, Simd};
+use crate::engine::vector::Vectors;
+use crate::ir::Word;
+use crate::isa::{Executable, Inst, Site};
+use crate::runtime::memory::Memory;
+use crate::runtime::request::{Allowance, Request, Server, Strand};
+
+/// What one thread keeps from run to run.
+pub struct State<'a> {
+    executable: &'a Executable,
+    memory: &'a Memory,
+    simd: Simd,
+    vectors: Vectors,
+    /// The calls that have saved themselves so far, the innermost first.
+    sites: Vec<Site>,
+    registers: Vec<Word>,
+    /// A failure that a helper has found.
+    failure: Option<Request>,
+}
+
+impl<'a> State<'a> {
+    pub fn new(executable: &'a Executable, memory: &'a Memory, simd: Simd) -> State<'a> {
+        let vectors = Vectors::new(executable.target);
+        State { executable, memory, simd, vectors, sites: Vec::new(), registers: Vec::new(), failure: None }
+    }
+}
+
+#[repr(C)]
+pub struct Context<'c, 'a> {
+    /// The arena's first word, and the first entry in its table of homes.
+    pub words: *mut Word,
+    pub homes: *const u32,
+    pub allowance: &'c Allowance,
+    pub operands: [Word; 4],
+    pub reply: Word,
+    /// The work at which the innermost call left with a request still to be made, or else [`UNWINDING`].
+    pub asked_at: i64,
+    pub server: &'c mut dyn Server,
+    state: &'c mut State<'a>,
+}
+
+impl<'c, 'a> Context<'c, 'a> {
+    pub fn new(state: &'c mut State<'a>, allowance: &'c Allowance, server: &'c mut dyn Server) -> Context<'c, 'a> {
+        let (words, homes) = (state.memory.pointer(0), state.memory.homes());
+        Context { words, homes, allowance, operands: [0; 4], reply: 0, asked_at: UNWINDING, server, state }
+    }
+
+    /// Moves the calls that have saved themselves to the strand. Gives the request that is still to be
+    /// made, with its work; there is none if it was the server that set the process aside.
+    pub fn collect(&mut self, strand: &mut Strand) -> Option<(Request, u64)> {
+        let State { executable, sites, registers, .. } = self.state;
+        let innermost = sites[0];
+        sites.drain(..).rev().for_each(|site| strand.push(site, executable));
+        strand.registers.extend(registers.drain(..).rev());
+        let work = u64::try_from(std::mem::replace(&mut self.asked_at, UNWINDING)).ok()?;
+        Some((self.state.failure.take().unwrap_or_else(|| self.request(innermost)), work))
+    }
+
+    fn request(&self, site: Site) -> Request {
+        let line = self.state.executable.line(site);
+        Request { service: line.inst.service().expect("it has asked"), operands: self.operands, span: line.span }
+    }
+}
+
+/// Makes the request of a line. Gives 0 with the reply in the context, or [`UNWINDING`].
+pub extern "C" fn serve(context: &mut Context, site: Word, work: u64) -> i64 {
+    let request = context.request(Site::from_word(site));
+    context.server.serve(&request, work).map(|reply| context.reply = reply).map_or(UNWINDING, |()| 0)
+}
+
+/// Saves one call.
+///
+/// # Safety
+/// `registers` points to `count` words.
+pub unsafe extern "C" fn save(context: &mut Context, site: Word, registers: *const Word, count: usize) {
+    // SAFETY: the caller's promise.
+    let registers = unsafe { std::slice::from_raw_parts(registers, count) };
+    // All this is turned round when it moves to the strand.
+    context.state.sites.push(Site::from_word(site));
+    context.state.registers.push(count as Word);
+    context.state.registers.extend(registers.iter().rev());
+}
+
+/// Runs a line's vector instruction. Gives the work after it, or [`UNWINDING`] if it fails.
+pub extern "C" fn vector(context: &mut Context, site: Word, work: u64) -> i64 {
+    let State { executable, memory, vectors, .. } = context.state;
+    let Inst::Vector(inst) = &executable.line(Site::from_word(site)).inst else {
+        unreachable!("it is a vector instruction")
+    };
+    let [x, y, z, _] = context.operands;
+    let done = vectors.execute(inst, [x, y, z], memory, work).map_err(|operands| context.operands = operands);
+    done.map_or(UNWINDING, |work| work as i64)
+}
+
+/// Finishes the strip that a SIMD loop has left half done. Gives the iterations done, or [`UNWINDING`].
+///
+/// # Safety
+/// `inputs` points to the values of the loop's inputs.
+pub unsafe extern "C" fn finish_strip(context: &mut Context, site: Word, inputs: *const Word, doubt: Word) -> i64 {
+    let State { executable, memory, simd, vectors, failure, .. } = context.state;
+    let Inst::VectorLoop(region) = &executable.line(Site::from_word(site)).inst else {
+        unreachable!("it is a vector loop")
+    };
+    // SAFETY: the caller's promise.
+    let inputs = unsafe { std::slice::from_raw_parts(inputs, region.inputs.len()) };
+    simd::finish_strip(region, inputs, doubt, simd.lanes(), vectors, memory)
+        .map_err(|request| *failure = Some(request))
+        .unwrap_or(UNWINDING)
+}
+
+pub extern "C" fn copy(context: &mut Context, to: Word, from: Word, words: u64) {
+    context.state.memory.copy(to, from, words);
+}
+
+pub extern "C" fn clear(context: &mut Context, at: Word, words: u64) {
+    context.state.memory.clear(at, words);
+}
+
+// Every engine takes these from `libm`, so that all hosts agree to the last digit.
+
+pub extern "C" fn sin(x: f64) -> f64 {
+    libm::sin(x)
+}
+
+pub extern "C" fn cos(x: f64) -> f64 {
+    libm::cos(x)
+}
+
+pub extern "C" fn arctan(x: f64) -> f64 {
+    libm::atan(x)
+}
+
+pub extern "C" fn exp(x: f64) -> f64 {
+    libm::exp(x)
+}
+
+pub extern "C" fn ln(x: f64) -> f64 {
+    libm::log(x)
+}

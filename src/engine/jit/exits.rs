@@ -1,0 +1,158 @@
+//! The ways into and out of a compiled code: requests, saving a call, and taking it up again.
+//!
+//! A rare request leaves the function first, and is made by the trampoline. A call that returned into a hot
+//! loop, even one never taken, would make Cranelift keep the loop's values out of registers.
+
+use super::UNWINDING;
+use super::compiler::{Entry, Helper, value_type};
+use super::context::Context;
+use super::translate::{TRUSTED, Translator};
+use crate::isa::{Operand, Reg};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_frontend::Switch;
+use std::mem::offset_of;
+
+impl Translator<'_, '_> {
+    /// Sets the registers from the function's own parameters, and goes to the line to start at.
+    pub fn enter(&mut self, parameters: &[Value]) {
+        let code = self.code;
+        match (self.entry, parameters) {
+            (Entry::Call, _) => code.parameters.iter().zip(parameters).for_each(|(&reg, &value)| self.set(reg, value)),
+            (Entry::Start, &[_, saved, _]) => self.restore(&code.parameters, saved),
+            (_, &[line, saved, reply]) => {
+                let mut points: Vec<_> =
+                    self.live.iter().map(|(&line, live)| (line, live.clone(), self.b.create_block())).collect();
+                points.sort_by_key(|point| point.0);
+                let mut switch = Switch::new();
+                points[1..].iter().for_each(|&(line, _, block)| switch.set_entry(line.into(), block));
+                switch.emit(&mut self.b, line, points[0].2);
+                for (line, live, block) in points {
+                    self.b.set_cold_block(block);
+                    self.continue_in(block);
+                    self.restore(&live, saved);
+                    code.lines[line as usize].inst.dst().into_iter().for_each(|dst| self.set(dst, reply));
+                    let next = self.block_at(line + 1);
+                    self.b.ins().jump(next, &[]);
+                }
+            }
+            _ => unreachable!("the trampoline passes three"),
+        }
+    }
+
+    fn restore(&mut self, registers: &[Reg], saved: Value) {
+        for (position, &reg) in (0..).zip(registers) {
+            let value = self.b.ins().load(value_type(reg.is_real), TRUSTED, saved, 8 * position);
+            self.set(reg, value);
+        }
+    }
+
+    /// Returns from the function.
+    pub fn leave(&mut self, work: Value, result: Value) {
+        if self.entry == Entry::Call {
+            self.b.ins().return_(&[work, result]);
+        } else {
+            self.b.ins().store(TRUSTED, result, self.context, offset_of!(Context, reply) as i32);
+            self.b.ins().return_(&[work]);
+        }
+    }
+
+    pub fn site_word(&mut self) -> Value {
+        self.b.ins().iconst(I64, self.site.to_word())
+    }
+
+    /// Puts `rare` in a cold block that runs if `condition` holds. It must end that block.
+    pub fn off_the_path(&mut self, condition: Value, rare: impl FnOnce(&mut Self)) {
+        let (cold, next, unbooked) = (self.b.create_block(), self.b.create_block(), self.unbooked);
+        self.b.set_cold_block(cold);
+        self.b.ins().brif(condition, cold, &[], next, &[]);
+        self.continue_in(cold);
+        rare(self);
+        self.continue_in(next);
+        self.unbooked = unbooked;
+    }
+
+    pub fn put_operands(&mut self, operands: &[Value]) {
+        for (offset, &operand) in (offset_of!(Context, operands)..).step_by(8).zip(operands) {
+            self.b.ins().store(TRUSTED, operand, self.context, offset as i32);
+        }
+    }
+
+    /// Leaves with the line's request if `condition` holds.
+    pub fn ask_if(&mut self, condition: Value, operands: &[Value]) {
+        self.off_the_path(condition, |this| this.ask_and_leave(operands));
+    }
+
+    pub fn ask_and_leave(&mut self, operands: &[Value]) {
+        self.put_operands(operands);
+        let work = self.work_so_far();
+        self.b.ins().store(TRUSTED, work, self.context, offset_of!(Context, asked_at) as i32);
+        self.save();
+    }
+
+    /// Makes a request that is likely to be served on the spot, unless it never is.
+    pub fn request(&mut self, dst: Option<Reg>, operands: &[Value], has_reply: bool) {
+        if !has_reply {
+            return self.ask_and_leave(operands);
+        }
+        self.put_operands(operands);
+        let (site, work) = (self.site_word(), self.work_so_far());
+        let status = self.helper(Helper::Serve, &[self.context, site, work])[0];
+        self.save_if_unwinding(status);
+        if let Some(dst) = dst {
+            let reply =
+                self.b.ins().load(value_type(dst.is_real), TRUSTED, self.context, offset_of!(Context, reply) as i32);
+            self.set(dst, reply);
+        }
+    }
+
+    fn is_unwinding(&mut self, status: Value) -> Value {
+        self.b.ins().icmp_imm_s(IntCC::Equal, status, UNWINDING)
+    }
+
+    pub fn save_if_unwinding(&mut self, status: Value) {
+        let is_unwinding = self.is_unwinding(status);
+        self.off_the_path(is_unwinding, Self::save);
+    }
+
+    /// For a helper that has left its failure in the context.
+    pub fn fail_if_unwinding(&mut self, status: Value) {
+        let is_unwinding = self.is_unwinding(status);
+        self.ask_if(is_unwinding, &[]);
+    }
+
+    /// Stores registers in the scratch slot, with `spare` bytes after them, and gives its address.
+    pub fn spill(&mut self, registers: &[Reg], spare: u32) -> Value {
+        let size = &mut self.b.func.sized_stack_slots[self.scratch].size;
+        *size = (*size).max(8 * registers.len() as u32 + spare);
+        let address = self.b.ins().stack_addr(I64, self.scratch, 0);
+        for (position, &reg) in (0..).zip(registers) {
+            let value = self.operand(reg.into());
+            self.b.ins().store(TRUSTED, value, address, 8 * position);
+        }
+        address
+    }
+
+    /// Saves this call and returns. One that cannot go on has no live registers, and saves just its place.
+    fn save(&mut self) {
+        let live = self.live.get(&self.site.line).cloned().unwrap_or_default();
+        if !live.is_empty() {
+            self.spill(&live, 0);
+        }
+        let (site, count) = (self.site_word(), self.b.ins().iconst(I64, live.len() as i64));
+        self.b.ins().jump(self.unwind, &[site.into(), count.into()]);
+    }
+
+    /// Writes the block that [`Translator::save`] ends in.
+    pub fn finish_unwinding(&mut self) {
+        self.b.set_cold_block(self.unwind);
+        self.b.switch_to_block(self.unwind);
+        let [site, count] = self.b.block_params(self.unwind).try_into().expect("it takes two");
+        let registers = self.b.ins().stack_addr(I64, self.scratch, 0);
+        self.helper(Helper::Save, &[self.context, site, registers, count]);
+        let status = self.operand(UNWINDING.into());
+        let nothing = self.operand(if self.code.returns_real { Operand::Real(0) } else { Operand::Int(0) });
+        self.leave(status, nothing);
+    }
+}

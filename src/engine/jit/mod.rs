@@ -1,0 +1,124 @@
+//! Compiles instructions to machine code with Cranelift, as they are first needed.
+//!
+//! A call is a native call. When a process has to be set aside, each call in progress saves its live
+//! registers and returns, so the native stack is empty between processes. Later the innermost call is
+//! entered again where it stopped, and when it returns, the one before it.
+//!
+//! Ways into the middle of its loops would spoil a routine's code, so they are in a second version of it,
+//! which most routines never need.
+
+mod arithmetic;
+mod compiler;
+mod context;
+mod exits;
+mod translate;
+
+use super::simd::Simd;
+use crate::ir::Word;
+use crate::isa::{CodeId, Executable, Failure, Service, Site};
+use crate::limits;
+use crate::runtime::memory::Memory;
+use crate::runtime::request::{Allowance, Engine, Runner, Server, Strand};
+use compiler::{Compiler, Entry};
+use context::Context;
+use cranelift_entity::EntityRef;
+use parking_lot::Mutex;
+use std::sync::OnceLock;
+
+/// The weight of the calls that may be on the native stack at once. Deeper recursion is set aside and
+/// taken up again, so it needs no large stack.
+const NATIVE_WEIGHT: u64 = 1 << 18;
+
+/// What compiled code returns in place of its work when it has saved itself.
+const UNWINDING: i64 = -1;
+
+/// Enters a code at a line, with its saved registers and its reply. Gives the work when it returns, with
+/// its result in the context.
+type Reenter =
+    unsafe extern "C" fn(&mut Context, work: i64, room: i64, line: u64, saved: *const Word, reply: Word) -> i64;
+
+pub struct Jit<'a> {
+    executable: &'a Executable,
+    memory: &'a Memory,
+    simd: Simd,
+    compiler: Mutex<Compiler<'a>>,
+    /// For each code, the way in at its start and the way in at any other line.
+    entries: Vec<[OnceLock<Reenter>; 2]>,
+}
+
+impl<'a> Jit<'a> {
+    /// Fails if Cranelift does not know this computer.
+    pub fn new(executable: &'a Executable, memory: &'a Memory, simd: Simd) -> Result<Jit<'a>, String> {
+        let compiler = Mutex::new(Compiler::new(executable, memory, simd)?);
+        Ok(Jit {
+            executable,
+            memory,
+            simd,
+            compiler,
+            entries: executable.codes.keys().map(|_| Default::default()).collect(),
+        })
+    }
+
+    /// Cranelift's IR for every code, as it is before optimisation.
+    pub fn listing(&self) -> String {
+        self.compiler.lock().listing()
+    }
+
+    fn entry(&self, code: CodeId, is_start: bool) -> Reenter {
+        *self.entries[code.index()][usize::from(is_start)].get_or_init(|| {
+            let address = self.compiler.lock().compile(code, if is_start { Entry::Start } else { Entry::Resume });
+            // SAFETY: both entries are compiled with this signature, and the code lives as long as `self`.
+            unsafe { std::mem::transmute::<*const u8, Reenter>(address) }
+        })
+    }
+}
+
+impl Engine for Jit<'_> {
+    fn runner<'a>(&'a self, allowance: &'a Allowance) -> Box<dyn Runner + 'a> {
+        Box::new(Trampoline {
+            jit: self,
+            allowance,
+            state: context::State::new(self.executable, self.memory, self.simd),
+        })
+    }
+}
+
+struct Trampoline<'a, 'j> {
+    jit: &'a Jit<'j>,
+    allowance: &'a Allowance,
+    state: context::State<'a>,
+}
+
+impl Runner for Trampoline<'_, '_> {
+    fn run(&mut self, strand: &mut Strand, mut reply: Word, server: &mut dyn Server) {
+        let executable = self.jit.executable;
+        let mut context = Context::new(&mut self.state, self.allowance, server);
+        let mut work = 0;
+        loop {
+            let site = strand.pop(executable);
+            let is_start = site.line == Site::BEFORE_FIRST;
+            // A saved call is its registers and then their number; a new process is its parcel alone.
+            let count = if is_start { 1 } else { strand.registers.pop().expect("the call was saved") as usize };
+            let base = strand.registers.len() - count;
+            let room = NATIVE_WEIGHT.min(limits::CALL_WORDS.saturating_sub(strand.weight));
+            let enter = self.jit.entry(site.code, is_start);
+            // SAFETY: the code was compiled from checked instructions, and it saved these registers itself.
+            work = unsafe {
+                enter(&mut context, work, room as i64, site.line.into(), strand.registers[base..].as_ptr(), reply)
+            };
+            strand.registers.truncate(base);
+            if work != UNWINDING {
+                reply = context.reply;
+                continue;
+            }
+            let Some((request, asked_at)) = context.collect(strand) else { return };
+            work = asked_at as i64;
+            let only_lacks_native_stack =
+                matches!(request.service, Service::Fail(Failure::Recursion)) && strand.weight <= limits::CALL_WORDS;
+            if !only_lacks_native_stack {
+                let Some(value) = context.server.serve(&request, asked_at) else { return };
+                reply = value;
+            }
+        }
+    }
+}

@@ -1,0 +1,473 @@
+//! From one code's instructions to Cranelift's IR.
+
+use super::compiler::{self, Compiler, Entry, Helper, value_type};
+use super::context::Context;
+use crate::ir::Word;
+use crate::isa::{
+    Access, Address, Callee, Code, CodeId, Inst, Label, Operand, Order, Reach, Reg, Site, VectorLoop, liveness,
+};
+use crate::runtime::memory::{GRANULE_BITS, Memory};
+use crate::runtime::request::Allowance;
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{F64, I32, I64};
+use cranelift_codegen::ir::{
+    Block, FuncRef, Function, InstBuilder, JumpTableData, MemFlagsData, StackSlot, StackSlotData, StackSlotKind, Value,
+};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
+use cranelift_module::{FuncId, Module};
+use rustc_hash::FxHashMap;
+use std::mem::offset_of;
+
+/// Up to this many words are copied or cleared in line.
+const INLINE_WORDS: u64 = 8;
+
+pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
+/// For what stays the same throughout a call, and so may be loaded once.
+const FIXED: MemFlagsData = TRUSTED.with_readonly().with_can_move();
+
+pub struct Translator<'t, 'a> {
+    pub b: FunctionBuilder<'t>,
+    compiler: &'t mut Compiler<'a>,
+    pub code: &'a Code,
+    pub entry: Entry,
+    /// The line being translated.
+    pub site: Site,
+    pub context: Value,
+    /// The weight that further calls may have before the native stack is emptied.
+    pub room: Value,
+    registers: FxHashMap<Reg, Variable>,
+    /// The work so far is the variable plus `unbooked`, which is added to it only before a jump.
+    pub work: Variable,
+    pub unbooked: u64,
+    /// The block of each line that can be reached other than from the line before.
+    pub blocks: FxHashMap<u32, Block>,
+    pub live: FxHashMap<u32, Vec<Reg>>,
+    /// Holds registers on their way to being saved, or a SIMD loop's inputs.
+    pub scratch: StackSlot,
+    /// Saves the call and returns. It takes the site and the number of registers.
+    pub unwind: Block,
+    imported: FxHashMap<FuncId, FuncRef>,
+}
+
+pub fn translate(
+    compiler: &mut Compiler,
+    id: CodeId,
+    entry: Entry,
+    function: &mut Function,
+    builder: &mut FunctionBuilderContext,
+) {
+    let (code, config) = (&compiler.executable.codes[id], compiler.module.target_config());
+    let mut b = FunctionBuilder::new(function, builder);
+    let start = b.create_block();
+    b.append_block_params_for_function_params(start);
+    b.switch_to_block(start);
+    b.seal_block(start);
+    let parameters = b.block_params(start).to_vec();
+    let work = b.declare_var(I64);
+    b.def_var(work, parameters[1]);
+    let unwind = b.create_block();
+    (0..2).for_each(|_| _ = b.append_block_param(unwind, I64));
+    let mut this = Translator {
+        code,
+        entry,
+        site: Site { code: id, line: 0 },
+        context: parameters[0],
+        room: b.ins().iadd_imm_s(parameters[2], -(code.weight() as i64)),
+        registers: FxHashMap::default(),
+        work,
+        unbooked: 0,
+        blocks: FxHashMap::default(),
+        live: liveness::at_suspensions(code),
+        scratch: b.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3)),
+        unwind,
+        imported: FxHashMap::default(),
+        b,
+        compiler,
+    };
+    this.enter(&parameters[3..]);
+    this.lines();
+    this.finish_unwinding();
+    this.b.seal_all_blocks();
+    this.b.finalize(config);
+}
+
+impl Translator<'_, '_> {
+    fn lines(&mut self) {
+        let code = self.code;
+        // A block is sealed as soon as the last jump to it is made, which keeps the SSA form cheap to build.
+        let mut last_jumps = FxHashMap::default();
+        for (number, line) in (0..).zip(&code.lines) {
+            last_jumps.extend(line.inst.targets().iter().map(|&label| (code.labels[label], number)));
+        }
+        let mut is_reached = self.entry != Entry::Resume;
+        for (number, line) in (0..).zip(&code.lines) {
+            let last_jump = last_jumps.get(&number).copied();
+            if last_jump.is_some() || self.blocks.contains_key(&number) {
+                let block = self.block_at(number);
+                if is_reached {
+                    self.book();
+                    self.b.ins().jump(block, &[]);
+                }
+                self.b.switch_to_block(block);
+                if last_jump.is_none_or(|last| last < number) {
+                    self.b.seal_block(block);
+                }
+                (is_reached, self.unbooked) = (true, 0);
+            }
+            if is_reached {
+                self.site.line = number;
+                self.unbooked += line.work;
+                self.instruction(&line.inst);
+                is_reached = line.inst.falls_through();
+            }
+            if let Inst::Jump(label) | Inst::Branch { target: label, .. } = line.inst
+                && code.labels[label] <= number
+                && last_jumps[&code.labels[label]] == number
+            {
+                self.b.seal_block(self.blocks[&code.labels[label]]);
+            }
+        }
+    }
+
+    pub fn block_at(&mut self, line: u32) -> Block {
+        *self.blocks.entry(line).or_insert_with(|| self.b.create_block())
+    }
+
+    fn target(&mut self, label: Label) -> Block {
+        self.block_at(self.code.labels[label])
+    }
+
+    fn instruction(&mut self, inst: &Inst) {
+        match *inst {
+            Inst::Move { dst, value } => self.define(dst, |this| this.operand(value)),
+            Inst::Unary { op, dst, a } => self.define(dst, |this| this.unary(op, a)),
+            Inst::Binary { op, dst, a, b } => self.define(dst, |this| this.binary(op, a, b)),
+            Inst::Min { dst, a, b } => self.define(dst, |this| {
+                let (a, b) = (this.operand(a), this.operand(b));
+                this.b.ins().smin(a, b)
+            }),
+            Inst::Load { dst, from, access } => self.define(dst, |this| {
+                this.guard(access, from, None);
+                let (pointer, offset) = this.pointer(from);
+                if access.order == Order::Atomic {
+                    let pointer = this.b.ins().iadd_imm_s(pointer, i64::from(offset));
+                    return this.b.ins().atomic_load(I64, TRUSTED, pointer);
+                }
+                this.b.ins().load(value_type(dst.is_real), TRUSTED, pointer, offset)
+            }),
+            Inst::Store { to, value, access } => {
+                let value = self.operand(value);
+                self.guard(access, to, Some(value));
+                let (pointer, offset) = self.pointer(to);
+                self.b.ins().store(TRUSTED, value, pointer, offset);
+            }
+            Inst::Copy { to, from, words } => self.copy(to, from, words),
+            Inst::Clear { at, words } => self.clear(at, words),
+            Inst::Check { value, low, high, .. } => {
+                // Below `low`, the difference wraps round to a large unsigned number.
+                let [value, low, high] = [value, low, high].map(|operand| self.operand(operand));
+                let (position, last) = (self.b.ins().isub(value, low), self.b.ins().isub(high, low));
+                let is_outside = self.b.ins().icmp(IntCC::UnsignedGreaterThan, position, last);
+                self.ask_if(is_outside, &[value, low, high]);
+            }
+            Inst::Follow { dst, pointer } => self.define(dst, |this| this.follow(pointer)),
+            Inst::Jump(label) => {
+                let target = self.target(label);
+                self.book();
+                self.b.ins().jump(target, &[]);
+            }
+            Inst::Branch { op, a, b, when, target } => {
+                self.book();
+                let (holds, target, next) = (self.compare(op, a, b), self.target(target), self.b.create_block());
+                let [yes, no] = if when { [target, next] } else { [next, target] };
+                self.b.ins().brif(holds, yes, &[], no, &[]);
+                self.continue_in(next);
+            }
+            Inst::Switch { value, ref targets } => self.switch(value, targets),
+            Inst::Call { callee, dst, ref arguments } => self.call(callee, dst, arguments),
+            Inst::Return(value) => {
+                let value = self.operand(value.unwrap_or(Operand::Int(0)));
+                let work = self.work_so_far();
+                self.leave(work, value);
+            }
+            Inst::Descend => {
+                let is_deep = self.b.ins().icmp_imm_s(IntCC::SignedLessThan, self.room, 0);
+                self.ask_if(is_deep, &[]);
+            }
+            Inst::Reserve { dst, stack, words } => self.reserve(dst, stack, words),
+            Inst::Poll => self.ask_from(offset_of!(Allowance, fuel), |_| Vec::new()),
+            Inst::Sync => self.ask_from(offset_of!(Allowance, horizon), |_| Vec::new()),
+            Inst::Request { dst, ref operands, .. } => {
+                let operands: Vec<Value> = operands.iter().map(|&operand| self.operand(operand)).collect();
+                self.request(dst, &operands, inst.falls_through());
+            }
+            Inst::Vector(ref inst) => {
+                let scalars = inst.scalars().map(|scalar| self.operand(scalar));
+                self.put_operands(&scalars);
+                let (site, work) = (self.site_word(), self.work_so_far());
+                let work = self.helper(Helper::Vector, &[self.context, site, work])[0];
+                self.fail_if_unwinding(work);
+                self.set_work(work);
+            }
+            Inst::VectorLoop(ref region) => self.vector_loop(region),
+        }
+    }
+
+    pub fn continue_in(&mut self, block: Block) {
+        self.b.switch_to_block(block);
+        self.b.seal_block(block);
+    }
+
+    // Registers.
+
+    fn variable(&mut self, reg: Reg) -> Variable {
+        *self.registers.entry(reg).or_insert_with(|| self.b.declare_var(value_type(reg.is_real)))
+    }
+
+    pub fn operand(&mut self, operand: Operand) -> Value {
+        match operand {
+            Operand::Reg(reg) => {
+                let variable = self.variable(reg);
+                self.b.use_var(variable)
+            }
+            Operand::Int(value) => self.b.ins().iconst(I64, value),
+            Operand::Real(bits) => self.b.ins().f64const(crate::ir::op::to_real(bits)),
+        }
+    }
+
+    /// Sets a register. A REAL may come as its bits.
+    pub fn set(&mut self, dst: Reg, mut value: Value) {
+        if dst.is_real && self.b.func.dfg.value_type(value) == I64 {
+            value = self.b.ins().bitcast(F64, MemFlagsData::new(), value);
+        }
+        let variable = self.variable(dst);
+        self.b.def_var(variable, value);
+    }
+
+    fn define(&mut self, dst: Reg, compute: impl FnOnce(&mut Self) -> Value) {
+        let value = compute(self);
+        self.set(dst, value);
+    }
+
+    // Work.
+
+    pub fn work_so_far(&mut self) -> Value {
+        let booked = self.b.use_var(self.work);
+        if self.unbooked == 0 { booked } else { self.b.ins().iadd_imm_s(booked, self.unbooked as i64) }
+    }
+
+    pub fn set_work(&mut self, work: Value) {
+        self.b.def_var(self.work, work);
+        self.unbooked = 0;
+    }
+
+    fn book(&mut self) {
+        let work = self.work_so_far();
+        self.set_work(work);
+    }
+
+    // Memory.
+
+    fn fixed(&mut self, offset: usize) -> Value {
+        self.b.ins().load(I64, FIXED, self.context, offset as i32)
+    }
+
+    /// Where a word is in the host's memory.
+    fn pointer(&mut self, address: Address) -> (Value, i32) {
+        let mut pointer = self.fixed(offset_of!(Context, words));
+        let bytes = address.offset.wrapping_mul(8);
+        let offset = i32::try_from(bytes).ok().filter(|offset| offset.abs_diff(0) < 1 << 30);
+        if offset.is_none() {
+            pointer = self.b.ins().iadd_imm_s(pointer, bytes);
+        }
+        for reg in address.registers() {
+            let words = self.operand(reg.into());
+            let bytes = self.b.ins().ishl_imm_u(words, 3);
+            pointer = self.b.ins().iadd(pointer, bytes);
+        }
+        (pointer, offset.unwrap_or(0))
+    }
+
+    fn sum(&mut self, address: Address) -> Value {
+        let offset = self.operand(address.offset.into());
+        address.registers().fold(offset, |sum, reg| {
+            let words = self.operand(reg.into());
+            self.b.ins().iadd(sum, words)
+        })
+    }
+
+    /// Leaves with a request if an access is out of its turn, or remote.
+    fn guard(&mut self, access: Access, address: Address, value: Option<Value>) {
+        let operands = |this: &mut Self| [this.sum(address)].into_iter().chain(value).collect::<Vec<_>>();
+        if access.order == Order::Timed {
+            self.ask_from(offset_of!(Allowance, horizon), operands);
+        }
+        if access.reach != Reach::Local {
+            let operands = operands(self);
+            let granule = self.b.ins().ushr_imm_u(operands[0], i64::from(GRANULE_BITS));
+            let (homes, bytes) = (self.fixed(offset_of!(Context, homes)), self.b.ins().ishl_imm_u(granule, 2));
+            let entry = self.b.ins().iadd(homes, bytes);
+            let home = self.b.ins().uload32(TRUSTED, entry, 0);
+            let allowance = self.fixed(offset_of!(Context, allowance));
+            let here = self.b.ins().load(I64, FIXED, allowance, offset_of!(Allowance, processor) as i32);
+            let is_remote = self.b.ins().icmp(IntCC::NotEqual, home, here);
+            self.ask_if(is_remote, &operands);
+        }
+    }
+
+    /// Leaves with a request if the work has reached a limit in the allowance.
+    fn ask_from(&mut self, limit: usize, operands: impl FnOnce(&mut Self) -> Vec<Value>) {
+        self.book();
+        let (work, allowance) = (self.work_so_far(), self.fixed(offset_of!(Context, allowance)));
+        // Another thread may take the fuel away, so no earlier load of it will do.
+        let limit = if limit == offset_of!(Allowance, fuel) {
+            let address = self.b.ins().iadd_imm_s(allowance, limit as i64);
+            self.b.ins().atomic_load(I64, TRUSTED, address)
+        } else {
+            self.b.ins().load(I64, TRUSTED, allowance, limit as i32)
+        };
+        let is_reached = self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, work, limit);
+        self.off_the_path(is_reached, |this| {
+            let operands = operands(this);
+            this.ask_and_leave(&operands);
+        });
+    }
+
+    /// As [`Memory::follow`].
+    fn follow(&mut self, pointer: Operand) -> Value {
+        let (pointer, heap) = (self.operand(pointer), &self.compiler.memory.heap);
+        let address = self.b.ins().band_imm_u(pointer, Memory::POINTER_ADDRESS);
+        let position = self.b.ins().iadd_imm_s(address, -1 - heap.start as Word);
+        let used = self.b.ins().iconst(I64, heap.used.as_ptr().addr() as i64);
+        let used = self.b.ins().load(I64, TRUSTED, used, 0);
+        let is_elsewhere = self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, position, used);
+        self.ask_if(is_elsewhere, &[pointer]);
+        let (words, bytes) = (self.fixed(offset_of!(Context, words)), self.b.ins().ishl_imm_u(address, 3));
+        let object = self.b.ins().iadd(words, bytes);
+        let header = self.b.ins().load(I64, TRUSTED, object, -8);
+        let is_stale = self.b.ins().icmp(IntCC::NotEqual, header, pointer);
+        self.ask_if(is_stale, &[pointer]);
+        address
+    }
+
+    fn copy(&mut self, to: Operand, from: Operand, words: Operand) {
+        match words {
+            Operand::Int(words) if words as u64 <= INLINE_WORDS => {
+                let ((to, to_offset), (from, from_offset)) = (self.pointer(to.into()), self.pointer(from.into()));
+                let offsets = || (0..words as i32).map(|word| 8 * word);
+                let values: Vec<Value> =
+                    offsets().map(|offset| self.b.ins().load(I64, TRUSTED, from, from_offset + offset)).collect();
+                offsets()
+                    .zip(values)
+                    .for_each(|(offset, value)| _ = self.b.ins().store(TRUSTED, value, to, to_offset + offset));
+            }
+            _ => {
+                let [to, from, words] = [to, from, words].map(|operand| self.operand(operand));
+                self.helper(Helper::Copy, &[self.context, to, from, words]);
+            }
+        }
+    }
+
+    fn clear(&mut self, at: Address, words: u64) {
+        if words <= INLINE_WORDS {
+            let ((pointer, offset), zero) = (self.pointer(at), self.operand(0.into()));
+            (0..words as i32).for_each(|word| _ = self.b.ins().store(TRUSTED, zero, pointer, offset + 8 * word));
+        } else {
+            let (at, words) = (self.sum(at), self.operand((words as Word).into()));
+            self.helper(Helper::Clear, &[self.context, at, words]);
+        }
+    }
+
+    fn reserve(&mut self, dst: Reg, stack: Operand, words: u64) {
+        self.book();
+        let (stack, words, next) = (self.operand(stack), self.operand((words as Word).into()), self.b.create_block());
+        self.set(dst, stack);
+        let room = self.b.ins().ushr_imm_u(stack, 32);
+        let is_full = self.b.ins().icmp(IntCC::UnsignedLessThan, room, words);
+        self.off_the_path(is_full, |this| {
+            this.request(Some(dst), &[stack, words], true);
+            this.b.ins().jump(next, &[]);
+        });
+        self.b.ins().jump(next, &[]);
+        self.continue_in(next);
+    }
+
+    // Jumps and calls.
+
+    fn switch(&mut self, value: Operand, targets: &[Label]) {
+        self.book();
+        let (value, next) = (self.operand(value), self.b.create_block());
+        let count = self.operand((targets.len() as Word).into());
+        let clamped = self.b.ins().umin(value, count);
+        let index = self.b.ins().ireduce(I32, clamped);
+        let blocks: Vec<Block> = targets.iter().map(|&label| self.target(label)).chain([next]).collect();
+        let calls: Vec<_> = blocks.into_iter().map(|block| self.b.func.dfg.block_call(block, &[])).collect();
+        let table = self.b.create_jump_table(JumpTableData::new(calls[targets.len()], &calls[..targets.len()]));
+        self.b.ins().br_table(index, table);
+        self.continue_in(next);
+    }
+
+    fn import(&mut self, function: FuncId) -> FuncRef {
+        *self
+            .imported
+            .entry(function)
+            .or_insert_with(|| self.compiler.module.declare_func_in_func(function, self.b.func))
+    }
+
+    fn call_function(&mut self, function: FuncId, arguments: &[Value]) -> Vec<Value> {
+        let function = self.import(function);
+        let call = self.b.ins().call(function, arguments);
+        self.b.inst_results(call).to_vec()
+    }
+
+    pub fn helper(&mut self, helper: Helper, arguments: &[Value]) -> Vec<Value> {
+        let function = self.compiler.helper(helper);
+        self.call_function(function, arguments)
+    }
+
+    fn call(&mut self, callee: Callee, dst: Option<Reg>, operands: &[Operand]) {
+        let mut arguments = vec![self.context, self.work_so_far(), self.room];
+        arguments.extend(operands.iter().map(|&operand| self.operand(operand)));
+        let results = match callee {
+            Callee::Direct(code) => {
+                let function = self.compiler.function(code, Entry::Call);
+                self.call_function(function, &arguments)
+            }
+            Callee::Indirect(code) => {
+                let signature = compiler::call_signature(
+                    operands.iter().map(|operand| operand.is_real()),
+                    dst.is_some_and(|dst| dst.is_real),
+                );
+                let (signature, table) = (self.b.import_signature(signature), self.compiler.adapter_table().addr());
+                let code = self.operand(code.into());
+                let bytes = self.b.ins().ishl_imm_u(code, 3);
+                let entry = self.b.ins().iadd_imm_s(bytes, table as i64);
+                let address = self.b.ins().load(I64, TRUSTED, entry, 0);
+                let call = self.b.ins().call_indirect(signature, address, &arguments);
+                self.b.inst_results(call).to_vec()
+            }
+        };
+        self.save_if_unwinding(results[0]);
+        self.set_work(results[0]);
+        dst.into_iter().for_each(|dst| self.set(dst, results[1]));
+    }
+
+    fn vector_loop(&mut self, region: &VectorLoop) {
+        let (kernel, scratch_bytes) = self.compiler.kernel(self.site);
+        let inputs = self.spill(&region.inputs, scratch_bytes);
+        let (count, words) = (self.operand(region.count), self.fixed(offset_of!(Context, words)));
+        let done = self.call_function(kernel, &[inputs, count, words])[0];
+        self.book();
+        self.set(region.done, done);
+        let (has_doubt, next) = (self.b.ins().icmp_imm_s(IntCC::SignedLessThan, done, 0), self.b.create_block());
+        self.off_the_path(has_doubt, |this| {
+            let site = this.site_word();
+            let done = this.helper(Helper::FinishStrip, &[this.context, site, inputs, done])[0];
+            this.fail_if_unwinding(done);
+            this.set(region.done, done);
+            this.b.ins().jump(next, &[]);
+        });
+        self.b.ins().jump(next, &[]);
+        self.continue_in(next);
+    }
+}

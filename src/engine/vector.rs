@@ -1,0 +1,109 @@
+//! What vector instructions do. Both engines run them through here.
+
+use super::pipeline::Pipeline;
+use crate::ir::{BinaryOp, Word};
+use crate::isa::{Platform, Stream, Target, VectorInst, VectorOperand, VectorReg};
+use crate::runtime::memory::Memory;
+
+/// A vector unit's state. No process is set aside in the middle of a strip, so one serves them all.
+pub struct Vectors {
+    length: usize,
+    registers: Vec<Vec<Word>>,
+    /// Only the model times them.
+    pipeline: Option<Pipeline>,
+}
+
+/// The operands of the element that failed.
+pub type Failing = [Word; 4];
+
+impl Vectors {
+    pub fn new(target: Target) -> Vectors {
+        let pipeline = match target.platform {
+            Platform::Model(unit) => unit.map(Pipeline::new),
+            Platform::Host => None,
+        };
+        Vectors { length: 0, registers: Vec::new(), pipeline }
+    }
+
+    /// Runs an instruction that was issued at `work`, and gives the work after it. `scalars` are the
+    /// values of [`VectorInst::scalars`].
+    pub fn execute(
+        &mut self,
+        inst: &VectorInst,
+        scalars: [Word; 3],
+        memory: &Memory,
+        work: u64,
+    ) -> Result<u64, Failing> {
+        let ([x, y, z], length) = (scalars, self.length as Word);
+        let addresses =
+            |stream: Stream| (0..length).map(move |element| x.wrapping_add(stream.offset).wrapping_add(element * y));
+        match *inst {
+            VectorInst::Length(_) => self.length = x as usize,
+            VectorInst::Wait => {}
+            VectorInst::Load { dst, from } => self.emptied(dst).extend(addresses(from).map(|at| memory.load(at))),
+            VectorInst::Store { to, value } => {
+                let value = self.elements(value, z);
+                addresses(to).enumerate().for_each(|(element, at)| memory.store(at, value(element)));
+            }
+            VectorInst::Count { dst, step, .. } => {
+                self.emptied(dst).extend((0..length).map(|element| x + element * step))
+            }
+            VectorInst::Unary { op, dst, a } => {
+                self.set(dst, |this, out| this.map(out, (a, x), (a, x), |a, _| op.apply(a)))?
+            }
+            VectorInst::Binary { op, dst, a, b } => self.set(dst, |this, out| {
+                // The commonest operations get a loop of their own, free of the choice among operations.
+                let (a, b) = ((a, x), (b, y));
+                match op {
+                    BinaryOp::RealAdd => this.map(out, a, b, |a, b| BinaryOp::RealAdd.apply(a, b)),
+                    BinaryOp::RealSub => this.map(out, a, b, |a, b| BinaryOp::RealSub.apply(a, b)),
+                    BinaryOp::RealMul => this.map(out, a, b, |a, b| BinaryOp::RealMul.apply(a, b)),
+                    _ => this.map(out, a, b, |a, b| op.apply(a, b)),
+                }
+            })?,
+        }
+        Ok(self.pipeline.as_mut().map_or(work, |pipeline| pipeline.issue(inst, scalars, self.length as u64, work)))
+    }
+
+    fn elements(&self, operand: VectorOperand, scalar: Word) -> impl Fn(usize) -> Word {
+        let vector = match operand {
+            VectorOperand::Vector(reg) => &self.registers[reg.0 as usize][..],
+            VectorOperand::Scalar(_) => &[],
+        };
+        move |element| vector.get(element).copied().unwrap_or(scalar)
+    }
+
+    fn map(
+        &self,
+        out: &mut Vec<Word>,
+        a: (VectorOperand, Word),
+        b: (VectorOperand, Word),
+        op: impl Fn(Word, Word) -> Option<Word>,
+    ) -> Result<(), Failing> {
+        let (a, b) = (self.elements(a.0, a.1), self.elements(b.0, b.1));
+        out.resize(self.length, 0);
+        for (element, result) in out.iter_mut().enumerate() {
+            *result = op(a(element), b(element)).ok_or_else(|| [a(element), b(element), 0, 0])?;
+        }
+        Ok(())
+    }
+
+    /// Fills a register, which no operand of the same instruction is.
+    fn set(
+        &mut self,
+        dst: VectorReg,
+        fill: impl FnOnce(&Self, &mut Vec<Word>) -> Result<(), Failing>,
+    ) -> Result<(), Failing> {
+        let mut out = std::mem::take(self.emptied(dst));
+        fill(self, &mut out)?;
+        *self.emptied(dst) = out;
+        Ok(())
+    }
+
+    fn emptied(&mut self, reg: VectorReg) -> &mut Vec<Word> {
+        let number = reg.0 as usize;
+        self.registers.resize(self.registers.len().max(number + 1), Vec::new());
+        self.registers[number].clear();
+        &mut self.registers[number]
+    }
+}

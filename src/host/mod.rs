@@ -1,0 +1,211 @@
+//! Schedules the runtime on real threads, for `--native`.
+//!
+//! Processes share a pool of threads. Each runs until it waits or its fuel ends, so every process that can
+//! run eventually does, on one thread too. The runtime is behind one lock, which no thread holds while
+//! its process computes. A time unit is a microsecond.
+
+use crate::ir::Word;
+use crate::isa::Service;
+use crate::limits;
+use crate::runtime::outcome::{Ending, Failed, Stop};
+use crate::runtime::request::{Allowance, Engine, Interrupt, Request, Server};
+use crate::runtime::{self, Action, Moment, ProcessId, Runtime, Served};
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+/// The fuel for one turn: about a millisecond of a tight loop.
+const TURN: u64 = 1 << 20;
+/// How long an idle thread waits before it looks whether the run has been interrupted.
+const NAP: Duration = Duration::from_millis(20);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Statistics {
+    pub seconds: f64,
+    pub threads_used: u64,
+    pub processors_used: u64,
+    pub processes: u64,
+}
+
+/// Runs a program to its end on at most `threads` threads, the caller's among them.
+pub fn run(runtime: Runtime, engine: &dyn Engine, interrupt: &Interrupt, threads: usize) -> (Ending, Statistics) {
+    let state = State {
+        runtime,
+        ready: VecDeque::new(),
+        sleepers: BTreeMap::new(),
+        sleeps: 0,
+        running: 0,
+        threads_used: 0,
+        allowances: Vec::new(),
+        busy: Duration::ZERO,
+        failed: None,
+    };
+    let pool = Pool { state: Mutex::new(state), has_news: Condvar::new(), start: Instant::now(), engine, interrupt };
+    pool.take_actions(&mut pool.state.lock());
+    std::thread::scope(|scope| {
+        for _ in 1..threads {
+            // If the host has no more threads to give, those that there are do all the work.
+            let _ =
+                std::thread::Builder::new().stack_size(limits::THREAD_STACK_BYTES).spawn_scoped(scope, || pool.work());
+        }
+        pool.work();
+    });
+    let State { mut runtime, threads_used, failed, .. } = pool.state.into_inner();
+    let ending = runtime.close(failed, interrupt.is_raised().then_some(Stop::Interrupt));
+    let (processors_used, processes) = (runtime.processors_used().len() as u64, runtime.processes_created());
+    (ending, Statistics { seconds: pool.start.elapsed().as_secs_f64(), threads_used, processors_used, processes })
+}
+
+struct Pool<'a, 'r> {
+    state: Mutex<State<'r>>,
+    has_news: Condvar,
+    start: Instant,
+    engine: &'a dyn Engine,
+    interrupt: &'a Interrupt,
+}
+
+struct State<'r> {
+    runtime: Runtime<'r>,
+    /// With the reply that each goes on with.
+    ready: VecDeque<(ProcessId, Word)>,
+    /// By when they wake, and then by when they fell asleep.
+    sleepers: BTreeMap<(Moment, u64), ProcessId>,
+    sleeps: u64,
+    running: usize,
+    threads_used: u64,
+    allowances: Vec<Arc<Allowance>>,
+    /// The time that threads have spent running processes, up to when each last became idle.
+    busy: Duration,
+    failed: Option<(ProcessId, Failed)>,
+}
+
+impl<'r> Pool<'_, 'r> {
+    fn now(&self) -> Moment {
+        self.start.elapsed().as_micros() as Moment
+    }
+
+    fn is_over(&self, state: &State) -> bool {
+        state.runtime.is_finished() || state.failed.is_some() || self.interrupt.is_raised()
+    }
+
+    fn work(&self) {
+        let allowance = self.interrupt.allowance();
+        allowance.horizon.store(u64::MAX, Relaxed);
+        let mut runner = self.engine.runner(&allowance);
+        let mut worker =
+            Worker { pool: self, allowance: &allowance, process: None, state: None, busy_since: Instant::now() };
+        let mut state = self.state.lock();
+        state.allowances.push(allowance.clone());
+        let mut has_worked = false;
+        while !self.is_over(&state) {
+            self.wake_sleepers(&mut state);
+            let Some((process, reply)) = state.ready.pop_front() else {
+                let alarm = state
+                    .sleepers
+                    .keys()
+                    .next()
+                    .map(|&(time, _)| Duration::from_micros(time.saturating_sub(self.now())));
+                if alarm.is_none() && state.running == 0 {
+                    break;
+                }
+                state.busy += worker.busy_since.elapsed();
+                if state.running == 0 {
+                    state.runtime.flush();
+                }
+                self.has_news.wait_for(&mut state, alarm.map_or(NAP, |alarm| alarm.min(NAP)));
+                worker.busy_since = Instant::now();
+                continue;
+            };
+            if !state.ready.is_empty() {
+                self.has_news.notify_one();
+            }
+            state.threads_used += u64::from(!std::mem::replace(&mut has_worked, true));
+            state.running += 1;
+            allowance.processor.store(state.runtime.processor_of(process).into(), Relaxed);
+            allowance.fuel.store(TURN, Relaxed);
+            let mut strand = state.runtime.take_strand(process);
+            drop(state);
+            worker.process = Some(process);
+            runner.run(&mut strand, reply, &mut worker);
+            state = worker.state.take().expect("a process is set aside with the lock held");
+            state.runtime.put_strand(process, strand);
+            state.running -= 1;
+        }
+        state.allowances.iter().for_each(|allowance| allowance.fuel.store(0, Relaxed));
+        self.has_news.notify_all();
+    }
+
+    fn wake_sleepers(&self, state: &mut State) {
+        while let Some(sleeper) = state.sleepers.first_entry().filter(|sleeper| sleeper.key().0 <= self.now()) {
+            state.ready.push_back((sleeper.remove(), 0));
+        }
+    }
+
+    /// Messages take no time here.
+    fn take_actions(&self, state: &mut State) {
+        while let Some(action) = state.runtime.actions.pop_front() {
+            match action {
+                Action::Wake { process, reply, .. } => state.ready.push_back((process, reply)),
+                Action::Post(message) => state.runtime.deliver(message.letter),
+            }
+        }
+    }
+}
+
+/// Serves the process that one thread is running.
+struct Worker<'a, 'p, 'r> {
+    pool: &'a Pool<'p, 'r>,
+    allowance: &'a Allowance,
+    process: Option<ProcessId>,
+    /// Held from when a process is set aside until its strand is back, or another thread could take it up.
+    state: Option<MutexGuard<'a, State<'r>>>,
+    busy_since: Instant,
+}
+
+impl Server for Worker<'_, '_, '_> {
+    fn serve(&mut self, request: &Request, work: u64) -> Option<Word> {
+        let (pool, process) = (self.pool, self.process.expect("a process is running"));
+        let mut state = pool.state.lock();
+        let served = match request.service {
+            _ if pool.is_over(&state) => Ok(Served::Blocked),
+            Service::Yield => {
+                pool.wake_sleepers(&mut state);
+                self.allowance.fuel.store(work + TURN, Relaxed);
+                if state.ready.is_empty() {
+                    Ok(Served::Reply(0))
+                } else {
+                    state.ready.push_back((process, 0));
+                    Ok(Served::Blocked)
+                }
+            }
+            Service::Clock => Ok(Served::Reply(runtime::clock_reading(pool.now()))),
+            Service::SeqTime => Ok(Served::Reply(runtime::clock_reading(
+                (state.busy + self.busy_since.elapsed()).as_micros() as Moment,
+            ))),
+            Service::Sleep => {
+                state.sleeps += 1;
+                let key = (pool.now() + request.operands[0] as Moment, state.sleeps);
+                state.sleepers.insert(key, process);
+                Ok(Served::Blocked)
+            }
+            _ => state.runtime.serve(process, request, 0),
+        };
+        let waiting = state.ready.len();
+        pool.take_actions(&mut state);
+        match served {
+            Ok(Served::Reply(reply)) => {
+                // A process that is set aside leaves its thread to the next; one that goes on needs another.
+                if state.ready.len() > waiting {
+                    pool.has_news.notify_one();
+                }
+                return Some(reply);
+            }
+            Ok(Served::Blocked | Served::Spinning) => {}
+            Err(fault) => state.failed = Some((process, Failed(fault, *request))),
+        }
+        self.state = Some(state);
+        None
+    }
+}

@@ -1,0 +1,203 @@
+//! Calls. A routine takes the stack, then its captures, then its arguments.
+
+use super::layout::{self, Held};
+use super::{Lower, code_of};
+use crate::ir::*;
+use crate::isa::{self, Access, Address, Code, CodeId, FileOp, Inst, Operand, Payload, Role, Service};
+use cranelift_entity::EntityRef;
+
+impl<'a> Lower<'a, '_> {
+    /// `result` is the type of a function's value.
+    pub(super) fn call(&mut self, call: &'a Call, result: Option<TypeId>) -> Option<Operand> {
+        if let Callee::Builtin(builtin) = call.callee {
+            return self.builtin(builtin, &call.arguments, result);
+        }
+        let mut arguments = Vec::new();
+        for (parameter, argument) in self.parameters(call) {
+            arguments.push(self.argument(argument));
+            arguments.extend(self.conformant_bounds(parameter, argument));
+        }
+        self.invoke(call.callee, arguments, result)
+    }
+
+    pub(super) fn parameters(&self, call: &'a Call) -> impl Iterator<Item = (VariableId, &'a Argument)> + use<'a> {
+        let signature = self.program.signature(call.callee).expect("it is no built-in");
+        signature.parameters.iter().copied().zip(&call.arguments)
+    }
+
+    pub(super) fn argument(&mut self, argument: &'a Argument) -> Operand {
+        match argument {
+            Argument::Value(value) if self.types().is_scalar(value.ty) => self.scalar(value),
+            Argument::Value(value) => self.private_copy(value),
+            Argument::Reference(place) => self.address_of(place),
+            Argument::Routine(callee) => self.closure(*callee),
+        }
+    }
+
+    /// The bounds that follow an argument for a conformant array.
+    pub(super) fn conformant_bounds(&self, parameter: VariableId, argument: &Argument) -> Vec<Operand> {
+        let (Argument::Value(Expr { ty, .. }) | Argument::Reference(Place { ty, .. })) = *argument else {
+            return Vec::new();
+        };
+        let dimensions = layout::bounds(self.types(), self.program.variables[parameter].ty).len() / 2;
+        let arrays = std::iter::successors(Some(ty), |&ty| match self.types()[ty] {
+            Type::Array { element, .. } => Some(element),
+            _ => None,
+        });
+        arrays.take(dimensions).flat_map(|array| self.bounds(self.program.array(array).0)).collect()
+    }
+
+    pub(super) fn invoke(
+        &mut self,
+        callee: Callee,
+        arguments: Vec<Operand>,
+        result: Option<TypeId>,
+    ) -> Option<Operand> {
+        let (code, hidden) = match callee {
+            Callee::Routine(routine) => (isa::Callee::Direct(code_of(routine)), self.captured(routine)),
+            _ => {
+                let closure = self.closure(callee);
+                (isa::Callee::Indirect(self.b.load(false, closure.into(), Access::default())), vec![closure])
+            }
+        };
+        let dst = result.map(|ty| self.b.scratch(ty == TypeId::REAL));
+        let arguments = [vec![self.stack.into()], hidden, arguments].concat();
+        self.b.emit(Inst::Call { callee: code, dst, arguments });
+        if self.context.facts.calls.targets(&callee).iter().any(|&target| self.context.layout.may_escape[target]) {
+            self.look_for_escape();
+        }
+        dst.map(Operand::Reg)
+    }
+
+    fn captured(&self, routine: RoutineId) -> Vec<Operand> {
+        self.context.layout.captures[routine].iter().map(|held| self.held[held].into()).collect()
+    }
+
+    /// A routine as a value: the address of the number of its adapter, followed by its captures.
+    fn closure(&mut self, callee: Callee) -> Operand {
+        let routine = match callee {
+            Callee::Routine(routine) => routine,
+            Callee::Parameter(parameter) => return self.held[&Held::Variable(parameter)].into(),
+            Callee::Builtin(_) => unreachable!("a built-in cannot be passed"),
+        };
+        let position = self.context.facts.calls.passed.binary_search(&routine).expect("it is being passed");
+        let adapter = CodeId::new(self.program.routines.len() + position);
+        let words = [vec![Operand::Int(adapter.index() as Word)], self.captured(routine)].concat();
+        let closure = self.permanent(words.len() as u64);
+        self.freely(|this| {
+            (0..).zip(words).for_each(|(offset, word)| this.b.store(closure.plus(offset), word, Access::default()));
+            this.b.sum(closure)
+        })
+    }
+
+    /// A code that takes the routine's closure in place of its captures, and calls it.
+    pub(super) fn adapter(mut self) -> Code {
+        let routine = &self.program.routines[self.routine];
+        (self.b.is_free, self.frame_words) = (true, 0);
+        let mut parameters = vec![self.b.register(false), self.b.register(false)];
+        for &parameter in &routine.signature.parameters {
+            let Variable { ty, kind, .. } = self.program.variables[parameter];
+            parameters.push(self.b.register(ty == TypeId::REAL && kind == VariableKind::Own));
+            parameters.extend(layout::bounds(self.types(), ty).iter().map(|_| self.b.register(false)));
+        }
+        let closure = Address::from(Operand::Reg(parameters[1]));
+        let captures = (1..=self.context.layout.captures[self.routine].len() as Word)
+            .map(|offset| self.b.load(false, closure.plus(offset), Access::default()));
+        let arguments =
+            [self.stack].into_iter().chain(captures).chain(parameters[2..].iter().copied()).map(Operand::Reg).collect();
+        let returns_real = routine.signature.result == Some(TypeId::REAL);
+        let dst = routine.result.map(|_| self.b.scratch(returns_real));
+        self.b.emit(Inst::Call { callee: isa::Callee::Direct(code_of(self.routine)), dst, arguments });
+        self.b.emit(Inst::Return(dst.map(Operand::Reg)));
+        self.finish(routine.name.clone(), Role::Adapter, routine.span, parameters, returns_real)
+    }
+
+    fn builtin(&mut self, builtin: Builtin, arguments: &'a [Argument], result: Option<TypeId>) -> Option<Operand> {
+        let file = |op| match arguments {
+            [Argument::Reference(file)] => Service::File(op, self.file_payload(file.ty)),
+            _ => unreachable!("{builtin} takes a file"),
+        };
+        let service = match (builtin, arguments) {
+            (Builtin::Send, [Argument::Reference(channel), Argument::Value(value)]) => {
+                return self.send(channel, value);
+            }
+            (Builtin::New, [Argument::Reference(pointer)]) => {
+                let (location, words) = (self.locate(pointer), self.object_words(pointer.ty));
+                let value = self.b.ask(false, Service::New, &[words]);
+                self.put(location, value.into());
+                return None;
+            }
+            (Builtin::Dispose, [Argument::Value(pointer)]) => {
+                let operands = [self.scalar(pointer), self.object_words(pointer.ty)];
+                self.at(pointer.span, |this| this.b.request(Service::Dispose, &operands));
+                return None;
+            }
+            (Builtin::Duration, [Argument::Value(time)]) => {
+                let value = self.scalar(time);
+                self.check(value, self.range(time), [0.into(), crate::limits::DELAY.into()], isa::Failure::Duration);
+                self.b.request(Service::Sleep, &[value]);
+                return None;
+            }
+            (Builtin::Pack, [Argument::Reference(whole), Argument::Value(start), Argument::Reference(packed)])
+            | (Builtin::Unpack, [Argument::Reference(packed), Argument::Reference(whole), Argument::Value(start)]) => {
+                return self.pack(whole, start, packed, builtin == Builtin::Pack);
+            }
+            (Builtin::Receive, _) => Service::Receive(Payload::Scalar),
+            (Builtin::Ready, _) => Service::Ready,
+            (Builtin::Join, _) => Service::Join,
+            (Builtin::Lock, _) => Service::Lock,
+            (Builtin::Unlock, _) => Service::Unlock,
+            (Builtin::Clock, _) => Service::Clock,
+            (Builtin::SeqTime, _) => Service::SeqTime,
+            (Builtin::SeqOn, _) => Service::Count(true),
+            (Builtin::SeqOff, _) => Service::Count(false),
+            (Builtin::Processor, _) => Service::Processor,
+            (Builtin::Process, _) => Service::Process,
+            (Builtin::Reset, _) => file(FileOp::Reset),
+            (Builtin::Rewrite, _) => file(FileOp::Rewrite),
+            (Builtin::Get, _) => file(FileOp::Get),
+            (Builtin::Put, _) => file(FileOp::Put),
+            (Builtin::Page, _) => file(FileOp::Page),
+            (Builtin::Eof, _) => file(FileOp::Eof),
+            (Builtin::Eoln, _) => file(FileOp::Eoln),
+            _ => unreachable!("the checker has seen to the arguments of {builtin}"),
+        };
+        self.executable.reads_characters |= builtin == Builtin::Get;
+        let operands = arguments.iter().map(|argument| self.argument(argument)).collect();
+        let dst = result.map(|ty| self.b.scratch(ty == TypeId::REAL));
+        self.b.emit(Inst::Request { service, dst, operands });
+        dst.map(Operand::Reg)
+    }
+
+    fn object_words(&mut self, pointer: TypeId) -> Operand {
+        let Type::Pointer(target) = self.types()[pointer] else { unreachable!("the checker wants a pointer here") };
+        self.executable.largest_object = self.executable.largest_object.max(self.types().words(target));
+        self.words(target)
+    }
+
+    fn send(&mut self, channel: &'a Place, value: &'a Expr) -> Option<Operand> {
+        let address = self.address_of(channel);
+        let (payload, value) = if self.types().is_scalar(value.ty) {
+            (Payload::Scalar, self.scalar(value))
+        } else {
+            (Payload::Block(self.types().words(value.ty) as u32), self.readable(value))
+        };
+        self.at(channel.span, |this| this.b.request(Service::Send(payload), &[address, value]));
+        None
+    }
+
+    /// Copies between all of `packed` and the part of `whole` from `start` on.
+    fn pack(&mut self, whole: &'a Place, start: &'a Expr, packed: &'a Place, packs: bool) -> Option<Operand> {
+        let (array, first, small) = (self.memory(whole), self.scalar(start), self.memory(packed));
+        let [low, high] = self.bounds(self.program.array(packed.ty).0);
+        let gap = self.b.subtract(high, low);
+        let last = self.b.binary(BinaryOp::Add, first, gap);
+        for end in [first, last] {
+            self.check_index(end, super::expression::ANY, whole.ty, whole.root, start.span);
+        }
+        let (part, words) = (self.element(array, whole.ty, first), self.words(packed.ty));
+        let [to, from] = if packs { [small, part] } else { [part, small] };
+        self.copy(to, from, words);
+        None
+    }
+}

@@ -1,0 +1,121 @@
+//! READ and WRITE.
+
+use super::Lower;
+use super::expression::ANY;
+use super::place::{Location, Memory, in_memory};
+use crate::ir::*;
+use crate::isa::{Address, Failure, FileOp, Format, Operand, Payload, Service};
+
+impl<'a> Lower<'a, '_> {
+    pub(super) fn file_payload(&self, file: TypeId) -> Payload {
+        match self.types()[file] {
+            Type::File(component) if self.types().host(component) == TypeId::CHAR => Payload::Byte,
+            Type::File(component) => Payload::Block(self.types().words(component) as u32),
+            _ => Payload::Text,
+        }
+    }
+
+    pub(super) fn read_statement(&mut self, place: &'a Place, targets: &'a [Place], line: bool) {
+        let (file, payload) = (self.address_of(place), self.file_payload(place.ty));
+        for target in targets {
+            let location = self.locate(target);
+            self.at(target.span, |this| match this.types()[place.ty] {
+                Type::File(component) => {
+                    // GET fails at the end of the file, before the variable is touched.
+                    this.b.request(Service::File(FileOp::Buffer, payload), &[file]);
+                    this.b.request(Service::File(FileOp::Get, payload), &[file]);
+                    this.take_component(buffer(file), component, location, target.ty);
+                }
+                _ => {
+                    let op = match this.types().host(target.ty) {
+                        TypeId::INTEGER => FileOp::ReadInteger,
+                        TypeId::REAL => FileOp::ReadReal,
+                        _ => FileOp::ReadChar,
+                    };
+                    this.executable.reads_characters |= op == FileOp::ReadChar;
+                    let value = this.b.ask(op == FileOp::ReadReal, Service::File(op, payload), &[file]);
+                    this.put_checked(location, value.into(), target.ty);
+                }
+            });
+        }
+        if line {
+            self.b.request(Service::File(FileOp::ReadLine, payload), &[file]);
+        }
+    }
+
+    fn take_component(&mut self, buffer: Memory, component: TypeId, location: Location, ty: TypeId) {
+        if self.types().is_scalar(ty) {
+            let value = self.fetch(Location::Memory(buffer), component);
+            let value =
+                if ty == TypeId::REAL && component != ty { self.b.unary(UnaryOp::ToReal, value) } else { value };
+            return self.put_checked(location, value, ty);
+        }
+        if self.types().is_set(ty) {
+            let set =
+                std::array::from_fn(|word| self.b.load(false, buffer.address.plus(word as Word), buffer.access).into());
+            self.check_elements(set, ty);
+        }
+        let words = self.words(ty);
+        self.copy(in_memory(location), buffer, words);
+    }
+
+    /// Stores a value from outside the program, which may be anything.
+    fn put_checked(&mut self, location: Location, value: Operand, ty: TypeId) {
+        if self.types().is_ordinal(ty) {
+            self.check(value, ANY, self.bounds(ty), Failure::Range(ty));
+        }
+        self.put(location, value);
+    }
+
+    pub(super) fn write_statement(&mut self, place: &'a Place, items: &'a [WriteItem], line: bool) {
+        let (file, payload) = (self.address_of(place), self.file_payload(place.ty));
+        if payload != Payload::Text {
+            for WriteItem { value, .. } in items {
+                if self.types().is_scalar(value.ty) {
+                    let value = self.scalar(value);
+                    self.put(Location::Memory(buffer(file)), value);
+                } else {
+                    self.store_aggregate(buffer(file), value);
+                }
+                self.b.request(Service::File(FileOp::Put, payload), &[file]);
+            }
+            return;
+        }
+        for item in items {
+            let registers = self.b.mark();
+            self.at(item.value.span, |this| this.format(file, item));
+            self.b.release(registers);
+        }
+        if line {
+            self.b.request(Service::Format(Format::Line), &[file]);
+        }
+        self.b.request(Service::Write, &[]);
+    }
+
+    fn format(&mut self, file: Operand, WriteItem { value, width, decimals }: &'a WriteItem) {
+        // The default widths are those of Free Pascal's ISO mode.
+        let (format, default_width) = match self.types().host(value.ty) {
+            TypeId::INTEGER => (Format::Integer, 11.into()),
+            TypeId::REAL => (Format::Real, 24.into()),
+            TypeId::BOOLEAN => (Format::Boolean, 5.into()),
+            TypeId::CHAR => (Format::Char, 1.into()),
+            _ if let ExprKind::Text(text) = &value.kind => (Format::String, (text.len() as Word).into()),
+            _ => (Format::String, self.words(value.ty)),
+        };
+        let value = if format == Format::String { self.readable(value) } else { self.scalar(value) };
+        let width = width.as_ref().map_or(default_width, |width| self.scalar(width));
+        let last = match (format, decimals) {
+            (_, Some(decimals)) => Some(self.scalar(decimals)),
+            (Format::Real, None) => Some((-1).into()),
+            (Format::String, None) => Some(default_width),
+            _ => None,
+        };
+        let operands: Vec<Operand> = [file, value, width].into_iter().chain(last).collect();
+        self.b.request(Service::Format(format), &operands);
+    }
+}
+
+/// The buffer variable of the file at an address.
+fn buffer(file: Operand) -> Memory {
+    Address::from(file).plus(1).into()
+}

@@ -1,0 +1,306 @@
+//! From the IR to instructions. Addressing, checks, the order of evaluation and costs are decided here.
+
+mod aggregate;
+mod builder;
+mod call;
+mod expression;
+mod goto;
+mod io;
+mod layout;
+mod loops;
+mod place;
+mod process;
+mod statement;
+mod vector;
+
+use super::{
+    Access, Address, Code, CodeId, Executable, Inst, Label, Operand, Platform, Reg, Role, Service, Stack, StaticString,
+    Target,
+};
+use crate::depend::Facts;
+use crate::depend::sharing::{Sharing, Surroundings};
+use crate::ir::{self, BinaryOp, LabelId, Name, Program, RoutineId, StmtKind, TypeId, VariableId, Word, visit};
+use crate::source::Span;
+use builder::Builder;
+use cranelift_entity::{EntityRef, PrimaryMap};
+use layout::{FrameId, Held, Home, Layout};
+use rustc_hash::FxHashMap;
+
+pub fn lower(program: &Program, facts: &Facts, target: Target) -> Executable {
+    let layout = Layout::new(program, &facts.calls, target.platform == Platform::Host);
+    let context = Context { program, facts, target, sharing: Sharing::new(program, facts), layout };
+    let address = |variable: VariableId| match context.layout.homes[variable] {
+        Home::Frame(FrameId::STATIC, offset) => Some((program.variables[variable].name.clone(), offset as Word)),
+        _ => None,
+    };
+    let words = |variable: VariableId| program.types.words(program.variables[variable].ty);
+    let creates = |statement: &ir::Stmt| matches!(statement.kind, StmtKind::Forall(_) | StmtKind::Fork(_));
+    let mut executable = Executable {
+        target,
+        codes: PrimaryMap::new(),
+        static_words: context.layout.frames[FrameId::STATIC].words,
+        globals: program.variables.keys().filter_map(|v| address(v).map(|(name, at)| (name, at, words(v)))).collect(),
+        strings: Vec::new(),
+        largest_object: 0,
+        external_files: program.external_files.iter().copied().filter_map(address).collect(),
+        reads_characters: false,
+        has_processes: program.routines.values().any(|routine| visit::any_statement(&routine.body, creates)),
+        types: program.types.clone(),
+    };
+    // Routines keep their numbers, then come the adapters, and the children follow as they are met.
+    let unwritten = Builder::new(target.platform, Span::default()).finish(
+        "".into(),
+        Role::Routine,
+        Span::default(),
+        Vec::new(),
+        false,
+    );
+    executable.codes = std::iter::repeat_n(unwritten, program.routines.len()).collect();
+    for &routine in &facts.calls.passed {
+        let adapter = Lower::new(&context, &mut executable, routine, Layout::routine_frame(routine)).adapter();
+        executable.codes.push(adapter);
+    }
+    for group in &facts.calls.groups {
+        for &routine in group {
+            let lower = Lower::new(&context, &mut executable, routine, Layout::routine_frame(routine));
+            executable.codes[code_of(routine)] = lower.routine(facts.calls.is_recursive(group));
+        }
+    }
+    executable
+}
+
+fn code_of(routine: RoutineId) -> CodeId {
+    CodeId::new(routine.index())
+}
+
+/// What is settled before any code is made.
+struct Context<'a> {
+    program: &'a Program,
+    facts: &'a Facts,
+    target: Target,
+    sharing: Sharing<'a>,
+    layout: Layout<'a>,
+}
+
+/// Lowers one routine, or one child's statement.
+struct Lower<'a, 'e> {
+    context: &'a Context<'a>,
+    program: &'a Program,
+    executable: &'e mut Executable,
+    b: Builder,
+    /// The routine that the code is written in.
+    routine: RoutineId,
+    surroundings: Surroundings,
+    held: FxHashMap<Held, Reg>,
+
+    /// The frame that the code allocates. Temporaries follow the variables in it.
+    frame: FrameId,
+    frame_address: Reg,
+    /// The end of the temporaries in use, and the furthest that they have reached.
+    frame_top: u64,
+    frame_words: u64,
+    /// No temporary below this is ever freed.
+    frame_floor: u64,
+    /// The stack to pass to callees.
+    stack: Reg,
+    /// The frames of the open blocks that have their own.
+    open_frames: Vec<FrameId>,
+
+    /// For each open FOR or FORALL, the register that may be read for its index, and its range.
+    counters: FxHashMap<VariableId, loops::Counter>,
+    /// The labels of the open statements, with the number of frames open at each.
+    labels: FxHashMap<LabelId, (Label, usize)>,
+    escapes: goto::Escapes,
+}
+
+impl<'a, 'e> Lower<'a, 'e> {
+    fn new(context: &'a Context<'a>, executable: &'e mut Executable, routine: RoutineId, frame: FrameId) -> Self {
+        let mut b = Builder::new(context.target.platform, context.program.routines[routine].span);
+        let variables = if frame == FrameId::STATIC { 0 } else { context.layout.frames[frame].words };
+        let (frame_address, stack) = (b.register(false), b.register(false));
+        Lower {
+            context,
+            program: context.program,
+            executable,
+            b,
+            routine,
+            surroundings: context.sharing.of_routine(routine).clone(),
+            held: [(Held::Frame(frame), frame_address)].into_iter().collect(),
+            frame,
+            frame_address,
+            frame_top: variables,
+            frame_words: variables,
+            frame_floor: variables,
+            stack,
+            open_frames: Vec::new(),
+            counters: FxHashMap::default(),
+            labels: FxHashMap::default(),
+            escapes: goto::Escapes::default(),
+        }
+    }
+
+    fn routine(mut self, is_recursive: bool) -> Code {
+        let routine = &self.program.routines[self.routine];
+        let is_main = self.routine == RoutineId::MAIN;
+        let mut parameters = vec![self.b.register(false)];
+        self.freely(|this| {
+            for &held in &this.context.layout.captures[this.routine] {
+                parameters.push(this.hold(held));
+            }
+            for &parameter in &routine.signature.parameters {
+                this.receive_parameter(parameter, &mut parameters);
+            }
+            this.zero_registers(routine.result.iter().chain(&routine.locals));
+        });
+        if is_recursive {
+            self.poll(1);
+        }
+        self.statements(&routine.body);
+        self.b.span = routine.end;
+        let returns_real = routine.signature.result == Some(TypeId::REAL);
+        if is_main {
+            self.b.request(Service::End, &[]);
+            self.land_escapes(None);
+            return self.finish(routine.name.clone(), Role::Process, routine.span, parameters, false);
+        }
+        let exit = self.b.here();
+        let result = routine.result.map(|result| self.fetch(self.variable(result), self.program.variables[result].ty));
+        self.leave(result);
+        self.land_escapes(Some(exit));
+        self.finish(routine.name.clone(), Role::Routine, routine.span, parameters, returns_real)
+    }
+
+    /// Makes the registers that a parameter arrives in, and moves it to its home.
+    fn receive_parameter(&mut self, parameter: VariableId, registers: &mut Vec<Reg>) {
+        let ty = self.program.variables[parameter].ty;
+        match self.context.layout.homes[parameter] {
+            Home::Register | Home::Indirect => registers.push(self.hold(Held::Variable(parameter))),
+            Home::Frame(frame, offset) => {
+                let (arrival, home) =
+                    (self.b.register(ty == TypeId::REAL), self.frame_base(frame).plus(offset as Word));
+                registers.push(arrival);
+                if self.types().is_scalar(ty) {
+                    self.b.store(home, arrival, Access::default());
+                } else {
+                    let to = self.b.sum(home);
+                    self.b.emit(Inst::Copy {
+                        to,
+                        from: arrival.into(),
+                        words: (self.types().words(ty) as Word).into(),
+                    });
+                }
+            }
+        }
+        registers.extend(layout::bounds(self.types(), ty).into_iter().map(|bound| self.hold(Held::Variable(bound))));
+    }
+
+    fn leave(&mut self, result: Option<Operand>) {
+        if self.context.layout.frames[self.frame].is_kept {
+            self.b.request(Service::Release, &[]);
+        }
+        self.b.emit(Inst::Return(result));
+    }
+
+    /// Puts the allocation of the frame before the body. The first parameter of a routine is the stack.
+    fn finish(mut self, name: Name, role: Role, span: Span, parameters: Vec<Reg>, returns_real: bool) -> Code {
+        let (body, words, frame) = (self.b.len(), self.frame_words, self.frame_address);
+        let stack = if role == Role::Process { Operand::Int(0) } else { parameters[0].into() };
+        let makes_calls = self.b.since(0).any(|inst| matches!(inst, Inst::Call { .. }));
+        let is_kept = role == Role::Routine && self.context.layout.frames[self.frame].is_kept;
+        (self.b.span, self.b.is_free) = (span, true);
+        if makes_calls {
+            self.b.emit(Inst::Descend);
+        }
+        if is_kept {
+            self.b.emit(Inst::Request {
+                service: Service::Keep,
+                dst: Some(frame),
+                operands: [Operand::Int(words as Word)][..].into(),
+            });
+        }
+        if words > 0 && !is_kept {
+            self.b.emit(Inst::Reserve { dst: self.stack, stack, words });
+            self.b.emit(Inst::Binary {
+                op: BinaryOp::And,
+                dst: frame,
+                a: self.stack.into(),
+                b: Stack::ADDRESS_MASK.into(),
+            });
+            self.b.increase(self.stack, Stack::taking(words));
+        } else if makes_calls {
+            self.b.emit(Inst::Move { dst: self.stack, value: stack });
+        }
+        let variables = self.context.layout.frames[self.frame].words;
+        if words > 0 && variables > 0 && self.frame != FrameId::STATIC {
+            self.b.emit(Inst::Clear { at: Operand::Reg(frame).into(), words: variables });
+        }
+        self.b.move_to_front(body);
+        self.b.finish(name, role, span, parameters, returns_real)
+    }
+
+    fn types(&self) -> &'a ir::Types {
+        &self.program.types
+    }
+
+    /// Makes a register for something that this code holds from here on.
+    fn hold(&mut self, held: Held) -> Reg {
+        let is_real = matches!(held, Held::Variable(variable)
+            if self.program.variables[variable].ty == TypeId::REAL && self.context.layout.homes[variable] == Home::Register);
+        let reg = self.b.register(is_real);
+        self.held.insert(held, reg);
+        reg
+    }
+
+    fn zero_registers<'v>(&mut self, variables: impl IntoIterator<Item = &'v VariableId>) {
+        for &variable in variables {
+            if self.context.layout.homes[variable] == Home::Register {
+                let dst = self.hold(Held::Variable(variable));
+                self.b.emit(Inst::Move { dst, value: builder::constant(0, dst.is_real) });
+            }
+        }
+    }
+
+    /// Memory that lasts until the end of the statement.
+    fn temporary(&mut self, words: u64) -> Address {
+        let address = Address::from(Operand::Reg(self.frame_address)).plus(self.frame_top as Word);
+        self.frame_top += words;
+        self.frame_words = self.frame_words.max(self.frame_top);
+        address
+    }
+
+    /// Memory that lasts as long as the frame.
+    fn permanent(&mut self, words: u64) -> Address {
+        self.frame_top = self.frame_words;
+        let address = self.temporary(words);
+        self.frame_floor = self.frame_top;
+        address
+    }
+
+    fn static_string(&mut self, text: &std::sync::Arc<[u8]>, words: u64) -> Address {
+        let address = self.executable.static_words as Word;
+        self.executable.static_words += words;
+        self.executable.strings.push(StaticString { address, words, text: text.clone() });
+        Operand::Int(address).into()
+    }
+
+    /// Lowers bookkeeping, which takes no model time.
+    fn freely<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let was_free = std::mem::replace(&mut self.b.is_free, true);
+        let result = lower(self);
+        self.b.is_free = was_free;
+        result
+    }
+
+    /// Lowers something that failures and waits are to point at.
+    fn at<T>(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.b.span, span);
+        let result = lower(self);
+        self.b.span = outer;
+        result
+    }
+
+    /// Only a program with processes burns fuel; one without polls just to be stopped.
+    fn poll(&mut self, fuel: u64) {
+        self.b.poll(if self.executable.has_processes { fuel } else { 0 });
+    }
+}

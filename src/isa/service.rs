@@ -1,0 +1,184 @@
+//! What a process can ask of the runtime. Each service lists its operands in brackets.
+
+use super::{CodeId, Reach};
+use crate::ir::{BinaryOp, TypeId, UnaryOp};
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, strum::IntoStaticStr)]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Service {
+    /// Lets the others catch up.
+    Yield,
+    /// The operands are the values at fault.
+    Fail(Failure),
+
+    /// `[address]`
+    Load(Reach),
+    /// `[address, value]`
+    Store(Reach),
+    /// `[to, from, words]`
+    Copy {
+        to: Reach,
+        from: Reach,
+    },
+    /// `[address]`: whether it is on this processor.
+    IsLocal,
+    /// `[stack, words]`: the chunk after that of `stack`.
+    Grow,
+    /// `[words]`: a frame that FORK children keep alive.
+    Keep,
+    /// Leaves the latest frame that `Keep` gave.
+    Release,
+    /// `[words]`
+    New,
+    /// `[pointer, words]`
+    Dispose,
+
+    /// `[words]`: memory in which to hand a child what it needs.
+    Parcel,
+    /// `[first channel, channels]`: for the next child to own.
+    Port,
+    /// Starts a FORALL.
+    Open,
+    /// `[parcel, its words, values in the message, processor]`; the last only if `placed`.
+    Spawn {
+        code: CodeId,
+        kinship: Kinship,
+        placed: bool,
+    },
+    /// Waits for the children of the FORALL.
+    Await,
+    Join,
+    End,
+    /// `[channel, value or its address]`
+    Send(Payload),
+    /// `[channel, address for a block]`
+    Receive(Payload),
+    /// `[channel]`
+    Ready,
+    /// `[lock]`
+    Lock,
+    /// `[lock]`
+    Unlock,
+    /// `[time]`
+    Sleep,
+    Clock,
+    SeqTime,
+    /// Whether this process's work counts towards the sequential time from here on.
+    Count(bool),
+    Processor,
+    Process,
+
+    /// `[token]`: starts a GOTO out of a routine, or with 0 ends it.
+    Escape,
+    /// The token of the GOTO under way, or 0.
+    Escaping,
+
+    /// `[file, value, width, decimals or a string's length]`: adds to the WRITE under way.
+    Format(Format),
+    /// Ends a WRITE, and lets all of it out at once.
+    Write,
+    /// `[file]`
+    File(FileOp, Payload),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kinship {
+    Forall,
+    Fork,
+}
+
+/// What a channel or a file carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Payload {
+    Scalar,
+    /// So many words, passed by their address.
+    Block(u32),
+    /// A file keeps each CHAR as one byte.
+    Byte,
+    /// Bytes, in lines.
+    Text,
+}
+
+impl Payload {
+    pub fn words(self) -> u64 {
+        match self {
+            Payload::Block(words) => words.into(),
+            _ => 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum Format {
+    Integer,
+    /// With an exponent, if the decimals are negative.
+    Real,
+    Boolean,
+    Char,
+    String,
+    Line,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum FileOp {
+    Reset,
+    Rewrite,
+    Get,
+    Put,
+    Page,
+    Eof,
+    Eoln,
+    /// Brings the buffer variable up to date. Input is not read until it is needed.
+    Buffer,
+    ReadInteger,
+    ReadReal,
+    ReadChar,
+    ReadLine,
+}
+
+/// The run-time errors that instructions find by themselves. The types are for showing the values.
+#[derive(Clone, Copy, Debug)]
+pub enum Failure {
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    /// `array` is the name in the declaration.
+    Index {
+        ty: TypeId,
+        array: Span,
+    },
+    Range(TypeId),
+    /// A set has an element that its type lacks.
+    Element(TypeId),
+    Grouping,
+    Duration,
+    Pointer,
+    NoArm(TypeId),
+    Recursion,
+    /// A GOTO out of a routine has reached the start of its process.
+    Goto,
+}
+
+impl Service {
+    /// Whether other processes can tell when it happens. If not, it is served on the spot.
+    pub fn is_ordered(self) -> bool {
+        use Service::*;
+        !matches!(
+            self,
+            IsLocal
+                | Grow
+                | Keep
+                | Release
+                | Parcel
+                | Port
+                | Open
+                | Processor
+                | Process
+                | Escape
+                | Escaping
+                | Format(_)
+        )
+    }
+}

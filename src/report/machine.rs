@@ -1,0 +1,33 @@
+//! The machine in force, for `mpas machine`.
+
+use crate::machine::description::{Description, Timing};
+use serde_json::json;
+
+pub fn text(machine: &Description) -> String {
+    let topology = &machine.topology;
+    let mut rows = vec![("Processors", topology.processors().to_string())];
+    if topology.is_multicomputer() {
+        rows.push(("Degree", topology.degree().to_string()));
+        rows.push(("Diameter", topology.diameter().to_string()));
+        rows.push(("Mean distance", format!("{:.2}", topology.mean_distance())));
+    }
+    let directives: String = machine.directives().iter().map(|directive| format!("{directive};\n")).collect();
+    format!("{directives}\n{}", super::table(&rows))
+}
+
+pub fn json(machine: &Description) -> String {
+    let (topology, Timing { cycle, create, switch, slice, channel }) = (&machine.topology, machine.timing);
+    let object = json!({
+        "architecture": topology.to_string(),
+        "processors": topology.processors(),
+        "degree": topology.degree(),
+        "diameter": topology.diameter(),
+        "mean_distance": topology.mean_distance(),
+        "delay": machine.delay,
+        "congestion": machine.congestion,
+        "network": { "packet": machine.packet },
+        "timing": { "cycle": cycle, "create": create, "switch": switch, "slice": slice, "channel": channel },
+        "vector": machine.vector.map(|unit| json!({ "length": unit.length, "chaining": unit.chaining, "buses": unit.buses })),
+    });
+    format!("{object}\n")
+}

@@ -1,0 +1,67 @@
+//! The figures that close a run.
+
+use crate::run::Statistics;
+use serde::Serialize;
+use serde_json::json;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Ok,
+    Error,
+    Deadlock,
+    Limit,
+}
+
+/// A run of no time at all is no faster than itself.
+fn speedup(statistics: &crate::machine::Statistics) -> f64 {
+    if statistics.parallel_time == 0 {
+        1.0
+    } else {
+        statistics.sequential_time as f64 / statistics.parallel_time as f64
+    }
+}
+
+pub fn text(statistics: &Statistics) -> String {
+    let rows = match statistics {
+        Statistics::Model(model) => {
+            let mut rows = vec![
+                ("Sequential time", model.sequential_time.to_string()),
+                ("Parallel time", model.parallel_time.to_string()),
+                ("Speed-up", format!("{:.2}", speedup(model))),
+                ("Processors used", model.processors_used.to_string()),
+            ];
+            if model.messages > 0 {
+                rows.extend([("Messages", model.messages.to_string()), ("Packets", model.packets.to_string())]);
+            }
+            rows
+        }
+        Statistics::Host(host) => {
+            vec![("Seconds", format!("{:.3}", host.seconds)), ("Threads used", host.threads_used.to_string())]
+        }
+    };
+    super::table(&rows)
+}
+
+pub fn json(statistics: &Statistics, status: Status) -> String {
+    let object = match statistics {
+        Statistics::Model(model) => json!({
+            "status": status,
+            "sequential_time": model.sequential_time,
+            "parallel_time": model.parallel_time,
+            "speedup": (speedup(model) * 1e4).round() / 1e4,
+            "processors_used": model.processors_used,
+            "processes": model.processes,
+            "messages": model.messages,
+            "packets": model.packets,
+        }),
+        Statistics::Host(host) => json!({
+            "status": status,
+            "seconds": host.seconds,
+            "threads_used": host.threads_used,
+            "processors_used": host.processors_used,
+            "processes": host.processes,
+        }),
+    };
+    format!("{object}\n")
+}

@@ -1,0 +1,84 @@
+//! Runs an executable: joins an engine and the runtime to the model or to the host's threads.
+
+use crate::compile::Destination;
+use crate::engine::interpreter::Interpreter;
+use crate::engine::jit::Jit;
+use crate::engine::simd::Simd;
+use crate::isa::{self, Executable};
+use crate::machine::description::Description;
+use crate::runtime::Runtime;
+use crate::runtime::files::Streams;
+use crate::runtime::memory::Memory;
+use crate::runtime::outcome::{Ending, Fault, Hoard, Whereabouts};
+use crate::runtime::request::{Engine, Interrupt};
+use crate::{host, machine};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum EngineKind {
+    /// Compile to machine code
+    Jit,
+    /// Run the instructions one by one
+    Interpreter,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// As the executable was built for.
+    pub destination: Destination,
+    pub engine: EngineKind,
+    /// For the host.
+    pub threads: usize,
+    /// For the model.
+    pub time_limit: Option<machine::Time>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Statistics {
+    Model(machine::Statistics),
+    Host(host::Statistics),
+}
+
+impl Statistics {
+    /// Those of a program that never started.
+    pub fn none(destination: Destination) -> Statistics {
+        match destination {
+            Destination::Model => Statistics::Model(Default::default()),
+            Destination::Host(_) => Statistics::Host(Default::default()),
+        }
+    }
+}
+
+/// Fails only if the JIT cannot work on this computer.
+pub fn run(
+    executable: &Executable,
+    machine: &Description,
+    settings: Settings,
+    streams: Streams,
+    interrupt: &Interrupt,
+) -> Result<(Ending, Statistics), String> {
+    let Ok(memory) = Memory::new(executable) else {
+        let span = executable.codes[isa::MAIN].span;
+        let main = Whereabouts { number: 0, processor: 0, span, waits_for: None, calls: Vec::new(), depth: 0 };
+        return Ok((
+            Ending::Failed(Fault::OutOfMemory(Hoard::Globals), Box::new(main)),
+            Statistics::none(settings.destination),
+        ));
+    };
+    let engine: Box<dyn Engine> = match (settings.engine, settings.destination) {
+        (EngineKind::Interpreter, _) => Box::new(Interpreter { executable, memory: &memory }),
+        (EngineKind::Jit, Destination::Host(simd)) => Box::new(Jit::new(executable, &memory, simd)?),
+        (EngineKind::Jit, Destination::Model) => Box::new(Jit::new(executable, &memory, Simd::Portable)?),
+    };
+    let runtime = Runtime::new(executable, &memory, machine.topology.processors(), streams);
+    Ok(match settings.destination {
+        Destination::Model => {
+            let (ending, statistics) = machine::run(machine, runtime, &*engine, interrupt, settings.time_limit);
+            (ending, Statistics::Model(statistics))
+        }
+        Destination::Host(_) => {
+            let threads = if executable.has_processes { settings.threads } else { 1 };
+            let (ending, statistics) = host::run(runtime, &*engine, interrupt, threads);
+            (ending, Statistics::Host(statistics))
+        }
+    })
+}

@@ -1,0 +1,300 @@
+//! Files: the standard two, those that the user has bound to the host's, and temporary ones.
+//!
+//! A file variable is a word that is set once the file has been opened, followed by its buffer variable.
+//! The file itself is found by the variable's address.
+
+use super::format::Unwritten;
+use super::memory::Memory;
+use super::outcome::{Fault, Hoard};
+use super::text::TextReader;
+use crate::ir::Word;
+use crate::isa::{self, Executable, FileOp, Payload};
+use crate::limits;
+use rustc_hash::FxHashMap;
+use std::io::{self, BufRead, BufReader, BufWriter, Cursor, Read, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub type Input<'a> = Box<dyn BufRead + Send + 'a>;
+pub type Output<'a> = Box<dyn Write + Send + 'a>;
+
+/// All of the outside world that a program can reach.
+pub struct Streams<'a> {
+    pub input: Input<'a>,
+    pub output: Output<'a>,
+    /// The host's file for the file variable at each address.
+    pub bound: FxHashMap<Word, PathBuf>,
+}
+
+#[derive(Debug)]
+pub enum FileFault {
+    /// With what was to be read.
+    EndOfFile(&'static str),
+    NotANumber {
+        wanted: &'static str,
+        found: String,
+        line: u64,
+    },
+    TooLarge {
+        wanted: &'static str,
+        found: String,
+        line: u64,
+    },
+    DecimalComma {
+        found: String,
+        line: u64,
+    },
+    LongLine,
+    NotReading,
+    NotWriting,
+    /// RESET of a file that has no contents; with its name, if it is in the program's header.
+    NeverWritten(Option<String>),
+    Width(Word),
+    Host(Option<PathBuf>, io::Error),
+}
+
+impl From<io::Error> for FileFault {
+    fn from(error: io::Error) -> FileFault {
+        FileFault::Host(None, error)
+    }
+}
+
+impl From<FileFault> for Fault {
+    fn from(fault: FileFault) -> Fault {
+        Fault::File(fault)
+    }
+}
+
+enum Mode<'a> {
+    Text(TextReader<'a>),
+    /// With the next component, once it has been fetched; it is empty at the end.
+    Components(Input<'a>, Option<Vec<u8>>),
+    Host(Output<'a>),
+    Memory(Vec<u8>),
+}
+
+struct File<'a> {
+    mode: Mode<'a>,
+    /// What a temporary file holds, while it is being read.
+    contents: Arc<[u8]>,
+    /// Whether the buffer variable has been brought up to date since the file last moved on.
+    is_buffered: bool,
+    /// Whether the line being written has anything in it.
+    is_mid_line: bool,
+}
+
+impl<'a> File<'a> {
+    fn new(mode: Mode<'a>) -> File<'a> {
+        File { mode, contents: Arc::default(), is_buffered: false, is_mid_line: false }
+    }
+
+    fn temporary_bytes(&self) -> u64 {
+        (if let Mode::Memory(bytes) = &self.mode { bytes.len() } else { self.contents.len() }) as u64
+    }
+
+    fn text(&mut self) -> Result<&mut TextReader<'a>, FileFault> {
+        if let Mode::Text(reader) = &mut self.mode { Ok(reader) } else { Err(FileFault::NotReading) }
+    }
+
+    /// The next component as it is stored, which is nothing at the end of the file.
+    fn component(&mut self, payload: Payload) -> Result<Vec<u8>, FileFault> {
+        let size = if let Payload::Block(words) = payload { 8 * u64::from(words) } else { 1 };
+        match &mut self.mode {
+            Mode::Text(reader) => Ok(reader.peek()?.map(blank_for_line_end).into_iter().collect()),
+            Mode::Components(_, Some(component)) => Ok(component.clone()),
+            Mode::Components(input, fetched) => {
+                let mut component = Vec::new();
+                if !matches!(input.take(size).read_to_end(&mut component)? as u64, length if length == 0 || length == size)
+                {
+                    return Err(FileFault::EndOfFile("the rest of a component"));
+                }
+                Ok(fetched.insert(component).clone())
+            }
+            _ => Err(FileFault::NotReading),
+        }
+    }
+}
+
+fn blank_for_line_end(byte: u8) -> u8 {
+    if byte == b'\n' { b' ' } else { byte }
+}
+
+pub struct Files<'a> {
+    executable: &'a Executable,
+    memory: &'a Memory,
+    open: FxHashMap<Word, File<'a>>,
+    bound: FxHashMap<Word, PathBuf>,
+    temporary_bytes: u64,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(
+        executable: &'a Executable,
+        memory: &'a Memory,
+        Streams { input, output, bound }: Streams<'a>,
+    ) -> Files<'a> {
+        let mut files = Files { executable, memory, open: FxHashMap::default(), bound, temporary_bytes: 0 };
+        files.insert(isa::INPUT, File::new(Mode::Text(TextReader::new(input))));
+        files.insert(isa::OUTPUT, File::new(Mode::Host(output)));
+        files
+    }
+
+    fn insert(&mut self, address: Word, file: File<'a>) {
+        self.memory.store(address, 1);
+        self.temporary_bytes += file.temporary_bytes();
+        self.temporary_bytes -= self.open.insert(address, file).map_or(0, |old| old.temporary_bytes());
+    }
+
+    /// A file whose variable has gone leaves its entry behind, but a new variable there starts at zero.
+    fn get(&mut self, address: Word) -> Option<&mut File<'a>> {
+        self.open.get_mut(&address).filter(|_| self.memory.load(address) != 0)
+    }
+
+    pub fn write(&mut self, unwritten: &mut Unwritten) -> Result<(), Fault> {
+        unwritten.drain(|address, text| self.append(address, text))
+    }
+
+    fn append(&mut self, address: Word, bytes: &[u8]) -> Result<(), Fault> {
+        let file = self.get(address).ok_or(FileFault::NotWriting)?;
+        file.is_mid_line = bytes.last().map_or(file.is_mid_line, |&last| last != b'\n');
+        match &mut file.mode {
+            Mode::Host(output) => output.write_all(bytes).map_err(|error| self.host_fault(address, error)),
+            Mode::Memory(contents) => {
+                contents.try_reserve(bytes.len()).map_err(|_| Fault::OutOfMemory(Hoard::Files))?;
+                contents.extend(bytes);
+                self.temporary_bytes += bytes.len() as u64;
+                if self.temporary_bytes > limits::BUFFERED_BYTES {
+                    Err(Fault::OutOfMemory(Hoard::Files))
+                } else {
+                    Ok(())
+                }
+            }
+            _ => Err(FileFault::NotWriting.into()),
+        }
+    }
+
+    fn host_fault(&self, address: Word, error: io::Error) -> Fault {
+        FileFault::Host(self.bound.get(&address).cloned(), error).into()
+    }
+
+    fn flush_one(&mut self, address: Word) -> Result<(), Fault> {
+        match self.open.get_mut(&address).map(|file| &mut file.mode) {
+            Some(Mode::Host(output)) => output.flush().map_err(|error| self.host_fault(address, error)),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn flush(&mut self) -> Result<(), Fault> {
+        let addresses: Vec<Word> = self.bound.keys().copied().chain([isa::OUTPUT]).collect();
+        // One file's failure must not lose another's contents.
+        addresses.into_iter().map(|address| self.flush_one(address)).fold(Ok(()), Result::and)
+    }
+
+    pub fn operate(&mut self, op: FileOp, payload: Payload, address: Word) -> Result<Word, Fault> {
+        match op {
+            FileOp::Reset | FileOp::Rewrite if address == isa::INPUT || address == isa::OUTPUT => match (op, address) {
+                (FileOp::Reset, isa::OUTPUT) => return Err(FileFault::NotReading.into()),
+                (FileOp::Rewrite, isa::INPUT) => return Err(FileFault::NotWriting.into()),
+                _ => {}
+            },
+            FileOp::Reset => self.reset(address, payload)?,
+            FileOp::Rewrite => self.rewrite(address)?,
+            FileOp::Page => {
+                let is_mid_line = self.get(address).is_some_and(|file| file.is_mid_line);
+                self.append(address, if is_mid_line { b"\n\x0C" } else { b"\x0C" })?;
+            }
+            FileOp::Put => {
+                let words = self.memory.read(address + 1, payload.words());
+                let bytes: Vec<u8> = match payload {
+                    Payload::Block(_) => words.flat_map(Word::to_le_bytes).collect(),
+                    _ => words.map(|character| character as u8).collect(),
+                };
+                self.append(address, &bytes)?;
+            }
+            _ => {
+                // Show the prompt before waiting for the answer.
+                if address == isa::INPUT
+                    && self.get(address).is_some_and(|file| file.text().is_ok_and(|text| text.is_drained()))
+                {
+                    self.flush()?;
+                }
+                return self.read(op, payload, address).map_err(|fault| match fault {
+                    FileFault::Host(None, error) => self.host_fault(address, error),
+                    fault => fault.into(),
+                });
+            }
+        }
+        Ok(0)
+    }
+
+    fn read(&mut self, op: FileOp, payload: Payload, address: Word) -> Result<Word, FileFault> {
+        let (memory, reads_characters) = (self.memory, self.executable.reads_characters);
+        let file = self.get(address).ok_or(FileFault::NotReading)?;
+        let is_writing = matches!(file.mode, Mode::Host(_) | Mode::Memory(_));
+        file.is_buffered &= matches!(op, FileOp::Buffer | FileOp::Eof | FileOp::Eoln);
+        Ok(match op {
+            FileOp::Eof => (is_writing || file.component(payload)?.is_empty()).into(),
+            FileOp::Eoln => file.text()?.peek()?.is_none_or(|byte| byte == b'\n').into(),
+            FileOp::Buffer => {
+                if !is_writing && !std::mem::replace(&mut file.is_buffered, true) {
+                    let component = file.component(payload)?;
+                    let words: Vec<Word> = match payload {
+                        Payload::Block(_) => component.as_chunks().0.iter().copied().map(Word::from_le_bytes).collect(),
+                        _ => component.into_iter().map(Word::from).collect(),
+                    };
+                    memory.write(address + 1, &words[..words.len().min(payload.words() as usize)]);
+                }
+                0
+            }
+            FileOp::Get if payload != Payload::Text => {
+                if file.component(payload)?.is_empty() {
+                    return Err(FileFault::EndOfFile("another component"));
+                }
+                if let Mode::Components(_, fetched) = &mut file.mode {
+                    *fetched = None;
+                }
+                0
+            }
+            FileOp::Get | FileOp::ReadChar => {
+                file.text()?.next()?.map(blank_for_line_end).ok_or(FileFault::EndOfFile("a CHAR"))?.into()
+            }
+            FileOp::ReadInteger => file.text()?.integer()?,
+            FileOp::ReadReal => {
+                let real = file.text()?.real()?;
+                if !reads_characters {
+                    file.text()?.refuse_decimal_comma()?;
+                }
+                real
+            }
+            _ => file.text()?.skip_line().map(|()| 0)?,
+        })
+    }
+
+    fn reset(&mut self, address: Word, payload: Payload) -> Result<(), Fault> {
+        self.flush_one(address)?;
+        let (input, contents): (Input, _) = if let Some(path) = self.bound.get(&address) {
+            let file = std::fs::File::open(path).map_err(|error| self.host_fault(address, error))?;
+            (Box::new(BufReader::new(file)), Arc::default())
+        } else {
+            let external = self.executable.external_files.iter().find(|(_, at)| *at == address);
+            let file =
+                self.get(address).ok_or_else(|| FileFault::NeverWritten(external.map(|(name, _)| name.to_string())))?;
+            let contents = if let Mode::Memory(bytes) = &file.mode { bytes[..].into() } else { file.contents.clone() };
+            (Box::new(Cursor::new(contents.clone())), contents)
+        };
+        let mode =
+            if payload == Payload::Text { Mode::Text(TextReader::new(input)) } else { Mode::Components(input, None) };
+        self.insert(address, File { contents, ..File::new(mode) });
+        Ok(())
+    }
+
+    fn rewrite(&mut self, address: Word) -> Result<(), Fault> {
+        self.flush_one(address)?;
+        let mode = match self.bound.get(&address).map(std::fs::File::create) {
+            Some(file) => Mode::Host(Box::new(BufWriter::new(file.map_err(|error| self.host_fault(address, error))?))),
+            None => Mode::Memory(Vec::new()),
+        };
+        self.insert(address, File::new(mode));
+        Ok(())
+    }
+}

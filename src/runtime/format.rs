@@ -1,0 +1,140 @@
+//! How WRITE turns values into text. The forms are those of Free Pascal's ISO mode.
+
+use super::files::FileFault;
+use super::memory::Memory;
+use super::outcome::{Fault, Hoard};
+use crate::ir::{Word, op};
+use crate::isa::Format;
+use crate::limits;
+use std::io::Write;
+
+/// The text of the WRITE statements that a process has under way. A function called from one may write
+/// to another file, so each piece says where it goes.
+#[derive(Default)]
+pub struct Unwritten {
+    text: Vec<u8>,
+    /// The file of each piece, and where the piece ends.
+    pieces: Vec<(Word, usize)>,
+}
+
+impl Unwritten {
+    pub fn add(&mut self, format: Format, [file, value, width, last]: [Word; 4], memory: &Memory) -> Result<(), Fault> {
+        let widest = if format == Format::Real { width.max(last) } else { width };
+        if widest > limits::FIELD_WIDTH && format != Format::Line && !(format == Format::String && width == last) {
+            return Err(FileFault::Width(widest).into());
+        }
+        let (start, text) = (self.text.len(), &mut self.text);
+        match format {
+            Format::Integer => write!(text, "{value}").expect("writing to memory cannot fail"),
+            Format::Real if last < 0 => text.extend(floating(op::to_real(value), width).bytes()),
+            Format::Real => text.extend(fixed(op::to_real(value), last as usize).bytes()),
+            Format::Boolean => text.extend(if value != 0 { &b"true"[..] } else { b"false" }),
+            Format::Char => text.push(value as u8),
+            Format::String => text.extend(memory.read(value, last as u64).map(|character| character as u8)),
+            Format::Line => text.push(b'\n'),
+        }
+        if let (Ok(width), false) = (usize::try_from(width), format == Format::Line) {
+            // A number overflows its field; anything else is cut to it.
+            if !matches!(format, Format::Integer | Format::Real) {
+                text.truncate(start + width);
+            }
+            let padding = width.saturating_sub(text.len() - start);
+            text.resize(text.len() + padding, b' ');
+            text[start..].rotate_right(padding);
+        }
+        self.pieces.pop_if(|(last_file, _)| *last_file == file);
+        self.pieces.push((file, text.len()));
+        if text.len() as u64 > limits::BUFFERED_BYTES { Err(Fault::OutOfMemory(Hoard::Files)) } else { Ok(()) }
+    }
+
+    /// Gives each piece to `write`, and forgets them all.
+    pub fn drain(&mut self, mut write: impl FnMut(Word, &[u8]) -> Result<(), Fault>) -> Result<(), Fault> {
+        let mut start = 0;
+        let written = self
+            .pieces
+            .drain(..)
+            .try_for_each(|(file, end)| write(file, &self.text[std::mem::replace(&mut start, end)..end]));
+        self.text.clear();
+        written
+    }
+}
+
+/// The digits that tell any two reals apart, and those that any real is sure to have right.
+const SIGNIFICANT: usize = 17;
+const TRUSTED: usize = 15;
+
+/// `0.DIGITS` times ten to the power `point`.
+struct Decimal {
+    digits: Vec<u8>,
+    point: isize,
+}
+
+impl Decimal {
+    fn new(x: f64, digits: usize) -> Decimal {
+        let text = format!("{:.*e}", digits - 1, x.abs());
+        let (mantissa, exponent) = text.split_once('e').expect("the format has an exponent");
+        let point = exponent.parse::<isize>().expect("an exponent is a number") + 1;
+        Decimal { digits: mantissa.bytes().filter(u8::is_ascii_digit).collect(), point }
+    }
+
+    /// `x` to as many digits as `wanted` says for the place of its point, with a half rounded up.
+    /// A real such as 2.675 is a hair below what was written; it is rounded as written.
+    fn rounded(x: f64, wanted: impl Fn(isize) -> isize) -> Decimal {
+        let mut decimal = Decimal::new(x, TRUSTED);
+        if wanted(decimal.point) > TRUSTED as isize - 2 {
+            decimal = Decimal::new(x, SIGNIFICANT);
+        }
+        let Ok(keep) = usize::try_from(wanted(decimal.point)) else {
+            return Decimal { digits: Vec::new(), point: 0 };
+        };
+        let rounds_up = decimal.digits.get(keep).is_some_and(|&digit| digit >= b'5');
+        decimal.digits.truncate(keep);
+        if rounds_up {
+            while decimal.digits.pop_if(|digit| *digit == b'9').is_some() {}
+            match decimal.digits.last_mut() {
+                Some(digit) => *digit += 1,
+                None => decimal = Decimal { digits: vec![b'1'], point: decimal.point + 1 },
+            }
+        }
+        decimal
+    }
+
+    fn digits(&self, positions: std::ops::Range<isize>) -> String {
+        positions
+            .map(|at| usize::try_from(at).ok().and_then(|at| self.digits.get(at)).map_or('0', |&digit| digit as char))
+            .collect()
+    }
+}
+
+fn not_finite(x: f64) -> String {
+    if x.is_nan() {
+        "Nan"
+    } else if x > 0.0 {
+        "+Inf"
+    } else {
+        "-Inf"
+    }
+    .to_owned()
+}
+
+/// ` 1.5000e+000`, with as many digits as fill the width.
+fn floating(x: f64, width: Word) -> String {
+    if !x.is_finite() {
+        return not_finite(x);
+    }
+    let digits = width.saturating_sub(" .e+000".len() as Word).clamp(2, SIGNIFICANT as Word) as isize;
+    let decimal = Decimal::rounded(x, |_| digits);
+    let sign = if x.is_sign_negative() { '-' } else { ' ' };
+    format!("{sign}{}.{}e{:+04}", decimal.digits(0..1), decimal.digits(1..digits), decimal.point - 1)
+}
+
+/// `1.50`; with no decimals, no point either.
+fn fixed(x: f64, decimals: usize) -> String {
+    if !x.is_finite() {
+        return not_finite(x);
+    }
+    let decimal = Decimal::rounded(x, |point| point + decimals as isize);
+    let whole = decimal.digits(decimal.point.min(1) - 1..decimal.point);
+    let fraction = decimal.digits(decimal.point..decimal.point + decimals as isize);
+    format!("{}{whole}{}{fraction}", if x.is_sign_negative() { "-" } else { "" }, if decimals > 0 { "." } else { "" })
+}

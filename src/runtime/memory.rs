@@ -1,0 +1,184 @@
+//! The arena that holds all of a program's data.
+//!
+//! Its addresses are reserved once and never move: first the global variables, then room for frames, then
+//! the heap. Pages are made usable as the frames and the heap grow, and stay so until the run is over.
+//!
+//! Lowering checks every subscript and pointer, so an engine never forms an address outside those pages.
+//! A forged pointer can at worst reach other heap data, and nothing that is trusted lies there.
+
+use crate::ir::Word;
+use crate::isa::{Executable, Inst, Service, StaticString};
+use crate::limits;
+use region::Protection;
+use std::sync::atomic::{AtomicI64, AtomicU32, AtomicU64, Ordering::Relaxed};
+
+/// Memory is handed to processors in blocks of `1 << GRANULE_BITS` words.
+pub const GRANULE_BITS: u32 = 3;
+pub const GRANULE: u64 = 1 << GRANULE_BITS;
+/// Pages are made usable this many words at a time.
+const STEP: u64 = 1 << 17;
+
+/// The host has no more memory to give, or a limit is reached.
+#[derive(Debug)]
+pub struct Exhausted;
+
+/// Reserved addresses, which hold zeros once they are made usable.
+struct Reservation(region::Allocation);
+
+// SAFETY: it is plain memory that belongs to no thread, and is only reached through atomics and raw pointers.
+unsafe impl Send for Reservation {}
+// SAFETY: as above.
+unsafe impl Sync for Reservation {}
+
+impl Reservation {
+    fn new(bytes: u64) -> Result<Reservation, Exhausted> {
+        region::alloc(bytes as usize, Protection::NONE).map(Reservation).map_err(|_| Exhausted)
+    }
+
+    fn at<T>(&self, index: u64) -> *mut T {
+        assert!(index as usize <= self.0.len() / size_of::<T>());
+        self.0.as_ptr::<T>().cast_mut().wrapping_add(index as usize)
+    }
+
+    fn commit<T>(&self, from: u64, to: u64) -> Result<(), Exhausted> {
+        let bytes = self.at::<T>(to).addr() - self.at::<T>(from).addr();
+        // SAFETY: the range is inside the reservation, and no access is taken away.
+        unsafe { region::protect(self.at::<T>(from), bytes, Protection::READ_WRITE) }.map_err(|_| Exhausted)
+    }
+}
+
+/// A part of the arena that is used from its start upwards.
+pub struct Area {
+    pub start: u64,
+    words: u64,
+    /// How much must be usable beyond what is used.
+    slack: u64,
+    pub used: AtomicU64,
+    committed: AtomicU64,
+}
+
+pub struct Memory {
+    words: Reservation,
+    /// On a multicomputer, the processor that each granule is on.
+    homes: Option<Reservation>,
+    pub frames: Area,
+    pub heap: Area,
+}
+
+impl Memory {
+    pub fn new(executable: &Executable) -> Result<Memory, Exhausted> {
+        let area = |start, words: u64, slack| Area { start, words, slack, used: 0.into(), committed: 0.into() };
+        let end = |area: &Area| (area.start + area.words + area.slack).next_multiple_of(STEP);
+        let mut lines = executable.codes.values().flat_map(|code| &code.lines);
+        let has_heap = lines.any(|line| matches!(line.inst, Inst::Request { service: Service::New, .. }));
+        let statics = area(0, limits::VARIABLE_WORDS.min(executable.static_words), 0);
+        let frames = area(
+            end(&statics),
+            if executable.has_processes { limits::FRAME_WORDS } else { 2 * limits::STACK_WORDS },
+            0,
+        );
+        let heap = area(end(&frames), if has_heap { limits::HEAP_WORDS } else { 0 }, executable.largest_object);
+        let homes =
+            executable.target.is_multicomputer.then(|| Reservation::new(end(&heap) / GRANULE * 4)).transpose()?;
+        let memory = Memory { words: Reservation::new(end(&heap) * 8)?, homes, frames, heap };
+        memory.extend(&statics, executable.static_words)?;
+        for StaticString { address, words, text } in &executable.strings {
+            let padded = text.iter().copied().chain(std::iter::repeat(b' ')).take(*words as usize);
+            (*address..).zip(padded).for_each(|(at, byte)| memory.store(at, byte.into()));
+        }
+        Ok(memory)
+    }
+
+    /// Takes fresh words from the top of an area. Only the runtime does, so one thread at a time.
+    pub fn extend(&self, area: &Area, words: u64) -> Result<Word, Exhausted> {
+        let (used, committed) = (area.used.load(Relaxed), area.committed.load(Relaxed));
+        if words > area.words - used {
+            return Err(Exhausted);
+        }
+        let needed = (used + words + area.slack).next_multiple_of(STEP);
+        if needed > committed {
+            let (from, to) = (area.start + committed, area.start + needed);
+            self.words.commit::<Word>(from, to)?;
+            self.homes.as_ref().map(|homes| homes.commit::<u32>(from / GRANULE, to / GRANULE)).transpose()?;
+            area.committed.store(needed, Relaxed);
+        }
+        area.used.store(used + words, Relaxed);
+        Ok((area.start + used) as Word)
+    }
+
+    /// Where a word lies in the host's memory.
+    #[inline]
+    pub fn pointer(&self, address: Word) -> *mut Word {
+        self.words.at(address as u64)
+    }
+
+    /// The start of the table of homes; null on a shared-memory machine.
+    pub fn homes(&self) -> *const u32 {
+        self.homes.as_ref().map_or(std::ptr::null_mut(), |homes| homes.at(0))
+    }
+
+    #[inline]
+    fn cell(&self, address: Word) -> &AtomicI64 {
+        // SAFETY: the word is in the arena, which outlives `self`, and is usable: see the top of the file.
+        unsafe { AtomicI64::from_ptr(self.pointer(address)) }
+    }
+
+    #[inline]
+    pub fn load(&self, address: Word) -> Word {
+        self.cell(address).load(Relaxed)
+    }
+
+    #[inline]
+    pub fn store(&self, address: Word, value: Word) {
+        self.cell(address).store(value, Relaxed);
+    }
+
+    pub fn read(&self, address: Word, words: u64) -> impl ExactSizeIterator<Item = Word> {
+        (0..words as usize).map(move |offset| self.load(address + offset as Word))
+    }
+
+    pub fn write(&self, address: Word, values: &[Word]) {
+        (address..).zip(values).for_each(|(at, &value)| self.store(at, value));
+    }
+
+    pub fn copy(&self, to: Word, from: Word, words: u64) {
+        // SAFETY: as for `cell`. If the program races, it gets some mixture of words, and any word is valid.
+        unsafe { std::ptr::copy(self.pointer(from), self.pointer(to), words as usize) }
+    }
+
+    pub fn clear(&self, address: Word, words: u64) {
+        // SAFETY: as for `copy`.
+        unsafe { self.pointer(address).write_bytes(0, words as usize) }
+    }
+
+    fn home_cell(homes: &Reservation, granule: u64) -> &AtomicU32 {
+        // SAFETY: a granule's home is made usable together with its words.
+        unsafe { AtomicU32::from_ptr(homes.at(granule)) }
+    }
+
+    /// The processor that a word is on, unless there is one memory for all.
+    #[inline]
+    pub fn home(&self, address: Word) -> Option<u32> {
+        self.homes.as_ref().map(|homes| Memory::home_cell(homes, address as u64 / GRANULE).load(Relaxed))
+    }
+
+    pub fn set_home(&self, address: Word, words: u64, processor: u32) {
+        if let Some(homes) = &self.homes {
+            let granules = address as u64 / GRANULE..(address as u64 + words).div_ceil(GRANULE);
+            granules.for_each(|granule| Memory::home_cell(homes, granule).store(processor, Relaxed));
+        }
+    }
+
+    /// The address that a pointer points to, if it is a live object's.
+    ///
+    /// A pointer is that address in its low half and a generation in its high half. The word before an
+    /// object holds the one pointer that is valid for it.
+    #[inline]
+    pub fn follow(&self, pointer: Word) -> Option<Word> {
+        let address = pointer & Memory::POINTER_ADDRESS;
+        let is_on_heap = ((address - 1) as u64).wrapping_sub(self.heap.start) < self.heap.used.load(Relaxed);
+        (is_on_heap && self.load(address - 1) == pointer).then_some(address)
+    }
+
+    pub const POINTER_ADDRESS: Word = 0xFFFF_FFFF;
+}

@@ -1,0 +1,287 @@
+//! The rules of processes, channels, locks, the heap and files, written once.
+//!
+//! The runtime knows nothing of time or threads. A scheduler hands it requests one at a time, and it
+//! answers with what became of each, and with [`Action`]s: whom to wake, and what to carry where.
+
+mod allocator;
+mod channel;
+pub mod files;
+mod format;
+pub mod memory;
+pub mod outcome;
+mod placement;
+mod process;
+pub mod request;
+mod text;
+
+pub use process::ProcessId;
+
+use crate::ir::{Word, op};
+use crate::isa::{Executable, Failure, Reach, Service};
+use crate::limits;
+use allocator::{Allocator, NoFrame};
+use channel::Channels;
+use files::{Files, Streams};
+use memory::Memory;
+use outcome::{Fault, Hoard, Wait};
+use placement::Placement;
+use process::Process;
+use request::Request;
+use rustc_hash::FxHashMap;
+use slab::Slab;
+use smallvec::SmallVec;
+use std::collections::VecDeque;
+
+/// The scheduler's clock. The runtime only hands it back.
+pub type Moment = u64;
+
+type Values = SmallVec<[Word; 2]>;
+
+/// What became of a request.
+pub enum Served {
+    Reply(Word),
+    /// The process leaves its processor, to be woken later or never.
+    Blocked,
+    /// The process waits for a lock, and on the model stays on its processor.
+    Spinning,
+}
+
+pub enum Action {
+    /// Let a process start, or go on with the reply to its request.
+    Wake { process: ProcessId, reply: Word, was_spinning: bool },
+    /// Carry a message to another processor, and then hand its letter to [`Runtime::deliver`].
+    Post(Message),
+}
+
+pub struct Message {
+    pub from: u32,
+    pub to: u32,
+    pub values: u64,
+    /// Set if it was sent earlier, to a channel that has since moved. `from` may then be `to`.
+    pub first_sent: Option<Moment>,
+    pub letter: Letter,
+}
+
+pub enum Letter {
+    Value(channel::Ticket),
+    Start(ProcessId),
+    Write { writer: ProcessId, address: Word, values: Values },
+    End(ProcessId),
+}
+
+pub struct Runtime<'a> {
+    executable: &'a Executable,
+    memory: &'a Memory,
+    allocator: Allocator<'a>,
+    placement: Placement,
+    processes: Slab<Process>,
+    /// How many processes there have been.
+    created: u64,
+    /// The processes that are in the middle of ending.
+    ending: Vec<ProcessId>,
+    channels: Channels,
+    /// The processes that wait for each lock that any does.
+    locks: FxHashMap<Word, VecDeque<ProcessId>>,
+    files: Files<'a>,
+    /// The bytes held outside the arena for messages and for processes that are set aside.
+    buffered: u64,
+    /// For the scheduler to take after each request and each delivery.
+    pub actions: VecDeque<Action>,
+    is_finished: bool,
+}
+
+impl<'a> Runtime<'a> {
+    /// A runtime whose first action wakes the main program.
+    pub fn new(executable: &'a Executable, memory: &'a Memory, processors: u32, streams: Streams<'a>) -> Runtime<'a> {
+        let mut runtime = Runtime {
+            executable,
+            memory,
+            allocator: Allocator::new(memory),
+            placement: Placement::new(processors),
+            processes: Slab::new(),
+            created: 0,
+            ending: Vec::new(),
+            channels: Channels::default(),
+            locks: FxHashMap::default(),
+            files: Files::new(executable, memory, streams),
+            buffered: 0,
+            actions: VecDeque::new(),
+            is_finished: false,
+        };
+        runtime.start_main();
+        runtime
+    }
+
+    /// Whether the main program has ended.
+    pub fn is_finished(&self) -> bool {
+        self.is_finished
+    }
+
+    pub fn processes_created(&self) -> u64 {
+        self.created
+    }
+
+    pub fn processors_used(&self) -> &[u32] {
+        self.placement.used()
+    }
+
+    /// Serves any request that has nothing to do with time. The scheduler serves the others itself.
+    pub fn serve(&mut self, id: ProcessId, request: &Request, now: Moment) -> Result<Served, Fault> {
+        let [a, b, c, _] = request.operands;
+        let process = &mut self.processes[id.0];
+        let here = process.processor;
+        let mut reply = 0;
+        match request.service {
+            Service::Yield | Service::Sleep | Service::Clock | Service::SeqTime => {
+                unreachable!("the scheduler serves this")
+            }
+            Service::Fail(failure) => return Err(Fault::Instruction(failure, request.operands)),
+
+            Service::Load(reach) => reply = self.require_local(a, here, reach, false).map(|()| self.memory.load(a))?,
+            Service::Store(reach) => self.write(id, a, reach, [b][..].into())?,
+            Service::Copy { to, from } => {
+                self.require_local(b, here, from, false)?;
+                if self.is_local(a, here) {
+                    self.memory.copy(a, b, c as u64);
+                } else {
+                    self.write(id, a, to, self.memory.read(b, c as u64).collect())?;
+                }
+            }
+            Service::IsLocal => reply = self.is_local(a, here).into(),
+            Service::Grow => reply = self.allocator.grow(&mut process.frames, a, b as u64, here)?,
+            Service::Keep => reply = self.allocator.keep(&mut process.frames, a as u64, here)?,
+            Service::Release => self.allocator.release(&mut process.frames),
+            Service::New => {
+                reply = self.allocator.new_object(a as u64, here).map_err(|_| Fault::OutOfMemory(Hoard::Heap))?
+            }
+            Service::Dispose => {
+                let address = self.memory.follow(a).ok_or(Fault::Instruction(Failure::Pointer, request.operands))?;
+                self.require_local(address, here, Reach::Variable, true)?;
+                self.allocator.dispose(address, b as u64);
+            }
+
+            Service::Parcel => {
+                reply = self.allocator.block(a as u64, here).map_err(|_| Fault::OutOfMemory(Hoard::Frames))?.address
+            }
+            Service::Port => process.extra().ports.push((a, b as u64)),
+            Service::Open => process.extra().foralls.push(0),
+            Service::Spawn { code, kinship, placed } => self.spawn(id, code, kinship, placed, request.operands)?,
+            Service::Await => return Ok(self.await_forall(id)),
+            Service::Join => return Ok(self.join(id)),
+            Service::End => return Ok(self.end(id)),
+            Service::Send(payload) => self.send(id, a, payload, b, now)?,
+            Service::Receive(payload) => return self.receive(id, a, payload, b),
+            Service::Ready => reply = self.is_ready(id, a)?.into(),
+            Service::Lock | Service::Unlock if self.executable.target.is_multicomputer => {
+                return Err(Fault::LockOnMulticomputer);
+            }
+            Service::Lock => return Ok(self.lock(id, a)),
+            Service::Unlock => self.unlock(a),
+            Service::Count(is_on) => process.is_counted = is_on,
+            Service::Processor => reply = here.into(),
+            Service::Process => reply = process.number as Word,
+
+            Service::Escape => process.extra().escape = a,
+            Service::Escaping => reply = process.extra().escape,
+
+            Service::Format(format) => process.extra().unwritten.add(format, request.operands, self.memory)?,
+            Service::Write => self.files.write(&mut process.extra().unwritten)?,
+            Service::File(op, payload) => reply = self.files.operate(op, payload, a)?,
+        }
+        Ok(Served::Reply(reply))
+    }
+
+    pub fn deliver(&mut self, letter: Letter) {
+        match letter {
+            Letter::Value(ticket) => self.arrive(ticket),
+            Letter::Start(process) => self.wake(process, 0),
+            Letter::Write { writer, address, values } => {
+                self.memory.write(address, &values);
+                self.buffered -= footprint(&values);
+                self.settle(writer);
+            }
+            Letter::End(process) => self.settle(process),
+        }
+    }
+
+    /// Sends a letter. Within one memory it arrives at once.
+    fn post(&mut self, from: u32, to: u32, values: u64, letter: Letter) {
+        if from == to || !self.executable.target.is_multicomputer {
+            self.deliver(letter);
+        } else {
+            self.actions.push_back(Action::Post(Message { from, to, values, first_sent: None, letter }));
+        }
+    }
+
+    fn is_local(&self, address: Word, here: u32) -> bool {
+        self.memory.home(address).is_none_or(|home| home == here)
+    }
+
+    fn require_local(&self, address: Word, here: u32, reach: Reach, is_write: bool) -> Result<(), Fault> {
+        match self.memory.home(address) {
+            Some(home) if home != here && reach != Reach::Local => Err(Fault::Remote { home, reach, is_write }),
+            _ => Ok(()),
+        }
+    }
+
+    /// A store that may be remote. Through a VAR parameter it becomes a message.
+    fn write(&mut self, writer: ProcessId, address: Word, reach: Reach, values: Values) -> Result<(), Fault> {
+        let here = self.processes[writer.0].processor;
+        match self.require_local(address, here, reach, true) {
+            Ok(()) => self.memory.write(address, &values),
+            Err(Fault::Remote { home, reach: Reach::Argument, .. }) => {
+                self.buffer(footprint(&values), Hoard::Messages)?;
+                self.processes[writer.0].unsettled += 1;
+                self.post(here, home, values.len() as u64, Letter::Write { writer, address, values });
+            }
+            Err(fault) => return Err(fault),
+        }
+        Ok(())
+    }
+
+    fn buffer(&mut self, bytes: u64, hoard: Hoard) -> Result<(), Fault> {
+        self.buffered += bytes;
+        if self.buffered > limits::BUFFERED_BYTES { Err(Fault::OutOfMemory(hoard)) } else { Ok(()) }
+    }
+
+    /// A lock's word is 0 while it is open, and else one more than the number of the process that took it.
+    fn lock(&mut self, id: ProcessId, lock: Word) -> Served {
+        if self.memory.load(lock) == 0 {
+            self.memory.store(lock, self.processes[id.0].number as Word + 1);
+            return Served::Reply(0);
+        }
+        self.locks.entry(lock).or_default().push_back(id);
+        self.processes[id.0].waits = Some((Wait::Lock(0), lock));
+        Served::Spinning
+    }
+
+    /// Hands the lock to the process that has waited longest.
+    fn unlock(&mut self, lock: Word) {
+        let next = self.locks.get_mut(&lock).and_then(VecDeque::pop_front);
+        self.memory.store(lock, next.map_or(0, |next| self.processes[next.0].number as Word + 1));
+        match next {
+            Some(next) => self.wake(next, 0),
+            None if !self.locks.is_empty() => _ = self.locks.remove(&lock),
+            None => {}
+        }
+    }
+}
+
+/// About how much memory a message takes while it waits.
+fn footprint(values: &Values) -> u64 {
+    96 + 8 * values.len() as u64
+}
+
+/// A time as CLOCK and SEQTIME give it.
+pub fn clock_reading(time: Moment) -> Word {
+    op::from_real(time as f64)
+}
+
+impl From<NoFrame> for Fault {
+    fn from(reason: NoFrame) -> Fault {
+        match reason {
+            NoFrame::StackLimit => Fault::StackLimit,
+            NoFrame::Exhausted => Fault::OutOfMemory(Hoard::Frames),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The boundary between an engine, which runs one process, and a scheduler, which serves its requests.
+
+use crate::ir::Word;
+use crate::isa::{Executable, Service, Site};
+use crate::source::Span;
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    pub service: Service,
+    pub operands: [Word; 4],
+    pub span: Span,
+}
+
+pub trait Engine: Sync {
+    /// A runner for the calling thread.
+    fn runner<'a>(&'a self, allowance: &'a Allowance) -> Box<dyn Runner + 'a>;
+}
+
+pub trait Runner {
+    /// Goes on with a process, giving it the reply to its last request, until `server` sets it aside.
+    fn run(&mut self, strand: &mut Strand, reply: Word, server: &mut dyn Server);
+}
+
+pub trait Server {
+    /// The reply, or `None` to set the process aside. `work` counts from the start of this run.
+    fn serve(&mut self, request: &Request, work: u64) -> Option<Word>;
+}
+
+/// A process that is not running: its calls in progress, and their registers.
+#[derive(Default)]
+pub struct Strand {
+    /// Where each call stands, the innermost last.
+    pub sites: Vec<Site>,
+    /// In a form that only the engine knows. A process that has not started has just its parcel's address.
+    pub registers: Vec<Word>,
+    /// The sum of the weights of the calls.
+    pub weight: u64,
+}
+
+impl Strand {
+    pub fn push(&mut self, site: Site, executable: &Executable) {
+        self.sites.push(site);
+        self.weight += executable.codes[site.code].weight();
+    }
+
+    pub fn pop(&mut self, executable: &Executable) -> Site {
+        let site = self.sites.pop().expect("a process ends by a request, and never returns");
+        self.weight -= executable.codes[site.code].weight();
+        site
+    }
+}
+
+/// How far the running process may go without asking. Compiled code reads this directly.
+#[derive(Default)]
+#[repr(C)]
+pub struct Allowance {
+    /// The work at which it yields.
+    pub fuel: AtomicU64,
+    /// The work from which on another process may be due first, so that a contended access must ask.
+    pub horizon: AtomicU64,
+    /// The number of its processor.
+    pub processor: AtomicU64,
+}
+
+/// A way to stop a run from another thread.
+#[derive(Default)]
+pub struct Interrupt {
+    is_raised: AtomicBool,
+    allowances: Mutex<Vec<Arc<Allowance>>>,
+}
+
+impl Interrupt {
+    /// Takes away all fuel, so that every running process yields and its scheduler notices. A scheduler
+    /// may be handing out fuel just then, so call this again until the run ends.
+    pub fn raise(&self) {
+        self.is_raised.store(true, Relaxed);
+        self.allowances.lock().iter().for_each(|allowance| allowance.fuel.store(0, Relaxed));
+    }
+
+    pub fn is_raised(&self) -> bool {
+        self.is_raised.load(Relaxed)
+    }
+
+    /// A new allowance, for one thread.
+    pub fn allowance(&self) -> Arc<Allowance> {
+        self.allowances.lock().push_mut(Arc::default()).clone()
+    }
+}

@@ -1,0 +1,177 @@
+//! Compiles and runs programs through the library, in every way that there is to run one.
+
+// Each test file uses its own part of this.
+#![allow(dead_code)]
+
+use mpas::compile::{self, Checked, Destination, Options};
+use mpas::diagnostic::Diagnostic;
+use mpas::engine::simd::Simd;
+use mpas::machine;
+use mpas::report::statistics::Status;
+use mpas::report::{diagnostics, ending};
+use mpas::run::{self, EngineKind, Settings, Statistics};
+use mpas::runtime::files::Streams;
+use mpas::runtime::request::Interrupt;
+use mpas::source::Sources;
+use mpas::transform::Level;
+
+/// One way to run a program.
+#[derive(Clone, Copy, Debug)]
+pub struct Way {
+    pub destination: Destination,
+    pub engine: EngineKind,
+    pub level: Level,
+    pub threads: usize,
+}
+
+pub const JIT: Way = Way { destination: Destination::Model, engine: EngineKind::Jit, level: Level::Full, threads: 1 };
+pub const INTERPRETER: Way = Way { engine: EngineKind::Interpreter, ..JIT };
+
+impl Way {
+    pub fn native(simd: Simd, threads: usize) -> Way {
+        Way { destination: Destination::Host(simd), threads, ..JIT }
+    }
+
+    pub fn as_written(self) -> Way {
+        Way { level: Level::AsWritten, ..self }
+    }
+
+    /// Each kind of SIMD, one thread and several, both engines, with and without `-O0`.
+    pub fn all_native() -> [Way; 4] {
+        let best = Way::native(Simd::best(), 3);
+        [best, Way::native(Simd::Portable, 1), best.as_written(), Way { engine: EngineKind::Interpreter, ..best }]
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Job {
+    source: String,
+    options: Options,
+    input: Vec<u8>,
+    units: Vec<(String, String)>,
+    time_limit: Option<u64>,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub output: String,
+    pub status: Status,
+    /// The run-time error or deadlock as a user sees it, or nothing.
+    pub report: String,
+    pub diagnostic: Option<Diagnostic>,
+    /// All zero for a native run.
+    pub statistics: machine::Statistics,
+}
+
+pub fn job(source: &str) -> Job {
+    Job { source: source.to_owned(), ..Job::default() }
+}
+
+impl Job {
+    /// As `--set`.
+    pub fn set(mut self, directive: &str) -> Job {
+        self.options.directives.push(("--set".to_owned(), directive.to_owned()));
+        self
+    }
+
+    /// As `-D`.
+    pub fn define(mut self, definition: &str) -> Job {
+        self.options.definitions.push(definition.to_owned());
+        self
+    }
+
+    pub fn input(self, input: impl AsRef<[u8]>) -> Job {
+        Job { input: input.as_ref().to_vec(), ..self }
+    }
+
+    pub fn unit(mut self, name: &str, source: &str) -> Job {
+        self.units.push((name.to_owned(), source.to_owned()));
+        self
+    }
+
+    pub fn time_limit(self, time: u64) -> Job {
+        Job { time_limit: Some(time), ..self }
+    }
+
+    pub fn analyse(&self) -> (Sources, Result<Checked, Vec<Diagnostic>>) {
+        let find_unit = |name: &str| match self.units.iter().find(|unit| unit.0.eq_ignore_ascii_case(name)) {
+            Some((name, source)) => Ok((format!("{name}.mpas"), source.clone().into_bytes())),
+            None => Err(format!("there is no file {name}.mpas beside the program")),
+        };
+        let mut sources = Sources::default();
+        let checked = compile::analyse(&mut sources, "test.mpas", self.source.as_bytes(), &find_unit, &self.options);
+        (sources, checked)
+    }
+
+    fn checked(&self) -> (Sources, Checked) {
+        match self.analyse() {
+            (sources, Ok(checked)) => (sources, checked),
+            (sources, Err(errors)) => panic!("{}\n{}", self.source, render(&errors, &sources)),
+        }
+    }
+
+    /// The same job, with the source that `mpas emit --as source` prints for a way.
+    pub fn emitted(&self, way: Way) -> Job {
+        let (_, mut checked) = self.checked();
+        checked.optimise(way.destination, way.level);
+        let source = mpas::ir::print::program(&checked.program, &checked.machine.changed_directives());
+        Job { source, input: self.input.clone(), ..Job::default() }
+    }
+
+    pub fn run(&self, way: Way) -> Outcome {
+        let (sources, mut checked) = self.checked();
+        let executable = checked.build(way.destination, way.level);
+        let mut output = Vec::new();
+        let streams =
+            Streams { input: Box::new(&self.input[..]), output: Box::new(&mut output), bound: Default::default() };
+        let settings = Settings {
+            destination: way.destination,
+            engine: way.engine,
+            threads: way.threads,
+            time_limit: self.time_limit,
+        };
+        let (ending, statistics) =
+            run::run(&executable, &checked.machine, settings, streams, &Interrupt::default()).unwrap();
+        let diagnostic =
+            ending::Wording { executable: &executable, sources: &sources, interruption: "" }.ending(&ending);
+        Outcome {
+            output: String::from_utf8_lossy(&output).into_owned(),
+            status: ending::status(&ending),
+            report: render(diagnostic.as_slice(), &sources),
+            diagnostic,
+            statistics: if let Statistics::Model(statistics) = statistics { statistics } else { Default::default() },
+        }
+    }
+
+    /// Runs on the model with both engines, which must agree on everything, to the unit.
+    pub fn modelled(&self) -> Outcome {
+        self.on_both_engines(Level::Full)
+    }
+
+    fn on_both_engines(&self, level: Level) -> Outcome {
+        let [jit, interpreter] = [JIT, INTERPRETER].map(|way| self.run(Way { level, ..way }));
+        assert_eq!(jit.output, interpreter.output, "{}", self.source);
+        assert_eq!(jit.report, interpreter.report, "{}", self.source);
+        assert_eq!(jit.statistics, interpreter.statistics, "{}", self.source);
+        jit
+    }
+
+    /// Runs a program that does not depend on timing in every way, and gives the modelled run as written.
+    /// All must print the same and end alike.
+    pub fn everywhere(&self) -> Outcome {
+        let expected = self.on_both_engines(Level::AsWritten);
+        let agrees = |outcome: Outcome, way: &dyn std::fmt::Debug| {
+            assert_eq!(outcome.output, expected.output, "{way:?}\n{}\n{}", self.source, outcome.report);
+            assert_eq!(outcome.status, expected.status, "{way:?}\n{}\n{}", self.source, outcome.report);
+        };
+        agrees(self.clone().set("VECTOR ON").modelled(), &"with a vector unit");
+        Way::all_native().into_iter().for_each(|way| agrees(self.run(way), &way));
+        let printed = self.emitted(Way::native(Simd::Portable, 1));
+        agrees(printed.run(INTERPRETER.as_written()), &printed.source);
+        expected
+    }
+}
+
+pub fn render(diagnostics: &[Diagnostic], sources: &Sources) -> String {
+    diagnostics.iter().map(|diagnostic| diagnostics::text(diagnostic, sources, false)).collect()
+}

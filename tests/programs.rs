@@ -1,0 +1,24 @@
+//! Every program in `programs/` prints what its `.out` file holds, however it is run.
+
+mod common;
+
+use mpas::report::statistics::Status;
+use std::fs;
+use std::path::Path;
+
+#[test]
+fn every_program_prints_its_expected_output() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("programs");
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let programs: Vec<_> = paths.filter(|path| path.extension().is_some_and(|extension| extension == "mpas")).collect();
+    assert!(!programs.is_empty());
+    for path in programs {
+        let source = fs::read_to_string(&path).unwrap();
+        let job = common::job(&source).input(fs::read(path.with_extension("in")).unwrap_or_default());
+        let outcome = job.everywhere();
+        assert_eq!(outcome.status, Status::Ok, "{}", outcome.report);
+        let expected =
+            fs::read_to_string(path.with_extension("out")).unwrap_or_else(|_| panic!("{path:?} has no .out"));
+        assert_eq!(outcome.output, expected.replace("\r\n", "\n"), "{path:?}");
+    }
+}
