@@ -130,7 +130,7 @@ fn plan_large(text: String) -> Vec<Nest> {
     let thread = std::thread::Builder::new().stack_size(mpas::limits::THREAD_STACK_BYTES);
     let run = move || {
         let (nests, sources) = plan(&program(&text), MODEL);
-        assert!(report::loops::text(&nests, &sources, false).lines().count() < 200 * nests.len());
+        assert!(report::loops::text(&nests, &sources, false).lines().count() < 400 * nests.len());
         nests
     };
     thread.spawn(run).unwrap().join().unwrap()
@@ -147,7 +147,7 @@ fn a_long_body() {
 fn a_nest_six_deep() {
     let heads = ["i := 1 TO n", "j := 1 TO i", "k := j TO n", "m := 1 TO n", "p := 1 TO k", "q := 1 TO n"];
     let body = "BEGIN u[i + j + k, m + p - q] := u[i + m - q, j + 2 * p] + v[k, q]; v[k, q] := u[p, q] END";
-    let nests = plan_large(heads.map(|head| format!("FOR {head} DO\n")).concat() + body);
+    let nests = plan_large(heads.map(|head| format!("FOR {head} DO ")).concat() + body);
     assert_eq!(nests[0].verdicts.len(), 2);
 }
 

@@ -8,7 +8,7 @@ use super::cost::{self, Work};
 use super::explain::{self, Wording};
 use super::fission::{self, Units};
 use super::interchange::{self, Motive, Outcome};
-use super::record::{Decision, Gain, Nest, Reason, Transform, Verdict};
+use super::record::{Decision, Gain, Nest, Phrase, Reason, Transform, Verdict};
 use super::vectorise::Candidate;
 use super::{Level, Target, Vectors, fusion};
 use crate::depend::Facts;
@@ -98,10 +98,10 @@ impl<'a> Planner<'a> {
             && let Some(graph) = self.graph(enclosing, &trial.fused)
         {
             let (wording, refusal) = (Wording::new(&graph), trial.refusal(&graph, self.target.vectors));
-            self.decide(Transform::Fusion, at, refusal.is_none(), wording.fusion(refusal.as_ref()));
+            self.decide(Transform::Fusion, at, refusal.is_none(), vec![wording.fusion(refusal.as_ref()).into()]);
             if let (None, Some(fused)) = (refusal, fusion::apply(first, second)) {
                 if let (false, [.., earlier, _]) = (self.in_nest, &mut self.nests[..]) {
-                    let why = "the next loop joins this one".to_owned();
+                    let why = vec!["the next loop joins this one".into()];
                     earlier.decisions.push(Decision {
                         transform: Transform::Fusion,
                         at: earlier.head,
@@ -151,7 +151,7 @@ impl<'a> Planner<'a> {
             Some(_) => vec![Piece { role: whole_role(graph, &cut, &candidate), units: cut.all.clone() }],
         };
         if pieces.len() > 1 {
-            let parts: Vec<_> = pieces.iter().map(|piece| (piece.role.name(), &piece.units[..])).collect();
+            let parts: Vec<_> = pieces.iter().map(|piece| (piece.role.purpose(), &piece.units[..])).collect();
             self.decide(Transform::Fission, root.span, true, wording.fission(&parts));
         }
         let order: Vec<StatementId> = pieces.iter().flat_map(|piece| piece.units.clone()).collect();
@@ -170,7 +170,12 @@ impl<'a> Planner<'a> {
                 }
                 Role::Inner(motive) => {
                     let loops = &region.statements[units[0]].loops;
-                    self.decide(Transform::Interchange, root.span, true, wording.interchange(loops, motive));
+                    self.decide(
+                        Transform::Interchange,
+                        root.span,
+                        true,
+                        vec![wording.interchange(loops, motive).into()],
+                    );
                     let around = [enclosing, &interchange::outer_heads(region, loops)].concat();
                     let inner = self.any_loop(head.with_body(statements(&units)).at(root.span), &around, false);
                     code.extend(interchange::apply(region, loops, inner));
@@ -208,19 +213,14 @@ impl<'a> Planner<'a> {
 
     /// Cuts a loop into as few pieces as give each component its best role.
     fn divide<'g>(&mut self, graph: &'g Graph<'g>, cut: &Units<'g>, candidate: &Candidate<'g>) -> Vec<Piece> {
-        let vectors = self.target.vectors;
+        let (vectors, at) = (self.target.vectors, graph.region.statements[StatementId::ROOT].source.span);
         let mut pieces: Vec<Piece> = Vec::new();
         for units in cut.components(&cut.all, |_| true) {
             let role = match interchange::consider(graph, cut, &units, vectors) {
                 Outcome::Move(motive) => Role::Inner(motive),
                 Outcome::Refuse(refusal) => {
                     let why = Wording::new(graph).no_interchange(&graph.region.statements[units[0]].loops, &refusal);
-                    self.decide(
-                        Transform::Interchange,
-                        graph.region.statements[StatementId::ROOT].source.span,
-                        false,
-                        why,
-                    );
+                    self.decide(Transform::Interchange, at, false, vec![why.into()]);
                     Role::Scalar
                 }
                 Outcome::Leave if matches!(units[..], [only] if is_vector(graph, candidate, only)) => Role::Vector,
@@ -236,7 +236,7 @@ impl<'a> Planner<'a> {
         pieces
     }
 
-    fn decide(&mut self, transform: Transform, at: Span, is_applied: bool, why: String) {
+    fn decide(&mut self, transform: Transform, at: Span, is_applied: bool, why: Vec<Phrase>) {
         let decisions = &mut self.nest().decisions;
         let is_repeat = |it: &Decision| (it.transform, it.at, it.is_applied) == (transform, at, is_applied);
         if !decisions.iter().any(is_repeat) {
@@ -279,11 +279,11 @@ impl<'a> Planner<'a> {
 }
 
 impl Role {
-    fn name(self) -> &'static str {
+    fn purpose(self) -> &'static str {
         match self {
-            Role::Vector => "vector",
-            Role::Inner(_) => "to be interchanged",
-            Role::Scalar => "in order",
+            Role::Vector => "in vectors",
+            Role::Inner(_) => "to be moved inwards",
+            Role::Scalar => "in sequence",
         }
     }
 }

@@ -122,7 +122,26 @@ pub struct Decision {
     /// The head of the loop.
     pub at: Span,
     pub is_applied: bool,
-    pub why: String,
+    pub why: Vec<Phrase>,
+}
+
+/// Part of a sentence. The planner knows statements by their places, and the report by their lines.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Phrase {
+    Words(String),
+    Statements(Vec<Span>),
+}
+
+impl From<String> for Phrase {
+    fn from(words: String) -> Phrase {
+        Phrase::Words(words)
+    }
+}
+
+impl From<&str> for Phrase {
+    fn from(words: &str) -> Phrase {
+        Phrase::Words(words.to_owned())
+    }
 }
 
 /// The estimate for one vector loop.

@@ -152,7 +152,8 @@ impl<'a> Printer<'a> {
         let variants = list.variants.iter().map(|Variants { tag, ty, arms }| {
             let tag = tag.map_or(String::new(), |tag| name(tag) + ": ");
             let arms = arms.iter().map(|(labels, fields)| {
-                format!("\n  {}: ({})", self.case_labels(*ty, labels), self.fields(record, fields).join("; "))
+                let fields = self.fields(record, fields).join("; ").replace('\n', "\n  ");
+                format!("\n  {}: ({fields})", self.case_labels(*ty, labels))
             });
             format!("CASE {tag}{} OF{}", self.ty(*ty), join(arms, ";"))
         });

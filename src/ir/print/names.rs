@@ -41,7 +41,9 @@ pub struct Names {
 impl Names {
     pub fn new(program: &Program) -> Names {
         let mut namer = Namer { program, names: Names::default(), visible: FxHashMap::default(), open: Vec::new() };
-        for (id, routine) in program.routines.iter() {
+        let mut routines: Vec<_> = program.routines.iter().collect();
+        routines.sort_by_key(|&(id, _)| position(program, id));
+        for (id, routine) in routines {
             routine.parent.into_iter().for_each(|parent| namer.names.nested[parent].push(id));
         }
         let mut taken = FxHashSet::default();
@@ -74,6 +76,13 @@ impl Printer<'_> {
     pub(super) fn variable(&self, variable: VariableId) -> String {
         self.name(named_as(self.program, variable)).unwrap_or_default()
     }
+}
+
+/// Routines are printed in the order of their bodies, those of units first. The units' texts are read
+/// after the main program's, so they lie beyond its end.
+fn position(program: &Program, routine: RoutineId) -> (bool, u32) {
+    let end = |id: RoutineId| program.routines[id].end.start;
+    (end(routine) < end(RoutineId::MAIN), end(routine))
 }
 
 fn declared_name<'a>(program: &'a Program, entity: &'a Entity) -> Option<&'a Name> {
@@ -202,7 +211,9 @@ impl<'a> Namer<'a> {
     fn routine(&mut self, id: RoutineId) {
         let (program, routine) = (self.program, &self.program.routines[id]);
         let used = self.used_in(id);
-        let is_later_sibling = |&other: &RoutineId| other > id && program.routines[other].parent == routine.parent;
+        let is_later_sibling = |&other: &RoutineId| {
+            program.routines[other].parent == routine.parent && position(program, other) > position(program, id)
+        };
         self.names.forward.extend(used.iter().filter_map(|entity| match entity {
             Entity::Routine(other) => Some(*other).filter(is_later_sibling),
             _ => None,

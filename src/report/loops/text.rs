@@ -3,9 +3,9 @@
 
 use crate::diagnostic::{count, list};
 use crate::source::{Sources, Span};
-use crate::transform::record::{Coverage, Dependence, Nest, Reason, Reference, Test};
+use crate::transform::record::{Coverage, Dependence, Nest, Phrase, Reason, Reference, Test};
 use ariadne::{Color, Fmt};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Prose is wrapped at this column, and source lines are cut there.
 const WIDTH: usize = 100;
@@ -123,6 +123,14 @@ impl Page<'_> {
         }
     }
 
+    /// "line 3", or "lines 3, 4 and 7".
+    fn lines(&self, statements: &[Span]) -> String {
+        let lines: BTreeSet<usize> = statements.iter().map(|&span| self.sources.line(span)).collect();
+        let mut numbers: Vec<String> = lines.iter().take(MOST_ROWS).map(ToString::to_string).collect();
+        numbers.extend((lines.len() > MOST_ROWS).then(|| format!("{} more", lines.len() - MOST_ROWS)));
+        format!("{} {}", if lines.len() == 1 { "line" } else { "lines" }, list(&numbers, "and"))
+    }
+
     /// Statements that stay scalar for one reason, or on one cycle, are explained together.
     fn reasons(&mut self, nest: &Nest) {
         let is_same = |a: &Reason, b: &Reason| {
@@ -130,24 +138,15 @@ impl Page<'_> {
                 && a.cycle.len() == b.cycle.len()
                 && a.cycle.iter().all(|link| b.cycle.contains(link))
         };
-        let mut groups: Vec<(&Reason, Vec<usize>)> = Vec::new();
+        let mut groups: Vec<(&Reason, Vec<Span>)> = Vec::new();
         for verdict in nest.verdicts.iter().filter(|verdict| !verdict.is_vector) {
-            let line = self.sources.line(verdict.statement);
             match groups.iter_mut().take(MOST_ROWS).find(|(reason, _)| is_same(reason, &verdict.reason)) {
-                Some((_, lines)) => lines.push(line),
-                None => groups.push((&verdict.reason, vec![line])),
+                Some((_, statements)) => statements.push(verdict.statement),
+                None => groups.push((&verdict.reason, vec![verdict.statement])),
             }
         }
-        for (reason, lines) in groups.iter_mut().take(MOST_ROWS) {
-            lines.dedup();
-            let numbers: Vec<String> = lines.iter().map(ToString::to_string).collect();
-            self.heading(&match &numbers[..] {
-                [only] => format!("Why line {only} stays scalar"),
-                _ if numbers.len() > MOST_ROWS => {
-                    format!("Why each of {} lines, from {} on, stays scalar", numbers.len(), numbers[0])
-                }
-                _ => format!("Why each of lines {} stays scalar", list(&numbers, "and")),
-            });
+        for (reason, statements) in groups.iter().take(MOST_ROWS) {
+            self.heading(&format!("What keeps {} scalar", self.lines(statements)));
             self.paragraph(4, "", &sentence(&reason.summary));
             for link in reason.cycle.iter().take(MOST_ROWS) {
                 let (from, to) = (self.sources.line(link.from), self.sources.line(link.to));
@@ -209,7 +208,12 @@ impl Page<'_> {
         }
         for it in &nest.decisions {
             let label = if it.is_applied { "applied  " } else { "refused  " };
-            self.paragraph(4, label, &format!("{} at line {}: {}", it.transform, self.sources.line(it.at), it.why));
+            let spell = |phrase: &Phrase| match phrase {
+                Phrase::Words(words) => words.clone(),
+                Phrase::Statements(statements) => self.lines(statements),
+            };
+            let why: String = it.why.iter().map(spell).collect();
+            self.paragraph(4, label, &format!("{} at line {}: {why}", it.transform, self.sources.line(it.at)));
         }
     }
 
@@ -220,7 +224,7 @@ impl Page<'_> {
             self.omitted(code.lines().count(), MOST_LINES);
         }
         if !nest.gains.is_empty() || !nest.parallel.is_empty() {
-            self.heading("Gain");
+            self.heading("Expected gain");
         }
         for gain in nest.gains.iter().take(MOST_ROWS) {
             let (line, iterations) = (self.sources.line(gain.at), gain.iterations);
@@ -228,17 +232,18 @@ impl Page<'_> {
                 speedup if speedup < 1.5 => "little or no faster than".to_owned(),
                 speedup => format!("about {speedup:.0} times as fast as"),
             };
-            let length = format!("{} {iterations} iterations", if gain.is_guessed { "if it has" } else { "over its" });
-            self.paragraph(4, "", &format!("The vector loop of line {line} should be {speed} scalar code, {length}."));
+            let length = format!("{} {iterations} iterations", if gain.is_guessed { "given" } else { "over its" });
+            self.line(4, &format!("The vector loop at line {line} is {speed} scalar code, {length}."));
         }
         let mut parallel: Vec<&str> = nest.parallel.iter().map(|index| &**index).collect();
+        parallel.sort_unstable();
         parallel.dedup();
         if !parallel.is_empty() {
             let indices = list(&parallel, "or");
             self.paragraph(
                 4,
                 "",
-                &format!("No dependence is carried by {indices}, so those iterations could also run in parallel."),
+                &format!("A loop over {indices} carries no dependence, so it could run in parallel."),
             );
         }
     }

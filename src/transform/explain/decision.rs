@@ -4,42 +4,36 @@ use super::Wording;
 use crate::depend::graph::{Dependence, Kind};
 use crate::depend::region::{LoopId, StatementId};
 use crate::diagnostic::{count, list};
-use crate::ir::*;
 use crate::transform::fission::Units;
 use crate::transform::fusion;
 use crate::transform::interchange::{Motive, Refusal};
+use crate::transform::record::Phrase;
+use std::collections::BTreeMap;
 
 impl Wording<'_> {
-    /// Some units, by what they assign if they are few.
-    fn units(&self, units: &[StatementId]) -> String {
-        let target = |&unit: &StatementId| match &self.region.statements[unit].source.kind {
-            StmtKind::Assign { place, .. } => Some(format!("`{}`", print::place(self.program, place))),
-            _ => None,
-        };
-        match units.iter().map(target).collect::<Option<Vec<_>>>() {
-            Some(targets) if targets.len() <= 3 => list(&targets, "and"),
-            _ => count(units.len(), "statement"),
-        }
+    fn units(&self, units: &[StatementId]) -> Phrase {
+        Phrase::Statements(units.iter().map(|&unit| self.region.statements[unit].source.span).collect())
     }
 
-    /// `pieces` has each new loop's role and units.
-    pub fn fission(&self, pieces: &[(&str, &[StatementId])]) -> String {
-        let parts: Vec<String> = pieces.iter().map(|(role, units)| format!("{} ({role})", self.units(units))).collect();
-        format!("the {} loop is split, with a copy for {}", self.index(LoopId::ROOT), parts.join(", then for "))
+    /// `pieces` has each new loop's purpose and units.
+    pub fn fission(&self, pieces: &[(&str, &[StatementId])]) -> Vec<Phrase> {
+        let mut why =
+            vec![format!("the {} loop becomes {}", self.index(LoopId::ROOT), count(pieces.len(), "loop")).into()];
+        for (position, (purpose, units)) in pieces.iter().enumerate() {
+            let opening = if position == 0 { ": one" } else { ", then one" };
+            why.extend([format!("{opening} {purpose} for ").into(), self.units(units)]);
+        }
+        why
     }
 
     /// Why the units run in this order, if some dependence made it differ from the source's.
-    pub fn reordering(&self, cut: &Units, order: &[StatementId]) -> Option<String> {
-        let rank: std::collections::BTreeMap<StatementId, usize> = order.iter().copied().zip(0..).collect();
+    pub fn reordering(&self, cut: &Units, order: &[StatementId]) -> Option<Vec<Phrase>> {
+        let rank: BTreeMap<StatementId, usize> = order.iter().copied().zip(0..).collect();
         self.graph.dependences.iter().find_map(|dependence| {
             let (from, to) = (cut.of(dependence.from)?, cut.of(dependence.to)?);
             (from > to && rank[&from] < rank[&to]).then(|| {
-                format!(
-                    "{} now comes before {}, since {}",
-                    self.units(&[from]),
-                    self.units(&[to]),
-                    self.example(dependence)
-                )
+                let cause = format!(", since {}", self.example(dependence));
+                vec![self.units(&[from]), " now comes before ".into(), self.units(&[to]), cause.into()]
             })
         })
     }

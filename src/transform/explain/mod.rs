@@ -6,7 +6,8 @@ mod reason;
 
 pub use reason::{ban, untested};
 
-use crate::depend::affine::{Affine, Symbols, Unknown};
+use crate::depend::affine::{Affine, Symbol, Symbols, Unknown};
+use crate::depend::alias::Storage;
 use crate::depend::graph::Graph;
 use crate::depend::region::{AccessId, LoopId, Origin, Region};
 use crate::ir::*;
@@ -30,7 +31,6 @@ impl<'g> Wording<'g> {
 
     /// The variable that an access touches.
     fn variable(&self, id: AccessId) -> Name {
-        use crate::depend::alias::Storage;
         let access = &self.region.accesses[id];
         match (access.storage, access.place()) {
             (Storage::Variable(variable), _) => self.program.variables[variable].name.clone(),
@@ -67,7 +67,6 @@ pub fn sections(program: &Program, code: &[Stmt]) -> String {
 
 /// `first..last`, or `first..last BY stride`: the values of something affine in a loop's index.
 fn section(program: &Program, vector: &For, value: &Expr) -> String {
-    use crate::depend::affine::Symbol;
     let mut symbols = Symbols::default();
     let index = symbols.intern(Symbol::Variable(vector.index));
     let mut has_symbolic_stride = false;
@@ -80,10 +79,7 @@ fn section(program: &Program, vector: &For, value: &Expr) -> String {
         return format!("{value} FOR {} = {from}..{to}", program.variables[vector.index].name);
     }
     let [first, last] = [&vector.from, &vector.to].map(|bound| {
-        if form == index.into() {
-            return print::expression(program, bound);
-        }
-        let end = form.clone().substitute(index, &symbols.form(bound));
+        let end = form.clone().substitute(index, &with_names(bound, &mut symbols));
         end.show(|unknown| match unknown {
             Unknown::Symbol(position) => symbols.show(program, position),
             _ => unreachable!("these forms have only symbols"),
@@ -92,5 +88,15 @@ fn section(program: &Program, vector: &For, value: &Expr) -> String {
     match form.coefficient(index) * i128::from(vector.step) {
         1 => format!("{first}..{last}"),
         stride => format!("{first}..{last} BY {stride}"),
+    }
+}
+
+/// A bound as a form in which a CONST keeps its name, so that a section ends at `n - 1` and not at 99.
+fn with_names<'a>(bound: &'a Expr, symbols: &mut Symbols<'a>) -> Affine {
+    match &bound.kind {
+        ExprKind::Literal(_, Some(_)) => symbols.intern(Symbol::Term(bound)).into(),
+        ExprKind::Binary(BinaryOp::Add, a, b) => with_names(a, symbols).plus(1, &with_names(b, symbols)),
+        ExprKind::Binary(BinaryOp::Sub, a, b) => with_names(a, symbols).plus(-1, &with_names(b, symbols)),
+        _ => symbols.form(bound),
     }
 }

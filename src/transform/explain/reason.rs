@@ -62,14 +62,14 @@ impl<'g> Wording<'g> {
     pub fn scalar(
         &self,
         cut: &Units<'g>,
-        loop_: &Candidate<'g>,
+        candidate: &Candidate<'g>,
         unit: StatementId,
         restraint: Option<Restraint>,
     ) -> Reason {
         if let Some(barrier) = self.barrier(unit) {
             return because(format!("it {barrier}"));
         }
-        let obstacle = loop_.obstacle(unit).and_then(|obstacle| self.obstacle(unit, obstacle));
+        let obstacle = candidate.obstacle(unit).and_then(|obstacle| self.obstacle(unit, obstacle));
         obstacle.or_else(|| self.cycle(cut, unit)).unwrap_or_else(|| match restraint {
             Some(Restraint::Barrier(other)) => {
                 let barrier = self.barrier(other).unwrap_or_default();
@@ -160,7 +160,7 @@ impl<'g> Wording<'g> {
 
     fn operation(&self, value: &Expr) -> Reason {
         let text = print::expression(self.program, value);
-        let lacking = |symbol| because(format!("this computer's vector code has no `{symbol}`, for `{text}`"));
+        let lacking = |symbol| because(format!("this computer's vector code has no `{symbol}`"));
         match &value.kind {
             ExprKind::Call(call) => self.call(call),
             ExprKind::Unary(op, _) => lacking(op.symbol()),
@@ -197,7 +197,9 @@ impl<'g> Wording<'g> {
     ) -> Option<Vec<&'g Dependence<'g>>> {
         let (mut reached_by, mut pending) = (BTreeMap::new(), VecDeque::from([start]));
         while let (Some(unit), false) = (pending.pop_front(), reached_by.contains_key(&start)) {
-            for dependence in self.region.subtree(unit).flat_map(|id| self.graph.outgoing(id)).filter(|it| counts(it)) {
+            let leaving = || self.region.subtree(unit).flat_map(|id| self.graph.outgoing(id)).filter(|it| counts(it));
+            // Of two ways to one statement, that within an iteration is the easier to see.
+            for dependence in leaving().filter(|it| !it.is_carried()).chain(leaving().filter(|it| it.is_carried())) {
                 let next = cut.of(dependence.to).filter(|&next| next != unit || is_recurrence(dependence));
                 if let Some(next) = next.filter(|next| !reached_by.contains_key(next)) {
                     reached_by.insert(next, (unit, dependence));
@@ -229,17 +231,30 @@ impl<'g> Wording<'g> {
             |id| self.region.accesses[id].place().zip(head).is_some_and(|(it, head)| !it.varies_with(head.index));
         let through_scalar = cycle.iter().find(|it| it.level == 0 && is_fixed(it.source) && is_fixed(it.sink));
         let false_one = cycle.iter().find(|it| it.kind != Kind::Flow);
-        match (through_scalar, false_one) {
-            (Some(dependence), None) => self.accumulation(unit, &self.access(dependence.source)),
-            (Some(dependence), Some(_)) => {
-                let name = self.access(dependence.source);
-                because(format!("every iteration uses the one variable `{name}`"))
-                    .help(format!("give each its own, in an array indexed by `{index}` (scalar expansion), or write its value out where it is used"))
+        let is_carried_on = |it: &Dependence| {
+            let passes_on = |own: &Dependence| own.to == own.from && own.kind == Kind::Flow && own.is_carried();
+            [it.from, it.to].into_iter().any(|id| self.graph.outgoing(id).any(passes_on))
+        };
+        let turns_round = |it: &Dependence| {
+            self.graph.outgoing(it.to).any(|back| (back.source, back.sink) == (it.sink, it.source) && back.level == 0)
+        };
+        match (through_scalar.map(|it| (it, self.access(it.source))), false_one) {
+            (Some((_, name)), None) => self.accumulation(unit, &name),
+            (Some((dependence, name)), _) if is_carried_on(dependence) => {
+                because(format!("it needs its own iteration's `{name}`, which each iteration passes on to the next"))
+                    .help(format!("compute `{name}` from `{index}`, or keep its values in an array in an earlier loop"))
+            }
+            (Some((_, name)), _) => because(format!("every iteration uses the one variable `{name}`")).help(format!(
+                "give each its own in an array (scalar expansion), or put its expression in place of `{name}`"
+            )),
+            (None, Some(dependence)) if turns_round(dependence) => {
+                because("two subscripts cross, so their dependence runs one way at first and the other way later")
+                    .help(format!("split the range of `{index}` in two, where they cross"))
             }
             (None, Some(dependence)) if dependence.kind == Kind::Anti => {
+                let read = self.access(dependence.source);
                 because("it lies on a cycle that an anti-dependence closes").help(format!(
-                    "copy `{}` to a new array at the top of the loop, and read the copy (node splitting)",
-                    self.access(dependence.source)
+                    "copy `{read}` to a new array at the top of the loop, and read that (node splitting)"
                 ))
             }
             (None, Some(_)) => because("it lies on a cycle that an output dependence closes")
@@ -266,7 +281,7 @@ impl<'g> Wording<'g> {
             Add | Mul | RealAdd | RealMul | And | Or | Xor => {
                 let risk = if op.gives_real() { "round differently" } else { "overflow differently" };
                 because(format!("it is a reduction into `{name}`, and partial results in another order could {risk}"))
-                    .help("compute the terms into an array in a loop of their own, or keep many such results at once, with their loop innermost")
+                    .help("compute the terms in a loop of their own, or reduce into an array so that another loop can go innermost")
             }
             _ => carried,
         }
