@@ -27,11 +27,6 @@ fn analyse(source: &str) -> (Program, Sources) {
     }
 }
 
-fn optimise(program: &mut Program) -> Vec<transform::Nest> {
-    let facts = Facts::new(program);
-    transform::optimise(program, &facts, &MODEL)
-}
-
 fn covers(reported: &Dependence, real: &Collision, sources: &Sources) -> bool {
     let kind = match real.writes {
         (true, false) => Kind::Flow,
@@ -55,7 +50,8 @@ fn the_tests_agree_with_brute_force() {
         let nest = Node::affine(&mut fastrand::Rng::with_seed(seed));
         let source = nest.program();
         let (mut program, sources) = analyse(&source);
-        let (found, real) = (&optimise(&mut program)[0].dependences, nest.collisions());
+        let facts = Facts::new(&program);
+        let (found, real) = (&transform::optimise(&mut program, &facts, &MODEL)[0].dependences, nest.collisions());
         for collision in &real {
             assert!(found.iter().any(|it| covers(it, collision, &sources)), "missed {collision:?} in\n{source}");
         }
@@ -81,8 +77,12 @@ fn every_construct_prints_as_source() {
 #[test]
 fn rewritten_programs_print_as_source() {
     for seed in seeds(50) {
-        let mut program = analyse(&nests::tangle(&mut fastrand::Rng::with_seed(seed))).0;
-        optimise(&mut program);
-        reprint(&ir::print::program(&program, &[]));
+        let mut explained = analyse(&nests::tangle(&mut fastrand::Rng::with_seed(seed))).0;
+        let (facts, mut unexplained) = (Facts::new(&explained), explained.clone());
+        transform::optimise(&mut explained, &facts, &MODEL);
+        transform::rewrite(&mut unexplained, &facts, &MODEL);
+        let printed = ir::print::program(&explained, &[]);
+        assert_eq!(printed, ir::print::program(&unexplained, &[]));
+        reprint(&printed);
     }
 }

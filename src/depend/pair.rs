@@ -72,7 +72,7 @@ pub enum Proof {
         difference: Number,
     },
     Gcd {
-        equation: Affine,
+        equation: Box<Affine>,
     },
     /// They are this many iterations apart in the loop at `depth`, which cannot be.
     Siv {
@@ -80,7 +80,7 @@ pub enum Proof {
         distance: Number,
     },
     Bounds {
-        equation: Affine,
+        equation: Box<Affine>,
         least: Number,
         most: Number,
     },
@@ -224,7 +224,7 @@ impl<'r, 'a> Pair<'r, 'a> {
                 [] if equation.constant == 0 => {}
                 [] => return Err(Proof::Ziv { difference: equation.constant.abs() }),
                 _ if !equation.constant.is_multiple_of(&equation.gcd()) => {
-                    return Err(Proof::Gcd { equation: equation.clone() });
+                    return Err(Proof::Gcd { equation: equation.clone().into() });
                 }
                 [(Unknown::Index(depth), a), (Unknown::Primed(same), b)]
                     if depth == same && depth < self.common && a == -b =>
@@ -241,7 +241,7 @@ impl<'r, 'a> Pair<'r, 'a> {
                 _ => {
                     let (least, most) = self.extremes(equation, directions);
                     if least > 0 || most < 0 {
-                        return Err(Proof::Bounds { equation: equation.clone(), least, most });
+                        return Err(Proof::Bounds { equation: equation.clone().into(), least, most });
                     }
                     is_settled = false;
                 }

@@ -49,10 +49,19 @@ pub enum Level {
 
 /// Plans every loop of the program, and gives the record of each outermost one in the order of the source.
 pub fn optimise(program: &mut Program, facts: &Facts, target: &Target) -> Vec<Nest> {
+    plan(program, facts, target, true)
+}
+
+/// Makes the same changes as [`optimise`], but saves the time that explaining them takes.
+pub fn rewrite(program: &mut Program, facts: &Facts, target: &Target) {
+    plan(program, facts, target, false);
+}
+
+fn plan(program: &mut Program, facts: &Facts, target: &Target, explains: bool) -> Vec<Nest> {
     let mut nests = Vec::new();
     for routine in program.routines.keys() {
         let mut body = std::mem::take(&mut program.routines[routine].body);
-        nests.extend(Planner::routine(program, facts, target, &mut body));
+        nests.extend(Planner::new(program, facts, target, explains).routine(&mut body));
         program.routines[routine].body = body;
     }
     debug_assert_eq!(ir::verify::program(program), Ok(()));

@@ -46,16 +46,21 @@ pub struct Planner<'a> {
     program: &'a Program,
     facts: &'a Facts,
     target: &'a Target,
+    /// Whether anyone will read the record. If not, its costly parts are left out.
+    explains: bool,
     /// The records so far. While we are in a loop, the last is that of its nest.
     nests: Vec<Nest>,
     in_nest: bool,
 }
 
 impl<'a> Planner<'a> {
-    pub fn routine(program: &'a Program, facts: &'a Facts, target: &'a Target, body: &mut Vec<Stmt>) -> Vec<Nest> {
-        let mut planner = Planner { program, facts, target, nests: Vec::new(), in_nest: false };
-        planner.sequence(body, &[]);
-        planner.nests
+    pub fn new(program: &'a Program, facts: &'a Facts, target: &'a Target, explains: bool) -> Planner<'a> {
+        Planner { program, facts, target, explains, nests: Vec::new(), in_nest: false }
+    }
+
+    pub fn routine(mut self, body: &mut Vec<Stmt>) -> Vec<Nest> {
+        self.sequence(body, &[]);
+        self.nests
     }
 
     fn nest(&mut self) -> &mut Nest {
@@ -79,10 +84,10 @@ impl<'a> Planner<'a> {
             }
             let (head, is_outermost) = (statement.span, !std::mem::replace(&mut self.in_nest, true));
             self.nests.extend(is_outermost.then(|| Nest { head, ..Nest::default() }));
-            let code = self.any_loop(statement, enclosing, is_outermost);
+            let code = self.any_loop(statement, enclosing, is_outermost && self.explains);
             self.in_nest = !is_outermost;
             let start = self.append(body, code, enclosing, head);
-            if is_outermost {
+            if is_outermost && self.explains {
                 let (program, nest) = (self.program, self.nest());
                 nest.verdicts.sort_by_key(|verdict| verdict.statement);
                 nest.gains.sort_by_key(|gain| gain.at);
@@ -118,12 +123,12 @@ impl<'a> Planner<'a> {
         start
     }
 
-    /// The code that takes a loop's place.
-    fn any_loop(&mut self, mut statement: Stmt, enclosing: &[For], is_outermost: bool) -> Vec<Stmt> {
+    /// The code that takes a loop's place. If `describes`, the loop's analysis goes into the record first.
+    fn any_loop(&mut self, mut statement: Stmt, enclosing: &[For], describes: bool) -> Vec<Stmt> {
         let ban = explain::ban(self.target, &statement);
         let is_candidate = ban.is_none() && statement.as_for().is_some();
-        if let Some(graph) = (is_candidate || is_outermost).then(|| self.graph(enclosing, &statement)).flatten() {
-            if is_outermost {
+        if let Some(graph) = (is_candidate || describes).then(|| self.graph(enclosing, &statement)).flatten() {
+            if describes {
                 Wording::new(&graph).describe(self.nest());
             }
             if is_candidate {
@@ -140,7 +145,7 @@ impl<'a> Planner<'a> {
         vec![statement]
     }
 
-    fn counted_loop(&mut self, graph: &Graph, enclosing: &[For]) -> Vec<Stmt> {
+    fn counted_loop<'g>(&mut self, graph: &'g Graph<'g>, enclosing: &[For]) -> Vec<Stmt> {
         let (region, cut, wording) = (&graph.region, Units::new(graph), Wording::new(graph));
         let root = region.statements[StatementId::ROOT].source;
         let head = root.as_for().expect("the root of this graph is a FOR");
@@ -181,13 +186,7 @@ impl<'a> Planner<'a> {
                     code.extend(interchange::apply(region, loops, inner));
                 }
                 Role::Scalar => {
-                    for &unit in units.iter().filter(|&&unit| region.statements[unit].loops.len() == 1) {
-                        let source = region.statements[unit].source;
-                        if !source.is_loop() {
-                            let reason = wording.scalar(&cut, &candidate, unit, restraint);
-                            self.leave_scalar(std::slice::from_ref(source), &reason, false);
-                        }
-                    }
+                    self.record_scalar(graph, &cut, &units, restraint);
                     // Beyond a barrier, another process may have changed the bounds.
                     let is_steady = region.loops[LoopId::ROOT].is_steady && graph.barrier_in(LoopId::ROOT).is_none();
                     let around: Vec<For> =
@@ -259,6 +258,23 @@ impl<'a> Planner<'a> {
             is_guessed: trips.is_none(),
             speedup: time(Work::scalar) / time(Work::vector),
         });
+    }
+
+    fn record_scalar<'g>(
+        &mut self,
+        graph: &'g Graph<'g>,
+        cut: &Units<'g>,
+        units: &[StatementId],
+        restraint: Option<Restraint>,
+    ) {
+        let (wording, candidate) = (Wording::new(graph), Candidate::new(graph, LoopId::ROOT, self.target.vectors));
+        for &unit in units {
+            let statement = &graph.region.statements[unit];
+            if self.explains && statement.loops.len() == 1 && statement.as_loop.is_none() {
+                let reason = wording.scalar(cut, &candidate, unit, restraint);
+                self.leave_scalar(std::slice::from_ref(statement.source), &reason, false);
+            }
+        }
     }
 
     /// Gives one reason to the plain statements here. Those in inner loops get theirs when those loops

@@ -95,6 +95,8 @@ pub struct Dependence {
     pub test: Test,
     /// False if it had to be assumed.
     pub is_certain: bool,
+    /// Two iterations that collide, where no fixed distance says which do.
+    pub example: Option<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -181,9 +181,11 @@ impl Page<'_> {
         let header = ["kind", "from", "to", "direction", "distance", "test"].map(str::to_owned);
         let rows: Vec<_> = [header].into_iter().chain(dependences.iter().take(MOST_ROWS).map(row)).collect();
         let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        for row in &rows {
+        let examples = [None].into_iter().chain(dependences.iter().map(|it| it.example.as_ref()));
+        for (row, example) in rows.iter().zip(examples) {
             let cells = row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column)));
             self.line(4, &cells.collect::<String>());
+            example.into_iter().for_each(|example| self.paragraph(6 + width(0), "", example));
         }
         self.omitted(dependences.len(), MOST_ROWS);
     }

@@ -12,7 +12,7 @@ use cranelift_entity::PrimaryMap;
 
 /// A bound beyond this comes from the size of an INTEGER, not from the program.
 const LARGEST_SHOWN: Number = 1 << 60;
-/// A large loop has more independent pairs than anyone would read about.
+/// A large loop has more proofs and examples than anyone would read about.
 const MOST_PROOFS: usize = 50;
 
 impl Wording<'_> {
@@ -23,7 +23,7 @@ impl Wording<'_> {
             (self.variable(id), Reference { text: self.access(id).into(), statement })
         };
         let spelled: PrimaryMap<AccessId, (Name, Reference)> = self.region.accesses.keys().map(spell).collect();
-        let dependences = self.graph.dependences.iter().map(|it| record::Dependence {
+        let dependences = self.graph.dependences.iter().enumerate().map(|(position, it)| record::Dependence {
             kind: it.kind,
             variable: spelled[it.source].0.clone(),
             source: spelled[it.source].1.clone(),
@@ -32,6 +32,7 @@ impl Wording<'_> {
             distance: it.distances.to_vec(),
             test: it.test,
             is_certain: it.doubt.is_none(),
+            example: (position < MOST_PROOFS && self.is_irregular(it)).then(|| self.example(it)),
         });
         nest.dependences = dependences.collect();
         let independences = self.graph.independences.iter().filter_map(|it| {
@@ -41,6 +42,13 @@ impl Wording<'_> {
         });
         nest.independences = independences.take(MOST_PROOFS).collect();
         nest.parallel = self.graph.parallel_loops().map(|id| self.index(id).into()).collect();
+    }
+
+    /// Whether a proved dependence has a distance that varies with an index in its subscripts.
+    fn is_irregular(&self, dependence: &Dependence) -> bool {
+        let varies = |unknown| matches!(unknown, Unknown::Index(depth) | Unknown::Primed(depth) if dependence.distances.get(depth) == Some(&None));
+        dependence.doubt.is_none()
+            && self.graph.pair(dependence).equations.iter().flat_map(Affine::unknowns).any(varies)
     }
 
     fn proof(&self, &Independence { first, second, ref proof }: &Independence) -> Option<(Test, String)> {
