@@ -2,10 +2,13 @@
 //!
 //! `SEEDS=100000 cargo test --release --test vectoriser` tries more of them.
 
+mod common;
 mod nests;
 
-use mpas::compile::{self, Options};
+use common::{INTERPRETER, JIT, Job, Way, job};
+use fastrand::Rng;
 use mpas::depend::Facts;
+use mpas::engine::simd::Simd;
 use mpas::ir::{self, Program};
 use mpas::source::Sources;
 use mpas::transform::record::{Dependence, Kind};
@@ -18,13 +21,9 @@ fn seeds(quick: u64) -> std::ops::Range<u64> {
     0..std::env::var("SEEDS").map_or(quick, |count| count.parse().expect("SEEDS is a number"))
 }
 
-fn analyse(source: &str) -> (Program, Sources) {
-    let mut sources = Sources::default();
-    let find_unit = |name: &str| Ok((format!("{name}.mpas"), include_bytes!("printer/unit.mpas").to_vec()));
-    match compile::analyse(&mut sources, "t.mpas", source.as_bytes(), &find_unit, &Options::default()) {
-        Ok(checked) => (checked.program, sources),
-        Err(errors) => panic!("{source}\n{}", mpas::report::diagnostics::text(&errors[0], &sources, false)),
-    }
+fn analyse(job: &Job) -> (Program, Sources) {
+    let (sources, checked) = job.analyse();
+    (checked.unwrap_or_else(|errors| panic!("{}", common::render(&errors, &sources))).program, sources)
 }
 
 fn covers(reported: &Dependence, real: &Collision, sources: &Sources) -> bool {
@@ -47,9 +46,9 @@ fn covers(reported: &Dependence, real: &Collision, sources: &Sources) -> bool {
 fn the_tests_agree_with_brute_force() {
     let (mut reported, mut spurious) = (0, 0);
     for seed in seeds(300) {
-        let nest = Node::affine(&mut fastrand::Rng::with_seed(seed));
+        let nest = Node::affine(&mut Rng::with_seed(seed));
         let source = nest.program();
-        let (mut program, sources) = analyse(&source);
+        let (mut program, sources) = analyse(&job(&source));
         let facts = Facts::new(&program);
         let (found, real) = (&transform::optimise(&mut program, &facts, &MODEL)[0].dependences, nest.collisions());
         for collision in &real {
@@ -62,27 +61,45 @@ fn the_tests_agree_with_brute_force() {
     assert!(spurious * 50 <= reported);
 }
 
-/// What is printed must compile, and print as the same text again.
-fn reprint(source: &str) -> String {
-    let printed = ir::print::program(&analyse(source).0, &[]);
-    assert_eq!(ir::print::program(&analyse(&printed).0, &[]), printed);
-    printed
+#[test]
+fn optimisation_is_invisible() {
+    for seed in seeds(40) {
+        let rng = &mut Rng::with_seed(seed);
+        let source = nests::tangle(rng);
+        let expected = job(&source).run(INTERPRETER.as_written());
+        let vector = job(&source).set(&format!("VECTOR(length = {})", [2, 3, 8, 64][rng.usize(..4)]));
+        let simd = [Simd::best(), Simd::Portable][rng.usize(..2)];
+        let printed = vector.emitted(JIT);
+        for (job, way) in [
+            (&vector, INTERPRETER),
+            (&vector, Way { level: Level::VectorsOnly, ..INTERPRETER }),
+            (&vector, Way::native(simd, 1)),
+            (&printed, INTERPRETER.as_written()),
+        ] {
+            let outcome = job.run(way);
+            let is_same = (&outcome.output, outcome.status) == (&expected.output, expected.status);
+            assert!(is_same, "seed {seed}, {way:?}\n{source}\n{}\n{}", expected.report, outcome.report);
+        }
+    }
 }
 
 #[test]
-fn every_construct_prints_as_source() {
-    insta::assert_snapshot!(reprint(include_str!("printer/everything.mpas")));
-}
-
-#[test]
-fn rewritten_programs_print_as_source() {
-    for seed in seeds(50) {
-        let mut explained = analyse(&nests::tangle(&mut fastrand::Rng::with_seed(seed))).0;
+fn the_report_is_of_the_code_that_runs() {
+    for seed in seeds(40) {
+        let mut explained = analyse(&job(&nests::tangle(&mut Rng::with_seed(seed)))).0;
         let (facts, mut unexplained) = (Facts::new(&explained), explained.clone());
         transform::optimise(&mut explained, &facts, &MODEL);
         transform::rewrite(&mut unexplained, &facts, &MODEL);
-        let printed = ir::print::program(&explained, &[]);
-        assert_eq!(printed, ir::print::program(&unexplained, &[]));
-        reprint(&printed);
+        assert_eq!(ir::print::program(&explained, &[]), ir::print::program(&unexplained, &[]));
     }
+}
+
+#[test]
+fn every_construct_prints_as_source_that_means_the_same() {
+    let original = job(include_str!("printer/everything.mpas")).unit("Counter", include_str!("printer/unit.mpas"));
+    let printed = ir::print::program(&analyse(&original).0, &[]);
+    assert_eq!(ir::print::program(&analyse(&job(&printed)).0, &[]), printed);
+    let [expected, outcome] = [original, job(&printed)].map(|job| job.run(INTERPRETER));
+    assert_eq!((&outcome.output, &outcome.report), (&expected.output, &String::new()));
+    insta::assert_snapshot!(printed);
 }

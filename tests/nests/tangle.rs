@@ -73,7 +73,7 @@ impl Writer<'_> {
             return self.counted_loop();
         }
         let (target, value, subscript) = (self.element(), self.value(), self.subscript());
-        match if self.is_odd() { self.rng.u8(..9) } else { self.rng.u8(8..20) } {
+        match if self.is_odd() { self.rng.u8(..9) } else { self.rng.u8(8..32) } {
             0 => format!("IF {value} > 0 THEN {}", self.statement()),
             1 => format!("{} := ({value}) MOD 3", pick(self.rng, &["s", "m", "t", "n"])),
             2 => format!("Poke({subscript})"),
@@ -83,6 +83,8 @@ impl Writer<'_> {
             6 => format!("u[{}] := {}", self.index(), pick(self.rng, &["a", "f", "u[2]"])),
             7 => format!("{target} := 100 DIV ({value} + 12)"),
             8 => format!("x[{subscript}] := x[{}] * 0.7 + ({value}) / 3", self.subscript()),
+            9 => format!("x[{subscript}] := 1 / ({value} + 12)"),
+            10 => format!("{target} := ({value}) * 500000000000000000"),
             _ => format!("{target} := {value}"),
         }
     }
