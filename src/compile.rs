@@ -7,6 +7,7 @@ use crate::engine::simd::Simd;
 use crate::ir;
 use crate::isa::{self, Executable, Platform};
 use crate::limits;
+use crate::lint;
 use crate::machine::description::Description;
 use crate::source::{Origin, Sources};
 use crate::syntax::{self, Goal, ast};
@@ -52,8 +53,10 @@ pub fn analyse(
 
     let input =
         Input { program: &program, units: &reader.units, definitions: &definitions, hints: !options.ignore_directives };
-    let (machine, warnings) = Description::new(&check::directives(input, &directives)?)?;
+    let (machine, mut warnings) = Description::new(&check::directives(input, &directives)?)?;
     let program = check::check(input, machine.topology.processors().into())?;
+    let memories = if machine.topology.is_multicomputer() { machine.topology.processors() } else { 1 };
+    warnings.extend(lint::warnings(&program, memories));
     Ok(Checked { program, machine, warnings })
 }
 

@@ -13,6 +13,7 @@ pub mod host;
 pub mod ir;
 pub mod isa;
 pub mod limits;
+pub mod lint;
 pub mod machine;
 pub mod report;
 pub mod run;

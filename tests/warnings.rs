@@ -1,0 +1,73 @@
+//! Each warning is given where the mistake is sure, and not where it only may be one.
+
+mod common;
+
+use mpas::diagnostic::Code;
+
+fn warnings(directive: &str, routines: &str, body: &str) -> Vec<Code> {
+    let variables = "VAR i, j, g, n: INTEGER; a, b: ARRAY [0..9] OF INTEGER; l: SPINLOCK; c: CHANNEL OF INTEGER;";
+    let (sources, checked) =
+        common::job(&format!("PROGRAM t; {directive} {variables} {routines} BEGIN {body} END.")).analyse();
+    let checked = checked.unwrap_or_else(|errors| panic!("{}", common::render(&errors, &sources)));
+    checked.warnings.iter().map(|warning| warning.code).collect()
+}
+
+#[test]
+fn races() {
+    for body in [
+        "FORALL i := 1 TO 9 DO g := g + a[i]",
+        "FORALL i := 1 TO n DO BEGIN g := a[i]; b[i] := g END",
+        "FORALL i := 1 TO 8 DO a[i] := a[i - 1] + a[i + 1]",
+        "FORALL i := 0 TO 9 GROUPING 5 DO FOR j := 0 TO 9 DO a[j] := a[j] + i",
+    ] {
+        assert_eq!(warnings("", "", body), [Code::Race], "{body}");
+    }
+    for body in [
+        "FORALL i := 1 TO 9 DO BEGIN LOCK(l); g := g + a[i]; UNLOCK(l) END",
+        "FORALL i := 1 TO 9 DO BEGIN j := c; g := g + 1; c := 0 END",
+        "FORALL i := 1 TO 9 DO IF a[i] = 7 THEN g := i",
+        "FORALL i := 1 TO 9 DO FOR j := 1 TO 9 DO a[i] := a[i] + b[j]",
+        "FORALL i := 1 TO 9 DO VAR t: INTEGER; BEGIN t := a[i]; a[i] := t * t END",
+        "FORALL i := 1 TO 9 DO a[b[i]] := i",
+        "FORALL i := 0 TO 4 DO a[2 * i] := a[2 * i + 1]",
+        "FORALL i := 1 TO 1 DO g := g + 1",
+        "FORALL i := 1 TO 9 GROUPING 9 DO g := g + 1",
+    ] {
+        assert_eq!(warnings("", "", body), [], "{body}");
+    }
+}
+
+#[test]
+fn joins() {
+    let routines = "PROCEDURE Wait; BEGIN JOIN END; PROCEDURE Start; BEGIN FORK a[0] := 1 END;";
+    for body in ["JOIN", "FORALL i := 1 TO 2 DO a[i] := 0; JOIN", "FORK Wait", "FORALL i := 1 TO 1 DO Start; Wait"] {
+        assert_eq!(warnings("", routines, body), [Code::LoneJoin], "{body}");
+    }
+    for body in ["", "FORK g := 1; JOIN", "Start; Wait", "FORK BEGIN Start; JOIN END"] {
+        assert_eq!(warnings("", routines, body), [], "{body}");
+    }
+}
+
+#[test]
+fn remote_accesses() {
+    let routines = "PROCEDURE Peek; BEGIN WRITELN(g) END;
+        PROCEDURE Bump(VAR x: INTEGER); BEGIN x := x + 1 END;
+        PROCEDURE Give(VAR x: INTEGER; y: INTEGER); BEGIN x := y END;
+        PROCEDURE Careful(me: INTEGER); BEGIN IF me = 0 THEN g := 1 END;";
+    let on_a_ring = |body| warnings("ARCHITECTURE RING(4);", routines, body);
+    for body in
+        ["FORALL i := 0 TO 3 DO (@i) a[i] := 1", "FORK (@2) Peek", "FORK Peek", "FORALL i := 0 TO 3 DO (@i) Bump(a[i])"]
+    {
+        assert_eq!(on_a_ring(body), [Code::SureRemoteAccess], "{body}");
+        assert_eq!(warnings("", routines, body), [], "{body}");
+    }
+    for body in [
+        "FORK (@0) Peek",
+        "FORK (@n) Peek",
+        "FORALL i := 0 TO 3 DO (@i) Give(a[i], g)",
+        "FORALL i := 0 TO 3 DO (@i) Careful(i)",
+        "FORALL i := 0 TO 3 DO (@i) c := i",
+    ] {
+        assert_eq!(on_a_ring(body), [], "{body}");
+    }
+}
