@@ -70,6 +70,7 @@ reports! {
     cycle_with_an_output => &each(&["a[i] := b[i] + c[i]", "a[i + 2] := a[i] * d[i]"]);
     reuse_in_one_iteration => &each(&["y[i] := x[i] / s", "x[i] := x[i] + s", "z[i] := y[i] + s", "y[i] := s - y[i]"]);
     temporary => &each(&["s := a[i] + b[i]", "c[i] := s * s", "d[i] := s * 2"]);
+    inner_product => &each_pair(&["s := 0", "FOR k := 1 TO n DO s := s + u[i, k] * v[k, j]", "w[i, j] := s"]);
     reduction => &each(&["s := s + a[i]"]);
     condition => &each(&["IF b[i] > 5.0 THEN a[i] := a[i] + 1.5", "c[i] := a[i]"]);
     gather => &each(&["a[i * i] := b[i * i] + 1", "c[i] := d[ix[i]]"]);
@@ -90,16 +91,20 @@ reports! {
         u[j, i] := u[j, i] + a[i] * d[j]\nEND";
     guarded_interchange => "FOR i := 1 TO p DO\n  FOR j := 2 TO q - 1 DO\n    u[j, i] := 0";
     triangle => "FOR i := 1 TO n DO\n  FOR j := 1 TO i - 1 DO\n    u[i, j] := u[j, i]";
-    matrix_product for HOST => &each_pair(&["w[i, j] := 0.0", "FOR k := 1 TO n DO\n      w[i, j] := w[i, j] + u[i, k] * v[k, j]"]);
+    matrix_product for HOST =>
+        &each_pair(&["w[i, j] := 0.0", "FOR k := 1 TO n DO\n      w[i, j] := w[i, j] + u[i, k] * v[k, j]"]);
 
     fusion => "FOR i := 1 TO n DO z[i] := x[i] + y[i];\nFOR i := 1 TO n DO a[i] := z[i] + 1";
     illegal_fusion => "FOR i := 1 TO n DO z[i] := x[i] + y[i];\nFOR i := 1 TO n DO a[i] := z[i + 1]";
 
-    parameters_that_never_coincide => "PROCEDURE Step(VAR f, g: Row);\n  BEGIN FOR i := 1 TO n DO f[i] := g[i - 1] END;\n\
+    parameters_that_never_coincide =>
+        "PROCEDURE Step(VAR f, g: Row);\n  BEGIN FOR i := 1 TO n DO f[i] := g[i - 1] END;\n\
         BEGIN Step(a, b); Step(b, a)";
-    parameters_that_may_coincide => "PROCEDURE Step(VAR f, g: Row);\n  BEGIN FOR i := 1 TO n DO f[i] := g[i - 1] END;\n\
+    parameters_that_may_coincide =>
+        "PROCEDURE Step(VAR f, g: Row);\n  BEGIN FOR i := 1 TO n DO f[i] := g[i - 1] END;\n\
         BEGIN Step(a, b); Step(a, a)";
-    call => "PROCEDURE Clear(row: INTEGER); BEGIN u[row, 0] := 0 END;\nBEGIN\nFOR i := 1 TO n DO BEGIN\n  Clear(i);\n  a[i] := u[i, 1]\nEND";
+    call => "PROCEDURE Clear(row: INTEGER); BEGIN u[row, 0] := 0 END;\nBEGIN\n\
+        FOR i := 1 TO n DO BEGIN\n  Clear(i);\n  a[i] := u[i, 1]\nEND";
     missing_on_the_host for HOST => &each(&["a[i] := SIN(b[i])", "c[i] := SQRT(b[i])"]);
     no_rewrites for Target { level: Level::VectorsOnly, ..MODEL } => &each(&["a[i] := b[i]", "d[i] := a[i + 1]"]);
 }

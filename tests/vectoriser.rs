@@ -103,3 +103,13 @@ fn every_construct_prints_as_source_that_means_the_same() {
     assert_eq!((&outcome.output, &outcome.report), (&expected.output, &String::new()));
     insta::assert_snapshot!(printed);
 }
+
+#[test]
+fn the_verifier_catches_a_false_promise() {
+    let mut program = analyse(&job("PROGRAM T; VAR i: INTEGER; BEGIN FOR i := 1 TO 9 DO WRITE(i) END.")).0;
+    assert_eq!(ir::verify::program(&program), Ok(()));
+    if let ir::StmtKind::For(counted) = &mut program.routines[ir::RoutineId::MAIN].body[0].kind {
+        counted.vector = true;
+    }
+    assert!(ir::verify::program(&program).is_err());
+}

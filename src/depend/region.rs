@@ -155,8 +155,8 @@ impl Loop<'_> {
     }
 }
 
-impl Access<'_> {
-    pub fn place(&self) -> Option<&Place> {
+impl<'a> Access<'a> {
+    pub fn place(&self) -> Option<&'a Place> {
         match self.origin {
             Origin::Place(place, _) => Some(place),
             _ => None,

@@ -30,6 +30,7 @@ pub enum Motive {
     Length,
 }
 
+#[derive(Clone, Copy)]
 pub enum Refusal<'g> {
     /// This dependence would run backwards.
     Reverses(&'g Dependence<'g>),
@@ -77,7 +78,10 @@ pub fn consider<'g>(graph: &'g Graph<'g>, cut: &Units<'g>, units: &[StatementId]
         None if pays => Outcome::Move(Motive::Length),
         None if moving.vectors > staying.vectors => Outcome::Refuse(Refusal::Stride),
         None if is_expected && staying.cycles > 0 && moving.cycles > 0 => Outcome::Refuse(Refusal::Recurrence),
-        Some(refusal) if pays || (is_expected && matches!(refusal, Refusal::Reverses(_))) => Outcome::Refuse(refusal),
+        Some(refusal) if pays => Outcome::Refuse(refusal),
+        Some(refusal @ Refusal::Reverses(it)) if is_expected && !it.distances.contains(&None) => {
+            Outcome::Refuse(refusal)
+        }
         _ => Outcome::Leave,
     }
 }
@@ -133,10 +137,11 @@ pub fn apply(region: &Region, loops: &[LoopId], inner: Vec<Stmt>) -> Vec<Stmt> {
     let moved = outer_heads(region, loops).iter().zip(&loops[1..]).rev().fold(inner, around);
 
     let heads: Vec<&For> = loops.iter().filter_map(|&id| region.loops[id].head).collect();
-    let tests = heads.iter().map(|head| runs(head)).filter(|test| test.constant != Some(1));
+    let mut tests: Vec<Expr> = heads.iter().map(|head| runs(head)).filter(|test| test.constant != Some(1)).collect();
+    tests.dedup_by(|a, b| a.is_same(b));
     let span = source(loops[0]).span;
     let both = |a, b| Expr::new(ExprKind::AndThen(Box::new(a), Box::new(b)), TypeId::BOOLEAN, span);
-    let Some(condition) = tests.reduce(both) else { return moved };
+    let Some(condition) = tests.into_iter().reduce(both) else { return moved };
     let otherwise = heads.into_iter().zip(loops).rev().fold(Vec::new(), around);
     vec![Stmt { kind: StmtKind::If { condition, then: moved, otherwise }, span }]
 }

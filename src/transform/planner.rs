@@ -67,13 +67,6 @@ impl<'a> Planner<'a> {
         self.nests.last_mut().expect("a loop's record is opened before it is planned")
     }
 
-    fn graph<'g>(&self, enclosing: &'g [For], statement: &'g Stmt) -> Option<Graph<'g>>
-    where
-        'a: 'g,
-    {
-        Graph::new(self.program, self.facts, enclosing, statement)
-    }
-
     /// Plans the loops in a sequence. `enclosing` has the heads of the steady loops around it.
     fn sequence(&mut self, body: &mut Vec<Stmt>, enclosing: &[For]) {
         for mut statement in std::mem::take(body) {
@@ -100,19 +93,15 @@ impl<'a> Planner<'a> {
     fn append(&mut self, body: &mut Vec<Stmt>, mut code: Vec<Stmt>, enclosing: &[For], at: Span) -> usize {
         if let (Level::Full, Some(first), Some(second)) = (self.target.level, body.last(), code.first())
             && let Some(trial) = fusion::Trial::new(first, second)
-            && let Some(graph) = self.graph(enclosing, &trial.fused)
+            && let Some(graph) = Graph::new(self.program, self.facts, enclosing, &trial.fused)
         {
             let (wording, refusal) = (Wording::new(&graph), trial.refusal(&graph, self.target.vectors));
-            self.decide(Transform::Fusion, at, refusal.is_none(), vec![wording.fusion(refusal.as_ref()).into()]);
+            self.decide(Transform::Fusion, at, refusal.is_none(), wording.fusion(refusal.as_ref()));
             if let (None, Some(fused)) = (refusal, fusion::apply(first, second)) {
+                // Two outermost loops have a record each, and both should tell of it.
                 if let (false, [.., earlier, _]) = (self.in_nest, &mut self.nests[..]) {
-                    let why = vec!["the next loop joins this one".into()];
-                    earlier.decisions.push(Decision {
-                        transform: Transform::Fusion,
-                        at: earlier.head,
-                        is_applied: true,
-                        why,
-                    });
+                    let (transform, why) = (Transform::Fusion, vec!["the next loop joins this one".into()]);
+                    earlier.decisions.push(Decision { transform, at: earlier.head, is_applied: true, why });
                 }
                 body.pop();
                 code[0] = fused;
@@ -127,7 +116,9 @@ impl<'a> Planner<'a> {
     fn any_loop(&mut self, mut statement: Stmt, enclosing: &[For], describes: bool) -> Vec<Stmt> {
         let ban = explain::ban(self.target, &statement);
         let is_candidate = ban.is_none() && statement.as_for().is_some();
-        if let Some(graph) = (is_candidate || describes).then(|| self.graph(enclosing, &statement)).flatten() {
+        if (is_candidate || describes)
+            && let Some(graph) = Graph::new(self.program, self.facts, enclosing, &statement)
+        {
             if describes {
                 Wording::new(&graph).describe(self.nest());
             }
@@ -166,31 +157,26 @@ impl<'a> Planner<'a> {
 
         let mut code = Vec::new();
         for Piece { role, units } in pieces {
-            let statements =
-                |units: &[StatementId]| units.iter().map(|&id| region.statements[id].source.clone()).collect();
+            let alone = || head.with_body(units.iter().map(|&id| region.statements[id].source.clone()).collect());
             match role {
                 Role::Vector => {
                     self.record_vector(graph, &units);
-                    code.push(For { vector: true, ..head.with_body(statements(&units)) }.at(root.span));
+                    code.push(For { vector: true, ..alone() }.at(root.span));
                 }
                 Role::Inner(motive) => {
                     let loops = &region.statements[units[0]].loops;
-                    self.decide(
-                        Transform::Interchange,
-                        root.span,
-                        true,
-                        vec![wording.interchange(loops, motive).into()],
-                    );
+                    self.decide(Transform::Interchange, root.span, true, wording.interchange(loops, motive));
                     let around = [enclosing, &interchange::outer_heads(region, loops)].concat();
-                    let inner = self.any_loop(head.with_body(statements(&units)).at(root.span), &around, false);
+                    let inner = self.any_loop(alone().at(root.span), &around, false);
                     code.extend(interchange::apply(region, loops, inner));
                 }
                 Role::Scalar => {
                     self.record_scalar(graph, &cut, &units, restraint);
+                    let mut around = enclosing.to_vec();
                     // Beyond a barrier, another process may have changed the bounds.
-                    let is_steady = region.loops[LoopId::ROOT].is_steady && graph.barrier_in(LoopId::ROOT).is_none();
-                    let around: Vec<For> =
-                        enclosing.iter().cloned().chain(is_steady.then(|| head.with_body(Vec::new()))).collect();
+                    if region.loops[LoopId::ROOT].is_steady && !matches!(restraint, Some(Restraint::Barrier(_))) {
+                        around.push(head.with_body(Vec::new()));
+                    }
                     let mut body = cut.project(StatementId::ROOT, &units);
                     self.sequence(&mut body, &around);
                     code.push(head.with_body(body).at(root.span));
@@ -219,7 +205,7 @@ impl<'a> Planner<'a> {
                 Outcome::Move(motive) => Role::Inner(motive),
                 Outcome::Refuse(refusal) => {
                     let why = Wording::new(graph).no_interchange(&graph.region.statements[units[0]].loops, &refusal);
-                    self.decide(Transform::Interchange, at, false, vec![why.into()]);
+                    self.decide(Transform::Interchange, at, false, why);
                     Role::Scalar
                 }
                 Outcome::Leave if matches!(units[..], [only] if is_vector(graph, candidate, only)) => Role::Vector,

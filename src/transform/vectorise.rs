@@ -72,14 +72,14 @@ impl<'g> Candidate<'g> {
     pub fn obstacle(&self, id: StatementId) -> Option<Obstacle<'g>> {
         let (region, it) = (&self.graph.region, &self.graph.region.loops[self.id]);
         let own = || self.graph.outgoing(id).filter(|it| it.to == id && self.is_bound_by(it));
-        if let Err(obstacle) = self.assignment(region.statements[id].source) {
+        if region.program.types.host(region.program.variables[self.index].ty) != TypeId::INTEGER {
+            Some(Obstacle::IndexType)
+        } else if let Err(obstacle) = self.assignment(region.statements[id].source) {
             Some(obstacle)
         } else if own().any(is_recurrence) {
             Some(Obstacle::Cycle)
         } else if let Some(dependence) = own().find(|dependence| self.is_hoisted(dependence)) {
             Some(Obstacle::Overwritten(dependence))
-        } else if region.program.types.host(region.program.variables[self.index].ty) != TypeId::INTEGER {
-            Some(Obstacle::IndexType)
         } else if self.graph.involves(it.statement) {
             Some(Obstacle::IndexShared)
         } else {

@@ -13,7 +13,8 @@ FUNCTION Peek(at: INTEGER): INTEGER; BEGIN Peek := b[at] + j END;
 PROCEDURE Poke(at: INTEGER); BEGIN c[at + 1] := c[at + 1] + 1; u[at MOD 9, 2] := at END;
 PROCEDURE Visit(reset: BOOLEAN);
 VAR e, f, sum: INTEGER;
-  PROCEDURE See(VAR z: INTEGER); BEGIN IF reset THEN z := sum MOD 19 - 9; sum := (sum * 31 + z MOD 9973 + 7) MOD 1000003 END;
+  PROCEDURE See(VAR z: INTEGER);
+  BEGIN IF reset THEN z := sum MOD 19 - 9; sum := (sum * 31 + z MOD 9973 + 7) MOD 1000003 END;
 BEGIN
   FOR e := -40 TO 40 DO BEGIN
     See(a[e]); See(b[e]); See(c[e]); See(r[e].p); See(r[e].q);

@@ -110,7 +110,8 @@ impl Page<'_> {
         for number in (first..=last).take(MOST_LINES) {
             let line = source.line(number);
             let line = line.get(margin.min(indentation(line))..).unwrap_or(line);
-            let line: String = line.chars().take(WIDTH).map(|c| if c.is_control() { ' ' } else { c }).collect();
+            let line: String =
+                line.replace('\t', "  ").chars().take(WIDTH).map(|c| if c.is_control() { ' ' } else { c }).collect();
             let mark = marks.get(&number).map_or(" ".repeat(6), |&mark| self.verdict(mark, "partly"));
             self.line(2, &format!("{mark} {number:digits$} │ {line}"));
         }

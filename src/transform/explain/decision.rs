@@ -43,60 +43,49 @@ impl Wording<'_> {
         format!("the {} {}", list(&names, "and"), if names.len() == 1 { "loop" } else { "loops" })
     }
 
-    pub fn interchange(&self, loops: &[LoopId], motive: Motive) -> String {
+    pub fn interchange(&self, loops: &[LoopId], motive: Motive) -> Vec<Phrase> {
         let gain = match motive {
             Motive::Vectors => "it can be vector code where the innermost loop could not",
             Motive::Stride => "it steps through neighbouring elements (unit stride)",
             Motive::Length => "it gives longer vectors",
         };
-        format!("the {} loop moves inside {}, because {gain}", self.index(loops[0]), self.inner_loops(loops))
-    }
-
-    pub fn no_interchange(&self, loops: &[LoopId], refusal: &Refusal) -> String {
         let (outer, inner) = (self.index(loops[0]), self.inner_loops(loops));
-        match refusal {
-            Refusal::Reverses(dependence) => format!(
-                "it is illegal to move the {outer} loop inside {inner}: that would reverse the {} dependence {}, in which {}",
-                dependence.kind,
-                vector_of(dependence),
-                self.example(dependence)
-            ),
-            Refusal::Bounds(id) => format!(
-                "the {outer} loop would do better inside, but the bounds of the {} loop change as the nest runs",
-                self.index(*id)
-            ),
-            Refusal::Stride => {
-                format!(
-                    "the {outer} loop could be vector code inside {inner}, but would be slower than the scalar code"
-                )
-            }
-            Refusal::Recurrence => format!("it would gain nothing, as the {outer} loop carries a cycle too"),
-        }
+        vec![format!("the {outer} loop moves inside {inner}, because {gain}").into()]
     }
 
-    pub fn fusion(&self, refusal: Option<&fusion::Refusal>) -> String {
-        match refusal {
-            None => {
-                "this loop joins the one before it: they have the same bounds, and no dependence turns round".to_owned()
+    pub fn no_interchange(&self, loops: &[LoopId], refusal: &Refusal) -> Vec<Phrase> {
+        let objection = match refusal {
+            Refusal::Reverses(it) => {
+                let (kind, distance) = (it.kind, vector_of(it));
+                format!("is illegal, as it would reverse the {kind} dependence {distance}: {}", self.example(it))
             }
-            Some(fusion::Refusal::Bounds) => "the bounds may change between this loop and the one before it".to_owned(),
-            Some(fusion::Refusal::Hoisted(dependence)) => format!(
-                "`{}` and `{}` may meet, and a vector loop reads a fixed element only once",
-                self.access(dependence.source),
-                self.access(dependence.sink)
-            ),
+            Refusal::Bounds(id) => format!("would pay, but the bounds of {} change as the nest runs", self.index(*id)),
+            Refusal::Stride => "would give vector code, but slower than the scalar code".to_owned(),
+            Refusal::Recurrence => "would gain nothing, as both carry a cycle".to_owned(),
+        };
+        vec![format!("moving the {} loop inside {} {objection}", self.index(loops[0]), self.inner_loops(loops)).into()]
+    }
+
+    pub fn fusion(&self, refusal: Option<&fusion::Refusal>) -> Vec<Phrase> {
+        let ends = |it: &Dependence| (self.access(it.source), self.access(it.sink));
+        let outcome = match refusal {
+            None => "is legal, as they have the same bounds and no dependence turns round".to_owned(),
+            Some(fusion::Refusal::Bounds) => "is illegal, as the bounds may change between them".to_owned(),
+            Some(fusion::Refusal::Hoisted(dependence)) => {
+                let (a, b) = ends(dependence);
+                format!("is illegal, as `{a}` and `{b}` may meet, and vector code reads a fixed element only once")
+            }
             Some(fusion::Refusal::Reverses(dependence)) => {
                 let (does, did) = match dependence.kind {
-                    Kind::Flow => ("overwrite", "read it"),
-                    Kind::Anti => ("read", "written it"),
-                    Kind::Output => ("write", "written it"),
+                    Kind::Flow => ("overwrite", "read"),
+                    Kind::Anti => ("read", "written"),
+                    Kind::Output => ("write", "written"),
                 };
-                let (own, other) = (self.access(dependence.source), self.access(dependence.sink));
-                format!(
-                    "it is illegal to join the loop before: this one could {does} `{own}` before that one had {did} as `{other}`"
-                )
+                let (own, other) = ends(dependence);
+                format!("is illegal, as this one could {does} `{own}` before that one had {did} it as `{other}`")
             }
-        }
+        };
+        vec![format!("joining this loop to the one before it {outcome}").into()]
     }
 }
 

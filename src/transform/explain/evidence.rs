@@ -46,7 +46,10 @@ impl Wording<'_> {
 
     /// Whether a proved dependence has a distance that varies with an index in its subscripts.
     fn is_irregular(&self, dependence: &Dependence) -> bool {
-        let varies = |unknown| matches!(unknown, Unknown::Index(depth) | Unknown::Primed(depth) if dependence.distances.get(depth) == Some(&None));
+        let varies = |unknown| match unknown {
+            Unknown::Index(depth) | Unknown::Primed(depth) => dependence.distances.get(depth) == Some(&None),
+            Unknown::Symbol(_) => false,
+        };
         dependence.doubt.is_none()
             && self.graph.pair(dependence).equations.iter().flat_map(Affine::unknowns).any(varies)
     }

@@ -1,5 +1,6 @@
 //! The planner's findings and reasons, in words that a student can check against the source.
 
+mod cycle;
 mod decision;
 mod evidence;
 mod reason;

@@ -1,0 +1,151 @@
+//! Finds the cycle of dependences that keeps a statement scalar, and names its kind and its remedy.
+
+use super::Wording;
+use super::reason::because;
+use crate::depend::graph::{Dependence, Kind};
+use crate::depend::pair::Doubt;
+use crate::depend::region::{LoopId, StatementId};
+use crate::ir::*;
+use crate::transform::fission::Units;
+use crate::transform::record::Reason;
+use crate::transform::vectorise::is_recurrence;
+use std::collections::{BTreeMap, VecDeque};
+
+impl<'g> Wording<'g> {
+    /// The cycle that a unit lies on, if it lies on one.
+    pub(super) fn cycle(&self, cut: &Units<'g>, unit: StatementId) -> Option<Reason> {
+        // A cycle of proved flows says the most, and a variable that overwrites itself the least.
+        let filters: [fn(&Dependence) -> bool; 4] = [
+            |it| it.doubt.is_none() && it.kind == Kind::Flow,
+            |it| it.doubt.is_none() && it.kind != Kind::Output,
+            |it| it.kind != Kind::Output,
+            |_| true,
+        ];
+        let cycle = filters.into_iter().find_map(|counts| self.shortest_cycle(cut, unit, counts))?;
+        Some(Reason { cycle: cycle.iter().map(|it| self.link(it)).collect(), ..self.diagnose(unit, &cycle) })
+    }
+
+    /// Searches breadth first from a unit back to it.
+    fn shortest_cycle(
+        &self,
+        cut: &Units<'g>,
+        start: StatementId,
+        counts: fn(&Dependence) -> bool,
+    ) -> Option<Vec<&'g Dependence<'g>>> {
+        let (mut reached_by, mut pending) = (BTreeMap::new(), VecDeque::from([start]));
+        while let (Some(unit), false) = (pending.pop_front(), reached_by.contains_key(&start)) {
+            let leaving = || self.region.subtree(unit).flat_map(|id| self.graph.outgoing(id)).filter(|it| counts(it));
+            // Of two ways to one statement, that within an iteration is the easier to see.
+            for dependence in leaving().filter(|it| !it.is_carried()).chain(leaving().filter(|it| it.is_carried())) {
+                let next = cut.of(dependence.to).filter(|&next| next != unit || is_recurrence(dependence));
+                if let Some(next) = next.filter(|next| !reached_by.contains_key(next)) {
+                    reached_by.insert(next, (unit, dependence));
+                    pending.push_back(next);
+                }
+            }
+        }
+        let back = |&&(unit, _): &&(StatementId, _)| reached_by.get(&unit).filter(|_| unit != start);
+        let mut cycle: Vec<_> = std::iter::successors(reached_by.get(&start), back).map(|step| step.1).collect();
+        cycle.reverse();
+        (!cycle.is_empty()).then_some(cycle)
+    }
+
+    /// Names the kind of cycle, and the textbook's remedy for it.
+    fn diagnose(&self, unit: StatementId, cycle: &[&Dependence]) -> Reason {
+        let index = self.index(LoopId::ROOT);
+        if let Some((dependence, doubt)) = cycle.iter().find_map(|it| Some((it, it.doubt?))) {
+            let reason =
+                because(format!("a cycle of dependences had to be assumed, because {}", self.doubt(dependence, doubt)));
+            return reason.help(match doubt {
+                Doubt::Subscript(_) => {
+                    format!("write the subscript in terms of `{index}` alone, or promise {{$INDEPENDENT}}")
+                }
+                _ => "if the iterations never collide, say so with {$INDEPENDENT} before the loop".to_owned(),
+            });
+        }
+        let false_one = cycle.iter().find(|it| it.kind != Kind::Flow);
+        if let Some(place) = cycle.iter().find_map(|it| self.fixed_place(it)) {
+            let name = print::place(self.program, place);
+            return if self.is_temporary(place) {
+                because(format!("every iteration uses the one variable `{name}`"))
+                    .help(format!("give each its own in an array (scalar expansion), or do without `{name}`"))
+            } else if false_one.is_some() {
+                because(format!("it needs its own iteration's `{name}`, which each iteration passes on to the next"))
+                    .help(format!("compute `{name}` from `{index}`, or keep its values in an array in an earlier loop"))
+            } else {
+                self.accumulation(unit, &name)
+            };
+        }
+        let turns_round = |it: &Dependence| {
+            self.graph.outgoing(it.to).any(|back| (back.source, back.sink) == (it.sink, it.source) && back.level == 0)
+        };
+        match false_one {
+            None => recurrence(cycle),
+            Some(dependence) if turns_round(dependence) => {
+                because("two subscripts cross, so their dependence runs one way at first and the other way later")
+                    .help(format!("split the range of `{index}` in two, where they cross"))
+            }
+            Some(dependence) if dependence.kind == Kind::Anti => {
+                let read = self.access(dependence.source);
+                because("it lies on a cycle that an anti-dependence closes")
+                    .help(format!("copy `{read}` to a new array first in the loop, and read that (node splitting)"))
+            }
+            Some(_) => because("it lies on a cycle that an output dependence closes")
+                .help("keep the value that is overwritten in a new array, and store it last (renaming)"),
+        }
+    }
+
+    /// The place that a dependence of this loop goes through, if it is the same in every iteration.
+    fn fixed_place(&self, dependence: &Dependence) -> Option<&'g Place> {
+        let index = self.region.loops[LoopId::ROOT].head?.index;
+        let [source, sink] = [dependence.source, dependence.sink].map(|id| self.region.accesses[id].place());
+        source.filter(|place| {
+            dependence.level == 0 && !place.varies_with(index) && sink.is_some_and(|it| it.is_same(place))
+        })
+    }
+
+    /// Whether each iteration assigns a place before it does anything else with it.
+    fn is_temporary(&self, place: &Place) -> bool {
+        let first = self.region.accesses.values().find(|access| access.place().is_some_and(|it| it.is_same(place)));
+        first.is_some_and(|access| {
+            access.writes && matches!(self.region.statements[access.statement].parent, Some((StatementId::ROOT, _)))
+        })
+    }
+
+    /// A variable that carries a value from each iteration to the next.
+    fn accumulation(&self, unit: StatementId, name: &str) -> Reason {
+        use BinaryOp::*;
+        let index = self.index(LoopId::ROOT);
+        let carried = because(format!("each iteration needs the `{name}` that the one before it left"));
+        let StmtKind::Assign { place, value } = &self.region.statements[unit].source.kind else { return carried };
+        let ExprKind::Binary(op, a, b) = &value.kind else { return carried };
+        let is_target = |operand: &Expr| matches!(&operand.kind, ExprKind::Load(it) if it.is_same(place));
+        let other = if is_target(a) { b } else { a };
+        match op {
+            _ if !(is_target(a) || is_target(b)) || other.places().iter().any(|it| it.is_same(place)) => carried,
+            Add | Sub if is_target(a) && other.constant.is_some() => {
+                because(format!("`{name}` is an induction variable: it steps along with `{index}`"))
+                    .help(format!("compute it from `{index}` where it is used"))
+            }
+            Add | Mul | RealAdd | RealMul | And | Or | Xor => {
+                let risk = if op.gives_real() { "round differently" } else { "overflow differently" };
+                because(format!("it is a reduction into `{name}`, and partial results in another order could {risk}"))
+                    .help("compute the terms in an earlier loop, or reduce into an array and interchange")
+            }
+            _ => carried,
+        }
+    }
+}
+
+/// A cycle of flows: values that are really needed.
+fn recurrence(cycle: &[&Dependence]) -> Reason {
+    let reason = because("it is part of a recurrence: it needs a result of its own from an earlier iteration");
+    let distances: Option<Vec<Word>> = cycle.iter().map(|it| it.distances[0]).collect();
+    match distances.and_then(|distances| distances.into_iter().filter(|&distance| distance > 0).min()) {
+        Some(1) => reason.help("no order of the statements removes a true recurrence: it takes another algorithm"),
+        Some(distance) => reason.help(format!(
+            "at most {distance} iterations can run at a time: an inner loop over that many would have no cycle"
+        )),
+        None => reason.help("split the range of the index into parts within which no two iterations collide"),
+    }
+}
