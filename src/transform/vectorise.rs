@@ -76,12 +76,12 @@ impl<'g> Candidate<'g> {
             Some(Obstacle::IndexType)
         } else if let Err(obstacle) = self.assignment(region.statements[id].source) {
             Some(obstacle)
+        } else if self.graph.involves(it.statement) {
+            Some(Obstacle::IndexShared)
         } else if own().any(is_recurrence) {
             Some(Obstacle::Cycle)
         } else if let Some(dependence) = own().find(|dependence| self.is_hoisted(dependence)) {
             Some(Obstacle::Overwritten(dependence))
-        } else if self.graph.involves(it.statement) {
-            Some(Obstacle::IndexShared)
         } else {
             cost::known_trips(it).filter(|&trips| trips < cost::fewest_trips(self.vectors)).map(Obstacle::Short)
         }
