@@ -68,15 +68,19 @@ pub enum Destination {
 }
 
 impl Checked {
-    /// Rewrites the loops for a destination, and gives the planner's record of them.
-    pub fn optimise(&mut self, destination: Destination, level: Level) -> Vec<Nest> {
+    fn plan_for(&self, destination: Destination, level: Level) -> transform::Target {
         let vectors = match (destination, self.machine.vector) {
             (Destination::Host(simd), _) => Vectors::Host { lanes: simd.lanes() },
             (Destination::Model, Some(unit)) => Vectors::Model { length: unit.length },
             (Destination::Model, None) => Vectors::None,
         };
-        let facts = Facts::new(&self.program);
-        transform::optimise(&mut self.program, &facts, &transform::Target { vectors, level })
+        transform::Target { vectors, level }
+    }
+
+    /// Rewrites the loops as [`Checked::build`] does, and gives the planner's record of them.
+    pub fn optimise(&mut self, destination: Destination, level: Level) -> Vec<Nest> {
+        let (facts, plan) = (Facts::new(&self.program), self.plan_for(destination, level));
+        transform::optimise(&mut self.program, &facts, &plan)
     }
 
     /// From IR to instructions.
@@ -84,7 +88,8 @@ impl Checked {
         let platform =
             if destination == Destination::Model { Platform::Model(self.machine.vector) } else { Platform::Host };
         if level != Level::AsWritten && platform != Platform::Model(None) {
-            self.optimise(destination, level);
+            let (facts, plan) = (Facts::new(&self.program), self.plan_for(destination, level));
+            transform::rewrite(&mut self.program, &facts, &plan);
         }
         let target = isa::Target { platform, is_multicomputer: self.machine.topology.is_multicomputer() };
         isa::lower::lower(&self.program, &Facts::new(&self.program), target)

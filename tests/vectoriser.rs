@@ -68,7 +68,7 @@ fn optimisation_is_invisible() {
         let source = nests::tangle(rng);
         let expected = job(&source).run(INTERPRETER.as_written());
         let vector = job(&source).set(&format!("VECTOR(length = {})", [2, 3, 8, 64][rng.usize(..4)]));
-        let simd = [Simd::best(), Simd::Portable][rng.usize(..2)];
+        let simd = rng.choice(Simd::available()).unwrap();
         let printed = vector.emitted(JIT);
         for (job, way) in [
             (&vector, INTERPRETER),

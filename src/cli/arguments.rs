@@ -141,7 +141,7 @@ impl Build {
     pub fn destination(&self) -> Result<compile::Destination, String> {
         match self.simd.unwrap_or_else(Simd::best) {
             _ if !self.native => Ok(compile::Destination::Model),
-            simd if simd.is_available() => Ok(compile::Destination::Host(simd)),
+            simd if Simd::available().contains(&simd) => Ok(compile::Destination::Host(simd)),
             _ => Err("this computer does not have the vector instructions that --simd asks for".to_owned()),
         }
     }

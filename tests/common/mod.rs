@@ -37,9 +37,11 @@ impl Way {
     }
 
     /// Each kind of SIMD, one thread and several, both engines, with and without `-O0`.
-    pub fn all_native() -> [Way; 4] {
+    pub fn all_native() -> Vec<Way> {
         let best = Way::native(Simd::best(), 3);
-        [best, Way::native(Simd::Portable, 1), best.as_written(), Way { engine: EngineKind::Interpreter, ..best }]
+        let each_simd =
+            Simd::available().into_iter().map(|simd| Way::native(simd, if simd == Simd::Portable { 1 } else { 2 }));
+        each_simd.chain([best.as_written(), Way { engine: EngineKind::Interpreter, ..best }]).collect()
     }
 }
 

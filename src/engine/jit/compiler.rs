@@ -54,7 +54,7 @@ impl Helper {
             Helper::Serve => (context::serve as _, &[I64; 3], &[I64]),
             Helper::Save => (context::save as _, &[I64; 4], &[]),
             Helper::Vector => (context::vector as _, &[I64; 3], &[I64]),
-            Helper::FinishStrip => (context::finish_strip as _, &[I64; 4], &[I64]),
+            Helper::FinishStrip => (context::finish_strip as _, &[I64; 5], &[I64]),
             Helper::Copy => (context::copy as _, &[I64; 4], &[]),
             Helper::Clear => (context::clear as _, &[I64; 3], &[]),
             Helper::Sin => (context::sin as _, &[F64], &[F64]),

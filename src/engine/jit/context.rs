@@ -99,14 +99,20 @@ pub extern "C" fn vector(context: &mut Context, site: Word, work: u64) -> i64 {
 ///
 /// # Safety
 /// `inputs` points to the values of the loop's inputs.
-pub unsafe extern "C" fn finish_strip(context: &mut Context, site: Word, inputs: *const Word, doubt: Word) -> i64 {
+pub unsafe extern "C" fn finish_strip(
+    context: &mut Context,
+    site: Word,
+    inputs: *const Word,
+    count: Word,
+    doubt: Word,
+) -> i64 {
     let State { executable, memory, simd, vectors, failure, .. } = context.state;
     let Inst::VectorLoop(region) = &executable.line(Site::from_word(site)).inst else {
         unreachable!("it is a vector loop")
     };
     // SAFETY: the caller's promise.
     let inputs = unsafe { std::slice::from_raw_parts(inputs, region.inputs.len()) };
-    simd::finish_strip(region, inputs, doubt, simd.lanes(), vectors, memory)
+    simd::finish_strip(region, inputs, count, doubt, *simd, vectors, memory)
         .map_err(|request| *failure = Some(request))
         .unwrap_or(UNWINDING)
 }

@@ -462,7 +462,7 @@ impl Translator<'_, '_> {
         let (has_doubt, next) = (self.b.ins().icmp_imm_s(IntCC::SignedLessThan, done, 0), self.b.create_block());
         self.off_the_path(has_doubt, |this| {
             let site = this.site_word();
-            let done = this.helper(Helper::FinishStrip, &[this.context, site, inputs, done])[0];
+            let done = this.helper(Helper::FinishStrip, &[this.context, site, inputs, count, done])[0];
             this.fail_if_unwinding(done);
             this.set(region.done, done);
             this.b.ins().jump(next, &[]);

@@ -6,12 +6,12 @@
 //! A kernel never fails. Where a lane might, or needs more than the fast sequence can do, it stops before
 //! that statement's store and says where; [`finish_strip`] then does the rest of the strip exactly.
 
-mod avx2;
 mod portable;
+mod x86;
 
 use super::vector::Vectors;
 use crate::ir::{BinaryOp, UnaryOp, Word, op};
-use crate::isa::{Inst, Operand, Stream, VectorInst, VectorLoop, VectorOperand};
+use crate::isa::{Inst, Operand, Reg, Stream, VectorInst, VectorLoop, VectorOperand};
 use crate::runtime::memory::Memory;
 use crate::runtime::request::Request;
 use cranelift_codegen::ir::{AbiParam, Signature, types};
@@ -22,6 +22,8 @@ use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Simd {
+    /// 512 bits, on x86-64
+    Avx512,
     /// 256 bits, on x86-64
     Avx2,
     /// Cranelift's 128-bit vectors, on any host
@@ -29,21 +31,32 @@ pub enum Simd {
 }
 
 impl Simd {
-    /// The widest that this computer has.
-    pub fn best() -> Simd {
-        if Simd::Avx2.is_available() { Simd::Avx2 } else { Simd::Portable }
-    }
-
-    pub fn is_available(self) -> bool {
+    /// Those that this computer has, the widest first.
+    pub fn available() -> Vec<Simd> {
+        let mut available = vec![Simd::Portable];
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") {
-            return true;
+            available.insert(0, Simd::Avx2);
+            if is_x86_feature_detected!("avx512dq") && is_x86_feature_detected!("bmi2") {
+                available.insert(0, Simd::Avx512);
+            }
         }
-        self == Simd::Portable
+        available
+    }
+
+    pub fn best() -> Simd {
+        Simd::available()[0]
+    }
+
+    /// What a loop is compiled to. Elements that lie apart are moved one by one, so wider vectors gain them nothing.
+    fn for_loop(self, region: &VectorLoop) -> Simd {
+        let is_strided = |(inst, _): &(VectorInst, _)| matches!(inst, VectorInst::Load { from: stream, .. } | VectorInst::Store { to: stream, .. } if stream.stride != Operand::Int(1));
+        if self == Simd::Avx512 && region.body.iter().any(is_strided) { Simd::Avx2 } else { self }
     }
 
     pub fn lanes(self) -> u64 {
         match self {
+            Simd::Avx512 => 8,
             Simd::Avx2 => 4,
             Simd::Portable => 2,
         }
@@ -97,14 +110,15 @@ fn doubt_code(statement: usize) -> Word {
 
 /// Defines `kernel(inputs, count, memory) -> done`, and gives the scratch bytes that it needs after its inputs.
 pub fn compile(region: &VectorLoop, simd: Simd, module: &mut JITModule) -> (FuncId, u32) {
-    let call_conv = if simd == Simd::Avx2 { CallConv::SystemV } else { module.isa().default_call_conv() };
+    let call_conv = if simd == Simd::Portable { module.isa().default_call_conv() } else { CallConv::SystemV };
     let word = AbiParam::new(types::I64);
     let signature = Signature { params: vec![word; 3], returns: vec![word], call_conv };
     let id = module.declare_anonymous_function(&signature).expect("it has no name to clash");
     let steps = Expansion::of(region);
     match simd {
-        Simd::Avx2 => {
-            let (bytes, scratch) = avx2::assemble(&steps, &region.inputs).expect("every instruction exists");
+        Simd::Avx2 | Simd::Avx512 => {
+            let (bytes, scratch) =
+                x86::assemble(&steps, &region.inputs, simd.for_loop(region)).expect("every instruction exists");
             module.define_function_bytes(id, 64, &bytes, &[]).expect("it is defined once");
             (id, scratch)
         }
@@ -119,8 +133,9 @@ pub fn compile(region: &VectorLoop, simd: Simd, module: &mut JITModule) -> (Func
 pub fn finish_strip(
     region: &VectorLoop,
     inputs: &[Word],
+    count: Word,
     doubt: Word,
-    lanes: u64,
+    simd: Simd,
     vectors: &mut Vectors,
     memory: &Memory,
 ) -> Result<Word, Request> {
@@ -129,7 +144,8 @@ pub fn finish_strip(
         Operand::Reg(reg) => inputs[input_position(&region.inputs, reg)],
         Operand::Int(value) | Operand::Real(value) => value,
     };
-    let length = (VectorInst::Length((lanes as Word).into()), Default::default());
+    let lanes = (simd.for_loop(region).lanes() as Word).min(count - done);
+    let length = (VectorInst::Length(lanes.into()), Default::default());
     for (inst, span) in [&length].into_iter().chain(&region.body[statement as usize..]) {
         let mut scalars = inst.scalars().map(value);
         scalars[0] = scalars[0].wrapping_add(match *inst {
@@ -143,10 +159,10 @@ pub fn finish_strip(
             span: *span,
         })?;
     }
-    Ok(done + lanes as Word)
+    Ok(done + lanes)
 }
 
-fn input_position(inputs: &[crate::isa::Reg], reg: crate::isa::Reg) -> usize {
+fn input_position(inputs: &[Reg], reg: Reg) -> usize {
     inputs.binary_search_by_key(&reg.number, |input| input.number).expect("it is an input")
 }
 

@@ -78,7 +78,7 @@ impl<'a> Lower<'a, '_> {
             let (to, value) = (self.stream(&mut region, place), self.vector(&mut region, value));
             region.body.push((VectorInst::Store { to, value }, place.span));
         }
-        // Every iteration stores to an element of its own, so their number is far from overflowing.
+        // A count that overflows is left to the scalar loop.
         let [low, high] = if step > 0 { ends } else { [ends[1], ends[0]] };
         let gap = self.b.subtract(high, low);
         let count = self.b.add(gap, 1);

@@ -1,0 +1,97 @@
+//! Vector loops give what scalar loops do, on the model and in every kind of SIMD that this computer has:
+//! at every length, with every operation, with more values than registers, and where a lane fails.
+
+mod common;
+
+use common::{JIT, Way, job};
+use mpas::compile::Destination;
+use mpas::engine::simd::Simd;
+use mpas::isa::Inst;
+use mpas::transform::Level;
+
+/// Runs `body` as a loop of every length up to 40, after `setup`, and prints all the arrays each time.
+fn program(setup: &str, head: &str, body: &str) -> String {
+    format!(
+        "PROGRAM t; TYPE reals = ARRAY [0..130] OF REAL; integers = ARRAY [0..130] OF INTEGER;
+        VAR x, y, z: reals; a, b, c: integers; m: ARRAY [1..20] OF reals; i, j, n, k: INTEGER; s: REAL; h: INTEGER;
+        BEGIN
+          FOR n := 0 TO 40 DO BEGIN
+            {{$SCALAR}} FOR i := 0 TO 130 DO BEGIN
+              x[i] := i / 3 - 9.1; y[i] := 1 + i MOD 7; a[i] := i * 37 MOD 101 - 50; b[i] := 9 - i;
+              {{$SCALAR}} FOR j := 1 TO 20 DO m[j, i] := j + i / 8
+            END;
+            k := 3; s := 1.5; {setup};
+            FOR i := {head} DO BEGIN {body} END;
+            s := 0; h := 0;
+            FOR i := 0 TO 130 DO BEGIN s := s / 2 + x[i] + z[i] + m[20, i]; h := (h * 31 + c[i] MOD 1000003) MOD 1000003 END;
+            WRITELN(s, h)
+          END
+        END."
+    )
+}
+
+fn check(setup: &str, head: &str, body: &str) -> common::Outcome {
+    let job = job(&program(setup, head, body));
+    let executable = job.analyse().1.ok().unwrap().build(Destination::Host(Simd::Portable), Level::Full);
+    let mut lines = executable.codes.values().flat_map(|code| &code.lines);
+    assert!(lines.any(|line| matches!(line.inst, Inst::VectorLoop(_))), "{body} is not vectorised");
+    let expected = job.run(JIT.as_written());
+    let native = Simd::available().into_iter().map(|simd| job.run(Way::native(simd, 1)));
+    for outcome in native.chain([job.clone().set("VECTOR(length = 5)").modelled()]) {
+        assert_eq!((&outcome.output, &outcome.report), (&expected.output, &expected.report), "{body}");
+    }
+    expected
+}
+
+#[test]
+fn every_operation() {
+    for body in [
+        "z[i] := (x[i] + y[i]) * s - x[i] / y[i]",
+        "z[i] := SQRT(ABS(x[i])) - SQR(-y[i]) + a[i] + i",
+        "c[i] := a[i] * b[i] - ABS(a[i]) + SQR(-b[i]) + SUCC(i) - PRED(k)",
+        "c[i] := (a[i] AND b[i]) OR (NOT a[i] XOR k)",
+        "c[i] := 7; z[i] := s; x[i] := z[i] + c[i] + x[i + 1]",
+    ] {
+        assert_eq!(check("", "1 TO n", body).report, "");
+        assert_eq!(check("", "n DOWNTO 1", &body.replace("i + 1", "i - 1")).report, "");
+    }
+}
+
+#[test]
+fn strides() {
+    let heavy = "SQRT(SQRT(SQR(SQR(y[i])) + 1) * 2 + 3) * 4 + SQR(y[i] + 5) * 6 + 7";
+    for place in ["z[3 * i + 1] := x[i]", "z[i] := x[k * i]", "z[100 - 2 * i] := s", "z[i] := x[41 - i]"] {
+        assert_eq!(check("", "1 TO n", &format!("{place} + {heavy}")).report, "");
+    }
+}
+
+#[test]
+fn more_values_than_registers() {
+    // Nested to the right, every left operand stays live; and each has a stream and a constant of its own.
+    let nested =
+        (1..40).fold("y[i]".to_owned(), |inner, n| format!("(m[{} + k - 3, i + {n}] * {n}.5 - {inner})", 1 + n % 19));
+    assert_eq!(check("", "1 TO n", &format!("z[i] := {nested} + i")).report, "");
+}
+
+#[test]
+fn lanes_beyond_the_fast_sequence() {
+    let body = "x[i] := x[i] + 1; c[i] := a[i] * b[i]; z[i] := a[i]";
+    assert_eq!(check("a[n DIV 2] := 1 SHL 40; a[n] := -(1 SHL 55) - 1", "1 TO n", body).report, "");
+    assert_eq!(check("a[n] := 1 SHL 31; a[n DIV 2] := -(1 SHL 31)", "1 TO n", body).report, "");
+}
+
+#[test]
+fn a_failing_lane_is_reported_with_its_values() {
+    for (setup, body, message) in [
+        ("a[19] := MAXINT", "c[i] := a[i] + 1", "9223372036854775807 + 1"),
+        ("a[21] := -MAXINT", "c[i] := a[i] - k", "-9223372036854775807 - 3"),
+        ("a[17] := -MAXINT - 1", "c[i] := ABS(a[i])", "ABS(-9223372036854775808)"),
+        ("a[12] := MAXINT", "c[i] := a[i] * b[i]", "9223372036854775807 * -3"),
+        ("y[33] := 0", "x[i] := 2; z[i] := 1 / y[i]", "1.0 / 0.0"),
+        ("y[8] := -4", "z[i] := SQRT(y[i])", "-4.0"),
+        ("", "z[i] := x[i + 100]", "131"),
+    ] {
+        let report = check(setup, "1 TO n", body).report;
+        assert!(report.contains(message), "{report}");
+    }
+}
