@@ -156,7 +156,7 @@ impl<'a> Files<'a> {
 
     fn append(&mut self, address: Word, bytes: &[u8]) -> Result<(), Fault> {
         let file = self.get(address).ok_or(FileFault::NotWriting)?;
-        file.is_mid_line = bytes.last().map_or(file.is_mid_line, |&last| last != b'\n');
+        file.is_mid_line = bytes.last().map_or(file.is_mid_line, |last| !matches!(last, b'\n' | b'\x0C'));
         match &mut file.mode {
             Mode::Host(output) => output.write_all(bytes).map_err(|error| self.host_fault(address, error)),
             Mode::Memory(contents) => {

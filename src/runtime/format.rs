@@ -47,14 +47,22 @@ impl Unwritten {
         if text.len() as u64 > limits::BUFFERED_BYTES { Err(Fault::OutOfMemory(Hoard::Files)) } else { Ok(()) }
     }
 
-    /// Gives each piece to `write`, and forgets them all.
+    /// Ends the innermost WRITE: gives `write` the pieces for its file, and forgets them. Those for other
+    /// files stay, so that the statements around it are not split.
     pub fn drain(&mut self, mut write: impl FnMut(Word, &[u8]) -> Result<(), Fault>) -> Result<(), Fault> {
-        let mut start = 0;
-        let written = self
-            .pieces
-            .drain(..)
-            .try_for_each(|(file, end)| write(file, &self.text[std::mem::replace(&mut start, end)..end]));
-        self.text.clear();
+        let Some(&(finished, _)) = self.pieces.last() else { return Ok(()) };
+        let (mut start, mut kept, mut written) = (0, 0, Ok(()));
+        self.pieces.retain_mut(|(file, end)| {
+            let piece = std::mem::replace(&mut start, *end)..*end;
+            if *file != finished {
+                *end = kept + piece.len();
+                self.text.copy_within(piece, std::mem::replace(&mut kept, *end));
+            } else if written.is_ok() {
+                written = write(finished, &self.text[piece]);
+            }
+            *file != finished
+        });
+        self.text.truncate(kept);
         written
     }
 }

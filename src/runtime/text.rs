@@ -144,7 +144,11 @@ impl<'a> TextReader<'a> {
     pub fn real(&mut self) -> Scanned<Word> {
         let rest = self.start_of("a REAL")?;
         let mut length = signed_digits(rest);
-        if rest[length] == b'.' && rest[length + 1].is_ascii_digit() {
+        // A point needs a digit before it too, or what an INTEGER leaves of `3.5` would pass for a number.
+        if rest[length] == b'.'
+            && rest[..length].last().is_some_and(u8::is_ascii_digit)
+            && rest[length + 1].is_ascii_digit()
+        {
             length += 1 + digits(&rest[length + 1..]);
         }
         if matches!(rest[length], b'e' | b'E') && length > 0 {

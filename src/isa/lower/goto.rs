@@ -16,6 +16,8 @@ pub struct Escapes {
     landings: Vec<Option<Label>>,
     /// Whether a FORALL is creating its children, which a GOTO may not interrupt.
     pub is_barred: bool,
+    /// Whether a WRITE is under way, whose text so far a GOTO must not leave behind.
+    pub is_writing: bool,
 }
 
 impl<'a> Lower<'a, '_> {
@@ -63,6 +65,12 @@ impl<'a> Lower<'a, '_> {
             let token = this.b.ask(false, Service::Escaping, &[]);
             if this.escapes.is_barred {
                 this.check(token.into(), super::expression::ANY, [0.into(), 0.into()], Failure::Goto);
+            } else if this.escapes.is_writing {
+                let (landing, returned) = (this.landing(), this.b.label());
+                this.b.branch(token, Relation::Equal, 0, returned);
+                this.b.request(Service::Write, &[]);
+                this.b.jump(landing);
+                this.b.place(returned);
             } else {
                 let landing = this.landing();
                 this.b.branch(token, Relation::NotEqual, 0, landing);

@@ -85,7 +85,9 @@ impl<'a> Lower<'a, '_> {
             let registers = self.b.mark();
             self.at(item.value.span, |this| this.format(file, item));
             self.b.release(registers);
+            self.escapes.is_writing = true;
         }
+        self.escapes.is_writing = false;
         if line {
             self.b.request(Service::Format(Format::Line), &[file]);
         }
