@@ -150,6 +150,7 @@ impl<'a, 'e> Lower<'a, 'e> {
             for &parameter in &routine.signature.parameters {
                 this.receive_parameter(parameter, &mut parameters);
             }
+            this.conformant_values_to_keep().for_each(|parameter| this.keep_copy(parameter));
             this.zero_registers(routine.result.iter().chain(&routine.locals));
         });
         if is_recursive {
@@ -194,7 +195,26 @@ impl<'a, 'e> Lower<'a, 'e> {
         registers.extend(layout::bounds(self.types(), ty).into_iter().map(|bound| self.hold(Held::Variable(bound))));
     }
 
+    /// The value parameters that a FORK child may use after the call, and that have no room in the frame.
+    fn conformant_values_to_keep(&self) -> impl Iterator<Item = VariableId> + use<'a> {
+        let (program, is_kept) = (self.program, self.context.layout.frames[self.frame].is_kept);
+        program.routines[self.routine].signature.parameters.iter().copied().filter(move |&parameter| {
+            let ir::Variable { ty, kind, .. } = program.variables[parameter];
+            is_kept && kind == ir::VariableKind::Own && program.types.is_conformant(ty)
+        })
+    }
+
+    /// Moves such a parameter from its caller's temporary to a kept frame of its own.
+    fn keep_copy(&mut self, parameter: VariableId) {
+        let (address, words) =
+            (self.held[&Held::Variable(parameter)], self.words(self.program.variables[parameter].ty));
+        let copy = self.b.ask(false, Service::Keep, &[words]).into();
+        self.b.emit(Inst::Copy { to: copy, from: address.into(), words });
+        self.b.emit(Inst::Move { dst: address, value: copy });
+    }
+
     fn leave(&mut self, result: Option<Operand>) {
+        self.conformant_values_to_keep().for_each(|_| self.b.request(Service::Release, &[]));
         if self.context.layout.frames[self.frame].is_kept {
             self.b.request(Service::Release, &[]);
         }
