@@ -115,7 +115,16 @@ impl<'a> Gather<'a> {
         }
         effect.pins.iter_mut().for_each(|pin| pin.position += steps.len());
         effect.pins.extend(pins(steps));
+        // Variants lie over one another, so equal subscripts in two of them say nothing about the words.
+        if let Some(variant) = steps.iter().position(|step| self.enters_variant(step)) {
+            effect.pins.retain(|pin| pin.position < variant);
+        }
         self.add_named(storage, effect);
+    }
+
+    fn enters_variant(&self, step: &Step) -> bool {
+        matches!((&step.selector, &self.program.types[step.of]),
+            (Selector::Field(position), Type::Record(record)) if !record.shape.fixed.contains(position))
     }
 
     fn add_named(&mut self, storage: Storage, mut effect: Effect) {
