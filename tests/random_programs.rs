@@ -105,8 +105,13 @@ fn generate(seed: u64, has_races: bool) -> String {
     let mut scope = Scope { routines: vec![Routine::passable("Plain".into())], ..Scope::default() };
     let globals = g.declare(&mut scope, &Type::ALL);
     let shown: String = scope.variables.clone().iter().map(|(name, ty)| format!("{}; ", g.show(name, *ty))).collect();
-    let block = g.block(scope, 2, "NEW(heap[0]); NEW(heap[1])", &format!("{shown}Show(heap[0]^); Show(heap[1]^)"));
-    format!("PROGRAM Seed{seed};\nCONST fuel = 2;\n{PRELUDE}{globals}{block}.")
+    let mut start = "NEW(heap[0]); NEW(heap[1])".to_owned();
+    // Zeros would hide a value that went astray.
+    for ty in [Type::Integer; 12].into_iter().chain([Type::Real; 3]) {
+        start += &format!("; {} := {}", g.place(&scope, ty, 0), g.rng.u8(1..));
+    }
+    let block = g.block(scope, 2, &start, &format!("{shown}Show(heap[0]^); Show(heap[1]^)"));
+    format!("PROGRAM Seed{seed};\nCONST fuel = 3;\n{PRELUDE}{globals}{block}.")
 }
 
 impl Generator {
@@ -140,7 +145,7 @@ impl Generator {
 
     /// The declarations and the body of a routine, or of the program.
     fn block(&mut self, mut scope: Scope, nesting: u32, first: &str, last: &str) -> String {
-        let outer_labels = std::mem::take(&mut self.labels);
+        let (outer_labels, outer_routines) = (std::mem::take(&mut self.labels), scope.routines.len());
         let end = self.label();
         // Few jump far, or little of a program would run.
         if self.rng.u8(..3) == 0 {
@@ -150,10 +155,14 @@ impl Generator {
         let locals = self.declare(&mut scope, &types);
         let routines: String =
             (0..self.rng.u32(nesting / 2..=nesting)).map(|_| self.routine(&mut scope, nesting - 1)).collect();
-        let body = self.statements(&scope, 2 + nesting / 2);
+        let mut body = self.statements(&scope, 2 + nesting / 2);
+        for routine in &scope.routines[outer_routines..] {
+            let call = self.call_of(&scope, routine, 1);
+            body += &if routine.is_function { format!(";\nWRITELN({call})") } else { format!(";\n{call}") };
+        }
         let labels: Vec<_> = std::mem::replace(&mut self.labels, outer_labels).iter().map(usize::to_string).collect();
         let labels = labels.join(", ");
-        format!("LABEL {labels};\n{locals}{routines}BEGIN {first};\nIF fuel > 0 THEN {body};\n{end}: {last}\nEND")
+        format!("LABEL {labels};\n{locals}{routines}BEGIN {first};\nIF fuel > 0 THEN BEGIN {body} END;\n{end}: {last}\nEND")
     }
 
     fn routine(&mut self, outer: &mut Scope, nesting: u32) -> String {
@@ -290,7 +299,10 @@ impl Generator {
 
     fn call(&mut self, scope: &Scope, is_function: bool, depth: u32) -> Option<String> {
         let candidates: Vec<_> = scope.routines.iter().filter(|routine| routine.is_function == is_function).collect();
-        let routine = self.rng.choice(candidates)?;
+        self.rng.choice(candidates).map(|routine| self.call_of(scope, routine, depth))
+    }
+
+    fn call_of(&mut self, scope: &Scope, routine: &Routine, depth: u32) -> String {
         let mut text = format!("{}(fuel - 1", routine.name);
         for &parameter in &routine.parameters {
             let argument = match parameter {
@@ -306,7 +318,7 @@ impl Generator {
             };
             text += &format!(", {argument}");
         }
-        Some(text + ")")
+        text + ")"
     }
 
     fn statements(&mut self, scope: &Scope, depth: u32) -> String {
