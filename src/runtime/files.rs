@@ -134,7 +134,7 @@ impl<'a> Files<'a> {
         Streams { input, output, bound }: Streams<'a>,
     ) -> Files<'a> {
         let mut files = Files { executable, memory, open: FxHashMap::default(), bound, temporary_bytes: 0 };
-        files.insert(isa::INPUT, File::new(Mode::Text(TextReader::new(input))));
+        files.insert(isa::INPUT, File::new(Mode::Text(TextReader::new(input, true))));
         files.insert(isa::OUTPUT, File::new(Mode::Host(output)));
         files
     }
@@ -282,8 +282,11 @@ impl<'a> Files<'a> {
             let contents = if let Mode::Memory(bytes) = &file.mode { bytes[..].into() } else { file.contents.clone() };
             (Box::new(Cursor::new(contents.clone())), contents)
         };
-        let mode =
-            if payload == Payload::Text { Mode::Text(TextReader::new(input)) } else { Mode::Components(input, None) };
+        let mode = if payload == Payload::Text {
+            Mode::Text(TextReader::new(input, self.bound.contains_key(&address)))
+        } else {
+            Mode::Components(input, None)
+        };
         self.insert(address, File { contents, ..File::new(mode) });
         Ok(())
     }

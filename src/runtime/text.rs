@@ -15,6 +15,8 @@ pub struct TextReader<'a> {
     at: usize,
     /// How many line ends have been passed.
     lines_passed: u64,
+    /// Whether an editor may have saved it, with a byte-order mark, CRs or a Ctrl-Z.
+    is_external: bool,
     is_started: bool,
     is_over: bool,
     /// A REAL that was followed at once by a comma and a digit, where the reader still stands.
@@ -24,12 +26,13 @@ pub struct TextReader<'a> {
 type Scanned<T> = Result<T, FileFault>;
 
 impl<'a> TextReader<'a> {
-    pub fn new(input: Input<'a>) -> TextReader<'a> {
+    pub fn new(input: Input<'a>, is_external: bool) -> TextReader<'a> {
         TextReader {
             input,
             line: Vec::new(),
             at: 0,
             lines_passed: 0,
+            is_external,
             is_started: false,
             is_over: false,
             decimal_comma: None,
@@ -43,7 +46,8 @@ impl<'a> TextReader<'a> {
 
     fn fetch_line(&mut self) -> Scanned<()> {
         // Only text with a byte-order mark is decoded. Other text is bytes, since a CHAR is a byte.
-        if !std::mem::replace(&mut self.is_started, true)
+        if self.is_external
+            && !std::mem::replace(&mut self.is_started, true)
             && encoding_rs::Encoding::for_bom(self.input.fill_buf()?).is_some()
         {
             let raw = std::mem::replace(&mut self.input, Box::new(std::io::empty()));
@@ -55,12 +59,14 @@ impl<'a> TextReader<'a> {
             return Err(FileFault::LongLine);
         }
         self.is_over = self.line.pop_if(|last| *last == b'\n').is_none();
-        if self.is_over {
+        if self.is_over && self.is_external {
             self.line.pop_if(|last| *last == CTRL_Z);
         }
         if !(self.is_over && self.line.is_empty()) {
-            self.line.pop_if(|last| *last == b'\r');
-            self.line.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+            if self.is_external {
+                self.line.pop_if(|last| *last == b'\r');
+                self.line.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+            }
             self.line.push(b'\n');
         }
         Ok(())

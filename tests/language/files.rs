@@ -98,6 +98,18 @@ fn a_temporary_text() {
 }
 
 #[test]
+fn a_temporary_text_gives_back_every_byte() {
+    prints(
+        "VAR f: TEXT; c: CHAR;
+         BEGIN
+           REWRITE(f); WRITE(f, CHR(255), CHR(254), CHR(13), CHR(26));
+           RESET(f); WHILE NOT EOLN(f) DO BEGIN READ(f, c); WRITE(ORD(c):4) END
+         END.",
+        " 255 254  13  26",
+    );
+}
+
+#[test]
 fn a_file_of_records() {
     prints(
         "TYPE r = RECORD n: INTEGER; s: SET OF CHAR END; VAR f: FILE OF r; v: r;
