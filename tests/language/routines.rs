@@ -143,6 +143,17 @@ fn a_conformant_array_is_checked_against_its_argument() {
 }
 
 #[test]
+fn the_bounds_of_a_conformant_array_must_fit_their_type() {
+    fails(
+        "TYPE digit = 1..9; VAR a: ARRAY [0..3] OF REAL;
+         PROCEDURE Narrow(VAR v: ARRAY [l..h: digit] OF REAL); BEGIN END;
+         PROCEDURE Wide(VAR v: ARRAY [l..h: INTEGER] OF REAL); BEGIN Narrow(v) END;
+         BEGIN Wide(a) END.",
+        Code::ValueRange,
+    );
+}
+
+#[test]
 fn goto_out_of_recursion() {
     prints(
         "LABEL 1; VAR n: INTEGER;

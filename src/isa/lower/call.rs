@@ -35,16 +35,23 @@ impl<'a> Lower<'a, '_> {
     }
 
     /// The bounds that follow an argument for a conformant array.
-    pub(super) fn conformant_bounds(&self, parameter: VariableId, argument: &Argument) -> Vec<Operand> {
+    pub(super) fn conformant_bounds(&mut self, parameter: VariableId, argument: &Argument) -> Vec<Operand> {
         let (Argument::Value(Expr { ty, .. }) | Argument::Reference(Place { ty, .. })) = *argument else {
             return Vec::new();
         };
-        let dimensions = layout::bounds(self.types(), self.program.variables[parameter].ty).len() / 2;
+        let names = layout::bounds(self.types(), self.program.variables[parameter].ty);
         let arrays = std::iter::successors(Some(ty), |&ty| match self.types()[ty] {
             Type::Array { element, .. } => Some(element),
             _ => None,
         });
-        arrays.take(dimensions).flat_map(|array| self.bounds(self.program.array(array).0)).collect()
+        let bounds: Vec<Operand> =
+            arrays.take(names.len() / 2).flat_map(|array| self.bounds(self.program.array(array).0)).collect();
+        // The checker cannot know the bounds of a conformant array that is passed on.
+        for (&bound, name) in bounds.iter().zip(names).filter(|(bound, _)| bound.reg().is_some()) {
+            let ty = self.program.variables[name].ty;
+            self.check(bound, super::expression::ANY, self.bounds(ty), isa::Failure::Range(ty));
+        }
+        bounds
     }
 
     pub(super) fn invoke(

@@ -178,8 +178,8 @@ impl<'a> Lower<'a, '_> {
                     _ => 0,
                 };
                 if !is_left {
-                    parcel.record_words +=
-                        value_words.max(1) + self.conformant_bounds(parameter, argument).len() as Word;
+                    parcel.record_words += value_words.max(1)
+                        + super::layout::bounds(self.types(), self.program.variables[parameter].ty).len() as Word;
                     parcel.record_values += value_words;
                 }
             }
