@@ -443,6 +443,18 @@ mod sharing {
     }
 
     #[test]
+    fn a_write_of_components_is_never_split() {
+        prints(
+            "VAR f: FILE OF INTEGER; i, j, sum: INTEGER;
+             BEGIN
+               REWRITE(f); FORALL i := 1 TO 9 DO FOR j := 1 TO 20 DO WRITE(f, i, i);
+               RESET(f); WHILE NOT EOF(f) DO BEGIN READ(f, i, j); sum := sum + i * j END; WRITE(sum:1)
+             END.",
+            "5700",
+        );
+    }
+
+    #[test]
     fn a_write_is_not_split_by_one_to_another_file_inside_it() {
         lines_stay_whole("REWRITE(log); WRITELN(log, n); DURATION(30)");
     }

@@ -162,7 +162,9 @@ impl Generator {
         }
         let labels: Vec<_> = std::mem::replace(&mut self.labels, outer_labels).iter().map(usize::to_string).collect();
         let labels = labels.join(", ");
-        format!("LABEL {labels};\n{locals}{routines}BEGIN {first};\nIF fuel > 0 THEN BEGIN {body} END;\n{end}: {last}\nEND")
+        format!(
+            "LABEL {labels};\n{locals}{routines}BEGIN {first};\nIF fuel > 0 THEN BEGIN {body} END;\n{end}: {last}\nEND"
+        )
     }
 
     fn routine(&mut self, outer: &mut Scope, nesting: u32) -> String {

@@ -119,6 +119,8 @@ pub enum Format {
     Char,
     String,
     Line,
+    /// For a file that is no text: the words at an address, as many as the width says.
+    Component,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]

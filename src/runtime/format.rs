@@ -19,8 +19,9 @@ pub struct Unwritten {
 
 impl Unwritten {
     pub fn add(&mut self, format: Format, [file, value, width, last]: [Word; 4], memory: &Memory) -> Result<(), Fault> {
+        let has_field = !matches!(format, Format::Line | Format::Component);
         let widest = if format == Format::Real { width.max(last) } else { width };
-        if widest > limits::FIELD_WIDTH && format != Format::Line && !(format == Format::String && width == last) {
+        if widest > limits::FIELD_WIDTH && has_field && !(format == Format::String && width == last) {
             return Err(FileFault::Width(widest).into());
         }
         let (start, text) = (self.text.len(), &mut self.text);
@@ -32,8 +33,9 @@ impl Unwritten {
             Format::Char => text.push(value as u8),
             Format::String => text.extend(memory.read(value, last as u64).map(|character| character as u8)),
             Format::Line => text.push(b'\n'),
+            Format::Component => text.extend(memory.read(value, width as u64).flat_map(Word::to_le_bytes)),
         }
-        if let (Ok(width), false) = (usize::try_from(width), format == Format::Line) {
+        if let (Ok(width), true) = (usize::try_from(width), has_field) {
             // A number overflows its field; anything else is cut to it.
             if !matches!(format, Format::Integer | Format::Real) {
                 text.truncate(start + width);

@@ -4,7 +4,7 @@ use super::Lower;
 use super::expression::ANY;
 use super::place::{Location, Memory, in_memory};
 use crate::ir::*;
-use crate::isa::{Address, Failure, FileOp, Format, Operand, Payload, Service};
+use crate::isa::{Access, Address, Failure, FileOp, Format, Operand, Payload, Service};
 
 impl<'a> Lower<'a, '_> {
     pub(super) fn file_payload(&self, file: TypeId) -> Payload {
@@ -69,21 +69,12 @@ impl<'a> Lower<'a, '_> {
 
     pub(super) fn write_statement(&mut self, place: &'a Place, items: &'a [WriteItem], line: bool) {
         let (file, payload) = (self.address_of(place), self.file_payload(place.ty));
-        if payload != Payload::Text {
-            for WriteItem { value, .. } in items {
-                if self.types().is_scalar(value.ty) {
-                    let value = self.scalar(value);
-                    self.put(Location::Memory(buffer(file)), value);
-                } else {
-                    self.store_aggregate(buffer(file), value);
-                }
-                self.b.request(Service::File(FileOp::Put, payload), &[file]);
-            }
-            return;
-        }
         for item in items {
             let registers = self.b.mark();
-            self.at(item.value.span, |this| this.format(file, item));
+            self.at(item.value.span, |this| match payload {
+                Payload::Block(words) => this.format_component(file, &item.value, words),
+                _ => this.format(file, item),
+            });
             self.b.release(registers);
             self.escapes.is_writing = true;
         }
@@ -92,6 +83,18 @@ impl<'a> Lower<'a, '_> {
             self.b.request(Service::Format(Format::Line), &[file]);
         }
         self.b.request(Service::Write, &[]);
+    }
+
+    /// It does not pass through the buffer variable, which other processes share.
+    fn format_component(&mut self, file: Operand, value: &'a Expr, words: u32) {
+        let address = if self.types().is_scalar(value.ty) {
+            let (value, copy) = (self.scalar(value), self.temporary(1));
+            self.b.store(copy, value, Access::default());
+            self.freely(|this| this.b.sum(copy))
+        } else {
+            self.readable(value)
+        };
+        self.b.request(Service::Format(Format::Component), &[file, address, Word::from(words).into()]);
     }
 
     fn format(&mut self, file: Operand, WriteItem { value, width, decimals }: &'a WriteItem) {
