@@ -48,7 +48,8 @@ impl<'a> Lower<'a, '_> {
     pub(super) fn private_copy(&mut self, value: &'a Expr) -> Operand {
         let copy = self.temporary(self.types().words(value.ty));
         self.store_aggregate(copy.into(), value);
-        self.b.sum(copy)
+        // Where a temporary lies depends on what is contended, which must move no model time.
+        self.freely(|this| this.b.sum(copy))
     }
 
     /// The address of a value for the runtime to read at once.
