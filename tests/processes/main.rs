@@ -1,0 +1,40 @@
+//! Processes, channels and locks, and the rules of a multicomputer's memory.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod channels;
+mod deadlocks;
+mod forall;
+mod fork;
+mod multicomputers;
+mod sharing;
+mod time_and_place;
+
+use common::{Job, Way};
+use mpas::diagnostic::Code;
+use mpas::engine::simd::Simd;
+
+/// `source` is a program without its heading.
+fn program(source: &str) -> Job {
+    common::job(&format!("PROGRAM Test;\n{source}"))
+}
+
+/// Runs a program in every way, and gives its report.
+#[track_caller]
+fn check(source: &str, expected: Result<&str, Code>) -> String {
+    let outcome = program(source).everywhere();
+    let found = outcome.diagnostic.map_or(Ok(&outcome.output[..]), |diagnostic| Err(diagnostic.code));
+    assert_eq!(found, expected, "{source}\n{}", outcome.report);
+    outcome.report
+}
+
+#[track_caller]
+fn prints(source: &str, expected: &str) {
+    check(source, Ok(expected));
+}
+
+#[track_caller]
+fn fails(source: &str, code: Code) -> String {
+    check(source, Err(code))
+}
