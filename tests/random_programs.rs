@@ -101,7 +101,8 @@ struct Generator {
 }
 
 fn generate(seed: u64, has_races: bool) -> String {
-    let mut g = Generator { rng: Rng::with_seed(seed), has_races, is_risky: seed % 3 == 0, names: 0, labels: vec![] };
+    let mut g =
+        Generator { rng: Rng::with_seed(seed), has_races, is_risky: seed.is_multiple_of(3), names: 0, labels: vec![] };
     let mut scope = Scope { routines: vec![Routine::passable("Plain".into())], ..Scope::default() };
     let globals = g.declare(&mut scope, &Type::ALL);
     let shown: String = scope.variables.clone().iter().map(|(name, ty)| format!("{}; ", g.show(name, *ty))).collect();
@@ -409,7 +410,8 @@ impl Generator {
                 let [vector, sum] = [Type::Vector, Type::Integer].map(|ty| self.place(scope, ty, 0));
                 format!(
                     "VAR {k}, t: INTEGER; l: SPINLOCK; BEGIN FORALL {k} := 0 TO 3 {grouping} DO BEGIN \
-                     {vector}[{k}] := {vector}[{k}] + {k}; LOCK(l); t := t + {vector}[{k}]; UNLOCK(l) END; {sum} := t MOD 1000 END"
+                     {vector}[{k}] := {vector}[{k}] + {k}; LOCK(l); t := t + {vector}[{k}]; UNLOCK(l) END; \
+                     {sum} := t MOD 1000 END"
                 )
             }
             _ => {

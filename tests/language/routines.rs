@@ -157,7 +157,8 @@ fn the_bounds_of_a_conformant_array_must_fit_their_type() {
 fn goto_out_of_recursion() {
     prints(
         "LABEL 1; VAR n: INTEGER;
-         FUNCTION Dive(depth: INTEGER): INTEGER; BEGIN IF depth = 0 THEN GOTO 1; Dive := Dive(depth - 1); WRITE('x') END;
+         FUNCTION Dive(depth: INTEGER): INTEGER;
+         BEGIN IF depth = 0 THEN GOTO 1; Dive := Dive(depth - 1); WRITE('x') END;
          BEGIN 1: n := n + 1; IF n < 4 THEN n := 100 + Dive(50); WRITE(n:1) END.",
         "4",
     );

@@ -71,7 +71,8 @@ fn a_case_with_no_arm() {
 #[test]
 fn with_finds_its_record_once() {
     prints(
-        "TYPE r = RECORD x: INTEGER; inner: RECORD x, y: INTEGER END END; VAR a: ARRAY [1..2] OF r; p: ^r; i, x: INTEGER;
+        "TYPE r = RECORD x: INTEGER; inner: RECORD x, y: INTEGER END END;
+         VAR a: ARRAY [1..2] OF r; p: ^r; i, x: INTEGER;
          BEGIN
            i := 1; WITH a[i] DO BEGIN i := 2; x := 5 END; WITH a[i], inner DO x := 6;
            NEW(p); WITH p^ DO BEGIN NEW(p); x := 7 END;

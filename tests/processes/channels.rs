@@ -6,7 +6,10 @@ use super::*;
 fn a_channel_is_a_queue_without_a_bound() {
     prints(
         "VAR c: CHANNEL OF INTEGER; i: INTEGER;
-         BEGIN FOR i := 1 TO 1000 DO c := i; FOR i := 1 TO 997 DO IF c <> i THEN WRITE('x'); c := c; WRITE(c - c:1, c:4) END.",
+         BEGIN
+           FOR i := 1 TO 1000 DO c := i; FOR i := 1 TO 997 DO IF c <> i THEN WRITE('x');
+           c := c; WRITE(c - c:1, c:4)
+         END.",
         "-1 998",
     );
 }
@@ -75,7 +78,10 @@ fn a_new_channel_is_empty_whatever_the_last_one_held() {
 fn each_value_goes_to_one_receiver() {
     prints(
         "VAR c: CHANNEL OF INTEGER; got: ARRAY [1..3] OF INTEGER; i: INTEGER;
-         BEGIN FORK BEGIN c := 2; c := 3; c := 5 END; FORALL i := 1 TO 3 DO got[i] := c; WRITE(got[1] * got[2] * got[3]:1) END.",
+         BEGIN
+           FORK BEGIN c := 2; c := 3; c := 5 END;
+           FORALL i := 1 TO 3 DO got[i] := c; WRITE(got[1] * got[2] * got[3]:1)
+         END.",
         "30",
     );
 }

@@ -65,7 +65,8 @@ fn a_loop_that_waits_lets_the_other_process_run() {
     ] {
         let source = format!(
             "ARCHITECTURE SHARED(1); {}
-             VAR flag: BOOLEAN; c: CHANNEL OF CHAR; p: ^INTEGER; s: SET OF 0..9; a, copy: ARRAY [1..2] OF INTEGER; i: INTEGER;
+             VAR flag: BOOLEAN; c: CHANNEL OF CHAR; p: ^INTEGER; s: SET OF 0..9;
+                 a, copy: ARRAY [1..2] OF INTEGER; i: INTEGER;
              FUNCTION IsSet(VAR b: BOOLEAN): BOOLEAN; BEGIN IsSet := b END;
              BEGIN
                NEW(p); FORK BEGIN DURATION(200); WRITE('a'); flag := TRUE; c := 'c'; p^ := 1; s := [1]; a[2] := 1 END;
@@ -81,7 +82,9 @@ fn a_loop_that_waits_lets_the_other_process_run() {
 fn siblings_take_turns_by_spinning() {
     prints(
         "VAR done: ARRAY [0..4] OF BOOLEAN; i: INTEGER;
-         BEGIN done[4] := TRUE; FORALL i := 0 TO 3 DO BEGIN WHILE NOT done[i + 1] DO; WRITE(i:1); done[i] := TRUE END END.",
+         BEGIN
+           done[4] := TRUE; FORALL i := 0 TO 3 DO BEGIN WHILE NOT done[i + 1] DO; WRITE(i:1); done[i] := TRUE END
+         END.",
         "3210",
     );
 }
