@@ -21,8 +21,8 @@ pub const FRAME_WORDS: u64 = 1 << 29;
 pub const HEAP_WORDS: u64 = 1 << 28;
 /// Bytes in unreceived messages, temporary files and waiting processes' registers: 2 GiB.
 pub const BUFFERED_BYTES: u64 = 2 << 30;
-/// Words in the registers of one process's calls in progress: 512 MiB.
-pub const CALL_WORDS: u64 = 1 << 26;
+/// Bytes in the registers of one process's calls in progress: 512 MiB.
+pub const CALL_BYTES: u64 = 512 << 20;
 /// The width of a field in WRITE.
 pub const FIELD_WIDTH: i64 = 1_000_000;
 /// Bytes in one line of input.
@@ -30,11 +30,13 @@ pub const LINE_BYTES: u64 = 256 << 20;
 
 pub const PROCESSORS: u64 = 1 << 24;
 /// Processes that exist at one time.
-pub const PROCESSES: usize = 1 << 22;
+pub const PROCESSES: usize = 1 << 21;
 /// A delay or a sleep, in time units.
 pub const DELAY: i64 = 1 << 40;
 /// The length of a run, in time units.
 pub const TIME: u64 = 1 << 60;
 
-/// The stack of a thread that compiles or runs a program, which [`NESTING`] is sized for.
+/// The stack of the thread that compiles a program, which [`NESTING`] is sized for.
 pub const THREAD_STACK_BYTES: usize = 32 << 20;
+/// The stack of a thread that only runs processes. Deep recursion is moved off it.
+pub const WORKER_STACK_BYTES: usize = 8 << 20;

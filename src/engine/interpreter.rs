@@ -4,6 +4,7 @@ use super::vector::Vectors;
 use crate::ir::Word;
 use crate::isa::{Access, Address, Callee, CodeId, Executable, Inst, Operand, Order, Reach, Site, Stack};
 use crate::limits;
+use crate::runtime::headroom::Growth;
 use crate::runtime::memory::Memory;
 use crate::runtime::request::{Allowance, Engine, Request, Runner, Server, Strand};
 use cranelift_entity::EntityRef;
@@ -17,7 +18,8 @@ pub struct Interpreter<'a> {
 impl Engine for Interpreter<'_> {
     fn runner<'a>(&'a self, allowance: &'a Allowance) -> Box<dyn Runner + 'a> {
         let Interpreter { executable, memory } = *self;
-        Box::new(Core { executable, memory, allowance, vectors: Vectors::new(executable.target), work: 0 })
+        let (vectors, calls) = (Vectors::new(executable.target), Growth::new(limits::CALL_BYTES));
+        Box::new(Core { executable, memory, allowance, vectors, calls, work: 0 })
     }
 }
 
@@ -26,6 +28,7 @@ struct Core<'a> {
     memory: &'a Memory,
     allowance: &'a Allowance,
     vectors: Vectors,
+    calls: Growth,
     work: u64,
 }
 
@@ -169,7 +172,7 @@ impl<'a> Core<'a> {
                 return Some(Exit::Call(CodeId::new(r.get(code.into()) as usize), arguments));
             }
             Inst::Return(value) => return Some(Exit::Return(value.map_or(0, |value| r.get(value)))),
-            Inst::Descend => return ask_if(weight > limits::CALL_WORDS, [0; 4]),
+            Inst::Descend => return ask_if(!self.calls.allows(8 * weight), [0; 4]),
             Inst::Poll => return ask_if(self.work >= self.allowance.fuel.load(Relaxed), [0; 4]),
             Inst::Sync => return ask_if(self.work >= self.allowance.horizon.load(Relaxed), [0; 4]),
             Inst::Request { ref operands, .. } => {

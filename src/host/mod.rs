@@ -7,7 +7,7 @@
 use crate::ir::Word;
 use crate::isa::Service;
 use crate::limits;
-use crate::runtime::outcome::{Ending, Failed, Stop};
+use crate::runtime::outcome::{Ending, Stop};
 use crate::runtime::request::{Allowance, Engine, Interrupt, Request, Server};
 use crate::runtime::{self, Action, Moment, ProcessId, Runtime, Served};
 use parking_lot::{Condvar, Mutex, MutexGuard};
@@ -40,20 +40,20 @@ pub fn run(runtime: Runtime, engine: &dyn Engine, interrupt: &Interrupt, threads
         threads_used: 0,
         allowances: Vec::new(),
         busy: Duration::ZERO,
-        failed: None,
     };
-    let pool = Pool { state: Mutex::new(state), has_news: Condvar::new(), start: Instant::now(), engine, interrupt };
+    let pool =
+        Pool { state: Mutex::new(state), has_news: Condvar::new(), threads, start: Instant::now(), engine, interrupt };
     pool.take_actions(&mut pool.state.lock());
     std::thread::scope(|scope| {
         for _ in 1..threads {
             // If the host has no more threads to give, those that there are do all the work.
             let _ =
-                std::thread::Builder::new().stack_size(limits::THREAD_STACK_BYTES).spawn_scoped(scope, || pool.work());
+                std::thread::Builder::new().stack_size(limits::WORKER_STACK_BYTES).spawn_scoped(scope, || pool.work());
         }
         pool.work();
     });
-    let State { mut runtime, threads_used, failed, .. } = pool.state.into_inner();
-    let ending = runtime.close(failed, interrupt.is_raised().then_some(Stop::Interrupt));
+    let State { mut runtime, threads_used, .. } = pool.state.into_inner();
+    let ending = runtime.close(interrupt.is_raised().then_some(Stop::Interrupt));
     let (processors_used, processes) = (runtime.processors_used().len() as u64, runtime.processes_created());
     (ending, Statistics { seconds: pool.start.elapsed().as_secs_f64(), threads_used, processors_used, processes })
 }
@@ -61,6 +61,7 @@ pub fn run(runtime: Runtime, engine: &dyn Engine, interrupt: &Interrupt, threads
 struct Pool<'a, 'r> {
     state: Mutex<State<'r>>,
     has_news: Condvar,
+    threads: usize,
     start: Instant,
     engine: &'a dyn Engine,
     interrupt: &'a Interrupt,
@@ -78,7 +79,6 @@ struct State<'r> {
     allowances: Vec<Arc<Allowance>>,
     /// The time that threads have spent running processes, up to when each last became idle.
     busy: Duration,
-    failed: Option<(ProcessId, Failed)>,
 }
 
 impl<'r> Pool<'_, 'r> {
@@ -87,7 +87,7 @@ impl<'r> Pool<'_, 'r> {
     }
 
     fn is_over(&self, state: &State) -> bool {
-        state.runtime.is_finished() || state.failed.is_some() || self.interrupt.is_raised()
+        state.runtime.is_over() || self.interrupt.is_raised()
     }
 
     fn work(&self) {
@@ -160,6 +160,7 @@ struct Worker<'a, 'p, 'r> {
     allowance: &'a Allowance,
     process: Option<ProcessId>,
     /// Held from when a process is set aside until its strand is back, or another thread could take it up.
+    /// A thread that has the pool to itself holds it from one request to the next, too.
     state: Option<MutexGuard<'a, State<'r>>>,
     busy_since: Instant,
 }
@@ -167,7 +168,7 @@ struct Worker<'a, 'p, 'r> {
 impl Server for Worker<'_, '_, '_> {
     fn serve(&mut self, request: &Request, work: u64) -> Option<Word> {
         let (pool, process) = (self.pool, self.process.expect("a process is running"));
-        let mut state = pool.state.lock();
+        let mut state = self.state.take().unwrap_or_else(|| pool.state.lock());
         let served = match request.service {
             _ if pool.is_over(&state) => Ok(Served::Blocked),
             Service::Yield => {
@@ -200,10 +201,11 @@ impl Server for Worker<'_, '_, '_> {
                 if state.ready.len() > waiting {
                     pool.has_news.notify_one();
                 }
+                self.state = (pool.threads == 1).then_some(state);
                 return Some(reply);
             }
             Ok(Served::Blocked | Served::Spinning) => {}
-            Err(fault) => state.failed = Some((process, Failed(fault, *request))),
+            Err(fault) => state.runtime.fail(process, fault, request.span),
         }
         self.state = Some(state);
         None

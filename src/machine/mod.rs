@@ -13,13 +13,15 @@ pub mod topology;
 use crate::ir::Word;
 use crate::isa::Service;
 use crate::limits;
-use crate::runtime::outcome::{Ending, Failed, Stop};
+use crate::runtime::outcome::{Ending, Fault, Stop};
 use crate::runtime::request::{Allowance, Engine, Interrupt, Request, Runner, Server};
 use crate::runtime::{self, Action, Letter, Message, ProcessId, Runtime, Served};
+use crate::source::Span;
 use description::Description;
 use events::{Event, Events, Kind};
 use network::Network;
 use processor::{FOREVER, Next, Processor};
+use slab::Slab;
 use std::sync::atomic::Ordering::Relaxed;
 use topology::Node;
 
@@ -62,8 +64,7 @@ pub fn run(
         running: None,
         allowance: &allowance,
         interrupt,
-        failures: slab::Slab::new(),
-        failed: None,
+        failures: Slab::new(),
     };
     let stop = model.run(&mut *engine.runner(&allowance));
     let statistics = Statistics {
@@ -74,7 +75,7 @@ pub fn run(
         messages: model.network.messages_sent,
         packets: model.network.packets_sent,
     };
-    (model.runtime.close(model.failed, stop), statistics)
+    (model.runtime.close(stop), statistics)
 }
 
 enum Delivery {
@@ -104,15 +105,14 @@ struct Model<'a, 'r> {
     running: Option<Running>,
     allowance: &'a Allowance,
     interrupt: &'a Interrupt,
-    /// Failures whose time has not come, and the one whose time has.
-    failures: slab::Slab<Failed>,
-    failed: Option<(ProcessId, Failed)>,
+    /// Failures whose time has not come.
+    failures: Slab<(Fault, Span)>,
 }
 
 impl Model<'_, '_> {
     fn run(&mut self, runner: &mut dyn Runner) -> Option<Stop> {
         self.take_actions();
-        while !self.runtime.is_finished() && self.failed.is_none() {
+        while !self.runtime.is_over() {
             if self.interrupt.is_raised() {
                 return Some(Stop::Interrupt);
             }
@@ -160,7 +160,8 @@ impl Model<'_, '_> {
             Next::Serve(request) => self.execute(&request),
             Next::Resume(reply) => Some(reply),
             Next::Fail(failure) => {
-                self.failed = Some((process, self.failures.remove(failure)));
+                let (fault, span) = self.failures.remove(failure);
+                self.runtime.fail(process, fault, span);
                 None
             }
         };
@@ -227,7 +228,7 @@ impl Model<'_, '_> {
                 let spinner = self.processor(processor).current();
                 (spinner.owes, spinner.overhead) = (FOREVER, FOREVER);
             }
-            Err(fault) => self.failed = Some((process, Failed(fault, *request))),
+            Err(fault) => self.runtime.fail(process, fault, request.span),
         }
         self.take_actions();
         reply
@@ -307,7 +308,7 @@ impl Server for Model<'_, '_> {
                 Ok(_) => unreachable!("only an ordered request waits"),
                 // Others can tell when a run ends, so even this failure waits for its turn.
                 Err(fault) => {
-                    let failure = self.failures.insert(Failed(fault, *request));
+                    let failure = self.failures.insert((fault, request.span));
                     self.processor(processor).current().next = Next::Fail(failure);
                     None
                 }

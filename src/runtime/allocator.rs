@@ -96,7 +96,7 @@ impl<'a> Allocator<'a> {
             Some(&chunk) => chunk,
             None => {
                 let size = words.max(frames.chunks.last().map_or(0, |last| 2 * last.words));
-                if size > limits::STACK_WORDS {
+                if size + frames.chunks.iter().map(|chunk| chunk.words).sum::<u64>() > limits::STACK_WORDS {
                     return Err(NoFrame::StackLimit);
                 }
                 *frames.chunks.push_mut(self.block(size, processor)?)

@@ -95,7 +95,7 @@ impl Runtime<'_> {
         now: Moment,
     ) -> Result<(), Fault> {
         let words: Values = match payload {
-            Payload::Block(words) => self.memory.read(value, words.into()).collect(),
+            Payload::Block(words) => Values::from_vec(self.memory.read(value, words.into()).collect()),
             _ => Values::from_buf_and_len([value, 0], 1),
         };
         self.buffer(footprint(&words), Hoard::Messages)?;

@@ -6,6 +6,7 @@
 //! Lowering checks every subscript and pointer, so an engine never forms an address outside those pages.
 //! A forged pointer can at worst reach other heap data, and nothing that is trusted lies there.
 
+use super::headroom;
 use crate::ir::Word;
 use crate::isa::{Executable, Inst, Service, StaticString};
 use crate::limits;
@@ -98,6 +99,7 @@ impl Memory {
         let needed = (used + words + area.slack).next_multiple_of(STEP);
         if needed > committed {
             let (from, to) = (area.start + committed, area.start + needed);
+            headroom::has_room(9 * (to - from)).then_some(()).ok_or(Exhausted)?;
             self.words.commit::<Word>(from, to)?;
             self.homes.as_ref().map(|homes| homes.commit::<u32>(from / GRANULE, to / GRANULE)).transpose()?;
             area.committed.store(needed, Relaxed);
@@ -133,7 +135,7 @@ impl Memory {
         self.cell(address).store(value, Relaxed);
     }
 
-    pub fn read(&self, address: Word, words: u64) -> impl ExactSizeIterator<Item = Word> {
+    pub fn read(&self, address: Word, words: u64) -> impl Iterator<Item = Word> {
         (0..words as usize).map(move |offset| self.load(address + offset as Word))
     }
 

@@ -7,6 +7,7 @@ mod allocator;
 mod channel;
 pub mod files;
 mod format;
+pub mod headroom;
 pub mod memory;
 pub mod outcome;
 mod placement;
@@ -19,9 +20,11 @@ pub use process::ProcessId;
 use crate::ir::{Word, op};
 use crate::isa::{Executable, Failure, Reach, Service};
 use crate::limits;
+use crate::source::Span;
 use allocator::{Allocator, NoFrame};
 use channel::Channels;
 use files::{Files, Streams};
+use headroom::Growth;
 use memory::Memory;
 use outcome::{Fault, Hoard, Wait};
 use placement::Placement;
@@ -85,9 +88,12 @@ pub struct Runtime<'a> {
     files: Files<'a>,
     /// The bytes held outside the arena for messages and for processes that are set aside.
     buffered: u64,
+    growth: Growth,
     /// For the scheduler to take after each request and each delivery.
     pub actions: VecDeque<Action>,
     is_finished: bool,
+    /// Kept until the process has been set aside, and its calls can be looked at.
+    failure: Option<(ProcessId, Fault, Span)>,
 }
 
 impl<'a> Runtime<'a> {
@@ -105,16 +111,18 @@ impl<'a> Runtime<'a> {
             locks: FxHashMap::default(),
             files: Files::new(executable, memory, streams),
             buffered: 0,
+            growth: Growth::new(limits::BUFFERED_BYTES),
             actions: VecDeque::new(),
             is_finished: false,
+            failure: None,
         };
         runtime.start_main();
         runtime
     }
 
-    /// Whether the main program has ended.
-    pub fn is_finished(&self) -> bool {
-        self.is_finished
+    /// Whether the main program has ended, or any process has failed.
+    pub fn is_over(&self) -> bool {
+        self.is_finished || self.failure.is_some()
     }
 
     pub fn processes_created(&self) -> u64 {
@@ -144,7 +152,7 @@ impl<'a> Runtime<'a> {
                 if self.is_local(a, here) {
                     self.memory.copy(a, b, c as u64);
                 } else {
-                    self.write(id, a, to, self.memory.read(b, c as u64).collect())?;
+                    self.write(id, a, to, Values::from_vec(self.memory.read(b, c as u64).collect()))?;
                 }
             }
             Service::IsLocal => reply = self.is_local(a, here).into(),
@@ -241,7 +249,7 @@ impl<'a> Runtime<'a> {
 
     fn buffer(&mut self, bytes: u64, hoard: Hoard) -> Result<(), Fault> {
         self.buffered += bytes;
-        if self.buffered > limits::BUFFERED_BYTES { Err(Fault::OutOfMemory(hoard)) } else { Ok(()) }
+        if self.growth.allows(self.buffered) { Ok(()) } else { Err(Fault::OutOfMemory(hoard)) }
     }
 
     /// A lock's word is 0 while it is open, and else one more than the number of the process that took it.
@@ -267,9 +275,9 @@ impl<'a> Runtime<'a> {
     }
 }
 
-/// About how much memory a message takes while it waits.
+/// About how much memory a message takes on its way, with its packets.
 fn footprint(values: &Values) -> u64 {
-    96 + 8 * values.len() as u64
+    128 + 24 * values.len() as u64
 }
 
 /// A time as CLOCK and SEQTIME give it.

@@ -1,7 +1,7 @@
 //! How a run ended, as plain data.
 
 use super::files::FileFault;
-use super::request::Request;
+
 use crate::ir::Word;
 use crate::isa::{Failure, Reach, Site};
 use crate::source::Span;
@@ -81,6 +81,3 @@ pub enum Wait {
     /// It has reached its end, and has FORK children that have not.
     Children,
 }
-
-/// A request that could not be served, kept until the process has been set aside and can be looked at.
-pub struct Failed(pub Fault, pub Request);

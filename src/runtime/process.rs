@@ -2,12 +2,13 @@
 
 use super::allocator::{Block, Frames, KeptFrame};
 use super::format::Unwritten;
-use super::outcome::{Ending, Failed, Fault, Hoard, Stop, Wait, Whereabouts};
+use super::outcome::{Ending, Fault, Hoard, Stop, Wait, Whereabouts};
 use super::request::Strand;
 use super::{Action, Letter, Runtime, Served};
 use crate::ir::Word;
 use crate::isa::{self, CodeId, Kinship, Site};
 use crate::limits;
+use crate::source::Span;
 use std::sync::Arc;
 
 /// The calls that a run-time error shows.
@@ -64,8 +65,9 @@ impl Process {
     }
 }
 
+/// About how much memory a process takes outside the arena while it is set aside.
 fn strand_bytes(strand: &Strand) -> u64 {
-    8 * (strand.weight + strand.sites.len() as u64)
+    400 + 8 * strand.weight
 }
 
 impl Runtime<'_> {
@@ -226,16 +228,23 @@ impl Runtime<'_> {
     /// Takes a process's strand, to run it.
     pub fn take_strand(&mut self, id: ProcessId) -> Strand {
         let strand = std::mem::take(&mut self.processes[id.0].strand);
-        self.buffered -= strand_bytes(&strand);
+        self.buffered -= 8 * strand.weight;
         strand
     }
 
     /// Puts it back, unless the process is gone. This must come before anyone else's next request.
     pub fn put_strand(&mut self, id: ProcessId, strand: Strand) {
-        if let Some(process) = self.processes.get_mut(id.0) {
-            self.buffered += strand_bytes(&strand);
-            process.strand = strand;
+        let Some(process) = self.processes.get_mut(id.0) else { return };
+        let (bytes, site) = (8 * strand.weight, strand.sites[strand.sites.len() - 1]);
+        process.strand = strand;
+        if let Err(fault) = self.buffer(bytes, Hoard::Processes) {
+            self.fail(id, fault, self.executable.span(site));
         }
+    }
+
+    /// Ends the run with an error, unless another has come first.
+    pub fn fail(&mut self, id: ProcessId, fault: Fault, span: Span) {
+        self.failure.get_or_insert((id, fault, span));
     }
 
     fn whereabouts(&self, process: &Process, calls: usize) -> Whereabouts {
@@ -271,17 +280,16 @@ impl Runtime<'_> {
     }
 
     /// Closes the run, once no process is running: it has finished, failed, been stopped, or else is stuck.
-    pub fn close(&mut self, failed: Option<(ProcessId, Failed)>, stop: Option<Stop>) -> Ending {
-        if let Some((id, _)) = failed {
+    pub fn close(&mut self, stop: Option<Stop>) -> Ending {
+        let failure = self.failure.take();
+        if let Some((id, ..)) = failure {
             // As far as a WRITE got before it failed, it is written. Another error is on its way already.
             let _ = self.files.write(&mut self.processes[id.0].extra().unwritten);
         }
         let flushed = self.files.flush();
         let at = |id: ProcessId| self.whereabouts(&self.processes[id.0], CALLS_SHOWN);
-        match (failed, stop, flushed) {
-            (Some((id, Failed(fault, request))), ..) => {
-                Ending::Failed(fault, Box::new(Whereabouts { span: request.span, ..at(id) }))
-            }
+        match (failure, stop, flushed) {
+            (Some((id, fault, span)), ..) => Ending::Failed(fault, Box::new(Whereabouts { span, ..at(id) })),
             (_, _, Err(fault)) if self.is_finished => Ending::Failed(fault, Box::new(at(ProcessId(0)))),
             _ if self.is_finished => Ending::Finished,
             (_, Some(stop), _) => Ending::Stopped(stop, self.everyone()),

@@ -17,6 +17,7 @@ use super::simd::Simd;
 use crate::ir::Word;
 use crate::isa::{CodeId, Executable, Failure, Service, Site};
 use crate::limits;
+use crate::runtime::headroom::Growth;
 use crate::runtime::memory::Memory;
 use crate::runtime::request::{Allowance, Engine, Runner, Server, Strand};
 use compiler::{Compiler, Entry};
@@ -27,7 +28,7 @@ use std::sync::OnceLock;
 
 /// The weight of the calls that may be on the native stack at once. Deeper recursion is set aside and
 /// taken up again, so it needs no large stack.
-const NATIVE_WEIGHT: u64 = 1 << 18;
+const NATIVE_WEIGHT: u64 = 1 << 16;
 
 /// What compiled code returns in place of its work when it has saved itself.
 const UNWINDING: i64 = -1;
@@ -75,11 +76,8 @@ impl<'a> Jit<'a> {
 
 impl Engine for Jit<'_> {
     fn runner<'a>(&'a self, allowance: &'a Allowance) -> Box<dyn Runner + 'a> {
-        Box::new(Trampoline {
-            jit: self,
-            allowance,
-            state: context::State::new(self.executable, self.memory, self.simd),
-        })
+        let state = context::State::new(self.executable, self.memory, self.simd);
+        Box::new(Trampoline { jit: self, allowance, state, calls: Growth::new(limits::CALL_BYTES) })
     }
 }
 
@@ -87,6 +85,7 @@ struct Trampoline<'a, 'j> {
     jit: &'a Jit<'j>,
     allowance: &'a Allowance,
     state: context::State<'a>,
+    calls: Growth,
 }
 
 impl Runner for Trampoline<'_, '_> {
@@ -100,7 +99,7 @@ impl Runner for Trampoline<'_, '_> {
             // A saved call is its registers and then their number; a new process is its parcel alone.
             let count = if is_start { 1 } else { strand.registers.pop().expect("the call was saved") as usize };
             let base = strand.registers.len() - count;
-            let room = NATIVE_WEIGHT.min(limits::CALL_WORDS.saturating_sub(strand.weight));
+            let room = NATIVE_WEIGHT.min((limits::CALL_BYTES / 8).saturating_sub(strand.weight));
             let enter = self.jit.entry(site.code, is_start);
             // SAFETY: the code was compiled from checked instructions, and it saved these registers itself.
             work = unsafe {
@@ -114,7 +113,7 @@ impl Runner for Trampoline<'_, '_> {
             let Some((request, asked_at)) = context.collect(strand) else { return };
             work = asked_at as i64;
             let only_lacks_native_stack =
-                matches!(request.service, Service::Fail(Failure::Recursion)) && strand.weight <= limits::CALL_WORDS;
+                matches!(request.service, Service::Fail(Failure::Recursion)) && self.calls.allows(8 * strand.weight);
             if !only_lacks_native_stack {
                 let Some(value) = context.server.serve(&request, asked_at) else { return };
                 reply = value;

@@ -11,6 +11,9 @@ use crate::ir::visit::{self, Use, Visitor};
 use crate::ir::*;
 use crate::isa::{Access, Address, CodeId, Failure, Inst, Kinship, Operand, Reg, Role, Service};
 
+/// The fuel that the host burns on creating a child, where an iteration of a loop burns 1.
+const CREATION_FUEL: u64 = 256;
+
 /// The values of a FORALL's index that one child runs through.
 #[derive(Clone, Copy)]
 struct Group {
@@ -83,6 +86,8 @@ impl<'a> Lower<'a, '_> {
             let (all_made, last) = (this.b.label(), last.unwrap_or(first));
             this.b.branch(last, Relation::Equal, to, all_made);
             this.b.emit(Inst::Binary { op: BinaryOp::WrappingAdd, dst: first, a: last.into(), b: 1.into() });
+            // Natively, a parent that never yielded would have all its children alive at once.
+            this.poll(CREATION_FUEL);
             this.b.jump(top);
             this.b.place(all_made);
         });
