@@ -1,7 +1,9 @@
 //! Cranelift's module: which functions exist, and their compilation.
 
+use super::pieces::Pieces;
 use super::{context, translate};
 use crate::engine::simd::{self, Simd};
+use crate::isa::liveness::Liveness;
 use crate::isa::{CodeId, Executable, Inst, Reg, Role, Site};
 use crate::runtime::memory::Memory;
 use cranelift_codegen::ir::{AbiParam, Function, Signature, Type, UserFuncName, types};
@@ -13,6 +15,7 @@ use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{FuncId, Linkage, Module};
 use rustc_hash::FxHashMap;
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use strum::IntoEnumIterator;
 use types::{F64, I64};
@@ -27,8 +30,8 @@ pub enum Entry {
     Call,
     /// For the trampoline, at the first line.
     Start,
-    /// For the trampoline, after any line at which it can be set aside.
-    Resume,
+    /// For the trampoline, at any other way into this piece. The other two hold only the first piece.
+    Resume(usize),
 }
 
 /// The functions of [`context`].
@@ -90,6 +93,7 @@ pub struct Compiler<'a> {
     wanted: Vec<(CodeId, Entry)>,
     /// Each SIMD loop, with the bytes of scratch space that it needs.
     kernels: FxHashMap<(CodeId, u32), (FuncId, u32)>,
+    shapes: FxHashMap<CodeId, Arc<(Pieces, Liveness)>>,
     /// The address of each adapter, by its number, for indirect calls.
     adapters: Box<[AtomicUsize]>,
 }
@@ -123,6 +127,7 @@ impl<'a> Compiler<'a> {
             functions: FxHashMap::default(),
             wanted: Vec::new(),
             kernels: FxHashMap::default(),
+            shapes: FxHashMap::default(),
             adapters: executable.codes.keys().map(|_| AtomicUsize::new(0)).collect(),
         })
     }
@@ -150,13 +155,27 @@ impl<'a> Compiler<'a> {
 
     fn translate(&mut self, code: CodeId, entry: Entry, function: &mut Function, builder: &mut FunctionBuilderContext) {
         function.signature = self.signature(code, entry);
-        translate::translate(self, code, entry, function, builder);
+        let shape = self.shapes.entry(code).or_insert_with(|| {
+            let code = &self.executable.codes[code];
+            let pieces = Pieces::of(code);
+            let liveness = Liveness::of(code, &pieces.doors(code));
+            Arc::new((pieces, liveness))
+        });
+        let (pieces, liveness) = &*shape.clone();
+        let lines = pieces.lines(if let Entry::Resume(piece) = entry { piece } else { 0 });
+        translate::translate(self, translate::Job { code, entry, lines, liveness }, function, builder);
     }
 
     pub fn listing(&mut self) -> String {
         let mut builder = FunctionBuilderContext::new();
-        let listing = self.executable.codes.iter().map(|(id, code)| {
-            let entry = if code.role == Role::Process { Entry::Start } else { Entry::Call };
+        let versions = self.executable.codes.iter().flat_map(|(id, code)| {
+            let first = if code.role == Role::Process { Entry::Start } else { Entry::Call };
+            [first]
+                .into_iter()
+                .chain((1..Pieces::of(code).count()).map(Entry::Resume))
+                .map(move |entry| (id, code, entry))
+        });
+        let listing = versions.map(|(id, code, entry)| {
             let mut function = Function::new();
             function.name = UserFuncName::user(0, self.function(id, entry).as_u32());
             self.translate(id, entry, &mut function, &mut builder);
@@ -169,7 +188,7 @@ impl<'a> Compiler<'a> {
         let code = &self.executable.codes[code];
         match entry {
             Entry::Call => call_signature(code.parameters.iter().map(|reg: &Reg| reg.is_real), code.returns_real),
-            Entry::Start | Entry::Resume => signature(self.module.isa().default_call_conv(), [I64; 6], &[I64]),
+            Entry::Start | Entry::Resume(_) => signature(self.module.isa().default_call_conv(), [I64; 6], &[I64]),
         }
     }
 

@@ -36,8 +36,10 @@ pub struct Context<'c, 'a> {
     pub allowance: &'c Allowance,
     pub operands: [Word; 4],
     pub reply: Word,
-    /// The work at which the innermost call left with a request still to be made, or else [`UNWINDING`].
-    pub asked_at: i64,
+    /// The work at which the innermost call left of its own accord, or else [`UNWINDING`].
+    pub left_at: i64,
+    /// Not 0 if it left for another piece, and not with a request.
+    pub is_door: i64,
     pub server: &'c mut dyn Server,
     state: &'c mut State<'a>,
 }
@@ -45,18 +47,22 @@ pub struct Context<'c, 'a> {
 impl<'c, 'a> Context<'c, 'a> {
     pub fn new(state: &'c mut State<'a>, allowance: &'c Allowance, server: &'c mut dyn Server) -> Context<'c, 'a> {
         let (words, homes) = (state.memory.pointer(0), state.memory.homes());
-        Context { words, homes, allowance, operands: [0; 4], reply: 0, asked_at: UNWINDING, server, state }
+        Context { words, homes, allowance, operands: [0; 4], reply: 0, left_at: UNWINDING, is_door: 0, server, state }
     }
 
-    /// Moves the calls that have saved themselves to the strand. Gives the request that is still to be
-    /// made, with its work; there is none if it was the server that set the process aside.
-    pub fn collect(&mut self, strand: &mut Strand) -> Option<(Request, u64)> {
+    /// Moves the calls that have saved themselves to the strand. Gives the work so far, unless it was the
+    /// server that set the process aside.
+    pub fn collect(&mut self, strand: &mut Strand) -> Option<u64> {
         let State { executable, sites, registers, .. } = self.state;
-        let innermost = sites[0];
         sites.drain(..).rev().for_each(|site| strand.push(site, executable));
         strand.registers.extend(registers.drain(..).rev());
-        let work = u64::try_from(std::mem::replace(&mut self.asked_at, UNWINDING)).ok()?;
-        Some((self.state.failure.take().unwrap_or_else(|| self.request(innermost)), work))
+        u64::try_from(std::mem::replace(&mut self.left_at, UNWINDING)).ok()
+    }
+
+    /// The request that the innermost call left with. There is none if it only left for another piece.
+    pub fn take_request(&mut self, strand: &Strand) -> Option<Request> {
+        let site = *strand.sites.last().filter(|_| std::mem::take(&mut self.is_door) == 0)?;
+        Some(self.state.failure.take().unwrap_or_else(|| self.request(site)))
     }
 
     fn request(&self, site: Site) -> Request {

@@ -3,10 +3,10 @@
 //! A rare request leaves the function first, and is made by the trampoline. A call that returned into a hot
 //! loop, even one never taken, would make Cranelift keep the loop's values out of registers.
 
-use super::UNWINDING;
 use super::compiler::{Entry, Helper, value_type};
 use super::context::Context;
 use super::translate::{TRUSTED, Translator};
+use super::{UNWINDING, entry_point};
 use crate::isa::{Operand, Reg};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
@@ -21,19 +21,26 @@ impl Translator<'_, '_> {
         match (self.entry, parameters) {
             (Entry::Call, _) => code.parameters.iter().zip(parameters).for_each(|(&reg, &value)| self.set(reg, value)),
             (Entry::Start, &[_, saved, _]) => self.restore(&code.parameters, saved),
-            (_, &[line, saved, reply]) => {
-                let mut points: Vec<_> =
-                    self.live.iter().map(|(&line, live)| (line, live.clone(), self.b.create_block())).collect();
-                points.sort_by_key(|point| point.0);
+            (_, &[point, saved, reply]) => {
+                let doors = self.liveness.before.range(self.lines.clone()).map(|(&line, live)| (line, true, live));
+                let stops = self.liveness.after.range(self.lines.clone()).map(|(&line, live)| (line, false, live));
+                let ways: Vec<_> = doors.chain(stops).map(|way| (way, self.b.create_block())).collect();
                 let mut switch = Switch::new();
-                points[1..].iter().for_each(|&(line, _, block)| switch.set_entry(line.into(), block));
-                switch.emit(&mut self.b, line, points[0].2);
-                for (line, live, block) in points {
+                ways[1..].iter().for_each(|&((line, is_door, _), block)| {
+                    switch.set_entry(entry_point(line, is_door).into(), block)
+                });
+                switch.emit(&mut self.b, point, ways[0].1);
+                for ((line, is_door, live), block) in ways {
                     self.b.set_cold_block(block);
                     self.continue_in(block);
-                    self.restore(&live, saved);
-                    code.lines[line as usize].inst.dst().into_iter().for_each(|dst| self.set(dst, reply));
-                    let next = self.block_at(line + 1);
+                    self.restore(live, saved);
+                    code.lines[line as usize]
+                        .inst
+                        .dst()
+                        .filter(|_| !is_door)
+                        .into_iter()
+                        .for_each(|dst| self.set(dst, reply));
+                    let next = self.block_at(if is_door { line } else { line + 1 });
                     self.b.ins().jump(next, &[]);
                 }
             }
@@ -86,9 +93,32 @@ impl Translator<'_, '_> {
 
     pub fn ask_and_leave(&mut self, operands: &[Value]) {
         self.put_operands(operands);
-        let work = self.work_so_far();
-        self.b.ins().store(TRUSTED, work, self.context, offset_of!(Context, asked_at) as i32);
+        self.note_work();
         self.save();
+    }
+
+    fn note_work(&mut self) {
+        let work = self.work_so_far();
+        self.b.ins().store(TRUSTED, work, self.context, offset_of!(Context, left_at) as i32);
+    }
+
+    /// Writes the blocks of the lines that are jumped to, and lie in other pieces.
+    pub fn leave_by_doors(&mut self) {
+        let mut doors: Vec<_> = self
+            .blocks
+            .iter()
+            .filter(|(line, _)| !self.lines.contains(line))
+            .map(|(&line, &block)| (line, block))
+            .collect();
+        doors.sort();
+        for (line, block) in doors {
+            self.continue_in(block);
+            (self.site.line, self.unbooked) = (line, 0);
+            let yes = self.operand(1.into());
+            self.b.ins().store(TRUSTED, yes, self.context, offset_of!(Context, is_door) as i32);
+            self.note_work();
+            self.save_registers(&self.liveness.before[&line]);
+        }
     }
 
     /// Makes a request that is likely to be served on the spot, unless it never is.
@@ -136,9 +166,12 @@ impl Translator<'_, '_> {
 
     /// Saves this call and returns. One that cannot go on has no live registers, and saves just its place.
     fn save(&mut self) {
-        let live = self.live.get(&self.site.line).cloned().unwrap_or_default();
+        self.save_registers(self.liveness.after.get(&self.site.line).map_or(&[], Vec::as_slice));
+    }
+
+    fn save_registers(&mut self, live: &[Reg]) {
         if !live.is_empty() {
-            self.spill(&live, 0);
+            self.spill(live, 0);
         }
         let (site, count) = (self.site_word(), self.b.ins().iconst(I64, live.len() as i64));
         self.b.ins().jump(self.unwind, &[site.into(), count.into()]);

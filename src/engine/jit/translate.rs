@@ -3,9 +3,8 @@
 use super::compiler::{self, Compiler, Entry, Helper, value_type};
 use super::context::Context;
 use crate::ir::Word;
-use crate::isa::{
-    Access, Address, Callee, Code, CodeId, Inst, Label, Operand, Order, Reach, Reg, Site, VectorLoop, liveness,
-};
+use crate::isa::liveness::Liveness;
+use crate::isa::{Access, Address, Callee, Code, CodeId, Inst, Label, Operand, Order, Reach, Reg, Site, VectorLoop};
 use crate::runtime::memory::{GRANULE_BITS, Memory};
 use crate::runtime::request::Allowance;
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -17,6 +16,7 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use cranelift_module::{FuncId, Module};
 use rustc_hash::FxHashMap;
 use std::mem::offset_of;
+use std::ops::Range;
 
 /// Up to this many words are copied or cleared in line.
 const INLINE_WORDS: u64 = 8;
@@ -41,7 +41,8 @@ pub struct Translator<'t, 'a> {
     pub unbooked: u64,
     /// The block of each line that can be reached other than from the line before.
     pub blocks: FxHashMap<u32, Block>,
-    pub live: FxHashMap<u32, Vec<Reg>>,
+    pub lines: Range<u32>,
+    pub liveness: &'t Liveness,
     /// Holds registers on their way to being saved, or a SIMD loop's inputs.
     pub scratch: StackSlot,
     /// Saves the call and returns. It takes the site and the number of registers.
@@ -49,13 +50,16 @@ pub struct Translator<'t, 'a> {
     imported: FxHashMap<FuncId, FuncRef>,
 }
 
-pub fn translate(
-    compiler: &mut Compiler,
-    id: CodeId,
-    entry: Entry,
-    function: &mut Function,
-    builder: &mut FunctionBuilderContext,
-) {
+/// One version of one piece of a code.
+pub struct Job<'t> {
+    pub code: CodeId,
+    pub entry: Entry,
+    pub lines: Range<u32>,
+    pub liveness: &'t Liveness,
+}
+
+pub fn translate(compiler: &mut Compiler, job: Job, function: &mut Function, builder: &mut FunctionBuilderContext) {
+    let Job { code: id, entry, lines, liveness } = job;
     let (code, config) = (&compiler.executable.codes[id], compiler.module.target_config());
     let mut b = FunctionBuilder::new(function, builder);
     let start = b.create_block();
@@ -77,7 +81,8 @@ pub fn translate(
         work,
         unbooked: 0,
         blocks: FxHashMap::default(),
-        live: liveness::at_suspensions(code),
+        lines,
+        liveness,
         scratch: b.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 8, 3)),
         unwind,
         imported: FxHashMap::default(),
@@ -85,22 +90,24 @@ pub fn translate(
         compiler,
     };
     this.enter(&parameters[3..]);
-    this.lines();
+    this.body();
+    this.leave_by_doors();
     this.finish_unwinding();
     this.b.seal_all_blocks();
     this.b.finalize(config);
 }
 
 impl Translator<'_, '_> {
-    fn lines(&mut self) {
+    fn body(&mut self) {
         let code = self.code;
+        let lines = self.lines.clone().zip(&code.lines[self.lines.start as usize..]);
         // A block is sealed as soon as the last jump to it is made, which keeps the SSA form cheap to build.
         let mut last_jumps = FxHashMap::default();
-        for (number, line) in (0..).zip(&code.lines) {
+        for (number, line) in lines.clone() {
             last_jumps.extend(line.inst.targets().iter().map(|&label| (code.labels[label], number)));
         }
-        let mut is_reached = self.entry != Entry::Resume;
-        for (number, line) in (0..).zip(&code.lines) {
+        let mut is_reached = !matches!(self.entry, Entry::Resume(_));
+        for (number, line) in lines {
             let last_jump = last_jumps.get(&number).copied();
             if last_jump.is_some() || self.blocks.contains_key(&number) {
                 let block = self.block_at(number);
@@ -121,11 +128,16 @@ impl Translator<'_, '_> {
                 is_reached = line.inst.falls_through();
             }
             if let Inst::Jump(label) | Inst::Branch { target: label, .. } = line.inst
-                && code.labels[label] <= number
+                && (self.lines.start..=number).contains(&code.labels[label])
                 && last_jumps[&code.labels[label]] == number
             {
                 self.b.seal_block(self.blocks[&code.labels[label]]);
             }
+        }
+        if is_reached {
+            let next_piece = self.block_at(self.lines.end);
+            self.book();
+            self.b.ins().jump(next_piece, &[]);
         }
     }
 
