@@ -231,3 +231,25 @@ fn a_vector_unit_makes_a_vector_loop_faster() {
     let vector = job(source).set("VECTOR ON");
     assert_eq!(time(vector.clone().define("n=1280")) - time(vector), 10 * (2 + 78 + 1));
 }
+
+#[test]
+fn a_very_long_routine_runs_as_a_short_one_does() {
+    // It is compiled in pieces, and the loop, the GOTO and the child's turns all cross them.
+    let steps: String =
+        (0..900).map(|k| format!("IF ODD(x) THEN x := (3 * x + {k}) MOD 1009 ELSE x := x DIV 2 + n;")).collect();
+    let source = format!(
+        "PROGRAM t; ARCHITECTURE SHARED(1); VAR i: INTEGER; r: ARRAY [1..2] OF INTEGER;
+        FUNCTION Long(x: INTEGER): INTEGER; LABEL 1; VAR n: INTEGER;
+        BEGIN 1: FOR n := 1 TO 2 DO BEGIN {steps} DURATION(1) END; IF x MOD 3 = 0 THEN GOTO 1; Long := x END;
+        BEGIN FORALL i := 1 TO 2 DO r[i] := Long(i); WRITELN(r[1], r[2]) END."
+    );
+    let long = |mut x: u64| loop {
+        for (n, k) in (1..=2).flat_map(|n| (0..900).map(move |k| (n, k))) {
+            x = if x % 2 == 1 { (3 * x + k) % 1009 } else { x / 2 + n };
+        }
+        if !x.is_multiple_of(3) {
+            return x;
+        }
+    };
+    assert_eq!(numbers(&job(&source)), [long(1), long(2)]);
+}

@@ -76,6 +76,7 @@ pub enum Stage {
 
 #[derive(Args)]
 #[command(next_help_heading = "Machine")]
+#[group(skip)]
 pub struct Machine {
     /// Override ARCHITECTURE, as in 'hypercube(4)'
     #[arg(long, value_name = "TOPOLOGY")]

@@ -7,12 +7,14 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Memory that no other `Storage` overlaps.
+/// A part of memory, as the analyses tell them apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Storage {
     Variable(VariableId),
     /// All that NEW makes.
     Heap,
+    /// Stands in for more variables than are worth listing. It may be any storage at all.
+    Anything,
 }
 
 impl Storage {
@@ -64,16 +66,19 @@ impl Aliases {
 
     /// All the storage that `named` may be, over all calls.
     pub fn resolve(&self, named: Storage) -> impl Iterator<Item = Storage> {
-        let (targets, heap) = match named {
+        let (targets, itself) = match named {
             Storage::Variable(variable) => (Some(&self.targets[variable]), None),
-            Storage::Heap => (None, Some(Storage::Heap)),
+            _ => (None, Some(named)),
         };
-        targets.into_iter().flatten().copied().chain(heap)
+        targets.into_iter().flatten().copied().chain(itself)
     }
 
     /// Whether two names may stand for overlapping storage at one moment. After `Step(a, b); Step(b, a)`
     /// either parameter may be either array, but no one call makes them the same.
     pub fn may_overlap(&self, program: &Program, a: Storage, b: Storage) -> bool {
+        if a == Storage::Anything || b == Storage::Anything {
+            return true;
+        }
         let (mut pending, mut seen) = (vec![(a, b)], FxHashSet::default());
         while let Some((a, b)) = pending.pop() {
             if a == b {

@@ -8,6 +8,10 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
+/// A routine that touches more variables than this is taken to touch all, or a long chain of calls would
+/// take time in its square.
+const MOST_LISTED: usize = 200;
+
 /// The effect on each variable by the name that the code uses: a VAR parameter is not resolved.
 pub type Effects = BTreeMap<Storage, Effect>;
 
@@ -61,6 +65,9 @@ impl Summaries {
                     _ => true,
                 }
             });
+            if effects.len() > MOST_LISTED || effects.contains_key(&Storage::Anything) {
+                effects = Effects::from([(Storage::Anything, plain(true, true))]);
+            }
             std::mem::replace(&mut summaries.of[id], effects) != summaries.of[id]
         });
         summaries
@@ -133,7 +140,7 @@ impl<'a> Gather<'a> {
                 return self.add_within(self.withs[&alias], effect);
             }
             Storage::Variable(_) => {}
-            Storage::Heap => effect.pins.clear(),
+            Storage::Heap | Storage::Anything => effect.pins.clear(),
         }
         self.add(storage, effect);
     }

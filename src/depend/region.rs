@@ -217,7 +217,10 @@ impl<'a> Region<'a> {
     }
 
     pub fn may_overlap(&self, a: Storage, b: Storage) -> bool {
-        let is_shifty = |storage| matches!(storage, Storage::Variable(id) if is_second_name(self.program, id));
+        let is_shifty = |storage| match storage {
+            Storage::Variable(id) => is_second_name(self.program, id),
+            other => other == Storage::Anything,
+        };
         a == b || ((is_shifty(a) || is_shifty(b)) && self.facts.aliases.may_overlap(self.program, a, b))
     }
 }

@@ -42,7 +42,31 @@ impl<'a> Sharing<'a> {
                 }
             }
         }
+        sharing.spare_settled_globals();
         sharing
+    }
+
+    /// A global that gets its value before the first FORK, such as a table, is only read from then on.
+    fn spare_settled_globals(&mut self) {
+        let (program, calls) = (self.program, &self.facts.calls);
+        let is_fork = |statement: &Stmt| matches!(statement.kind, StmtKind::Fork(_));
+        let may_fork = calls.reaches(|id| visit::any_statement(&program.routines[id].body, is_fork));
+        let is_early = |statement: &&Stmt| {
+            let forks = |call: &Call| calls.targets(&call.callee).iter().any(|&id| may_fork[id]);
+            // A GOTO may come back to a label.
+            let is_late = |inner: &Stmt| is_fork(inner) || matches!(inner.kind, StmtKind::Label(_));
+            !visit::any_statement(std::slice::from_ref(statement), is_late)
+                && !visit::calls(|v| v.statement(statement)).into_iter().any(forks)
+        };
+        let main = &program.routines[RoutineId::MAIN];
+        let late = self.effects(|v| v.statements(&main.body[main.body.iter().take_while(is_early).count()..]));
+        let written = late.into_iter().filter(|(_, effect)| effect.writes);
+        let written: FxHashSet<Storage> = written.flat_map(|(named, _)| self.facts.aliases.resolve(named)).collect();
+        if !written.contains(&Storage::Anything) {
+            let settled =
+                main.locals.iter().map(|&global| Storage::Variable(global)).filter(|global| !written.contains(global));
+            settled.for_each(|global| _ = self.forked.remove(&global));
+        }
     }
 
     pub fn of_routine(&self, routine: RoutineId) -> &Surroundings {
@@ -73,7 +97,8 @@ impl<'a> Sharing<'a> {
     }
 
     pub fn is_contended(&self, here: &Surroundings, named: Storage) -> bool {
-        self.facts.aliases.resolve(named).any(|storage| self.forked.contains(&storage) || here.raced.contains(&storage))
+        let mut candidates = self.facts.aliases.resolve(named).chain([Storage::Anything]);
+        candidates.any(|storage| self.forked.contains(&storage) || here.raced.contains(&storage))
     }
 
     fn effects(&self, visit: impl FnOnce(&mut super::effects::Gather<'a>)) -> Effects {

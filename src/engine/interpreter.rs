@@ -119,7 +119,7 @@ impl<'a> Core<'a> {
                     Some(value) => (dst, value),
                     None => return Exit::Ask([r.get(a), r.get(b), 0, 0]),
                 },
-                Inst::Min { dst, a, b } => (dst, r.get(a).min(r.get(b))),
+                Inst::Min { dst, a, b } => (dst, (r.get(a) as u64).min(r.get(b) as u64) as Word),
                 Inst::Load { dst, from, access } => match r.address(from) {
                     address if self.must_ask(access, address) => return Exit::Ask([address, 0, 0, 0]),
                     address => (dst, memory.load(address)),

@@ -262,6 +262,7 @@ pub enum Inst {
         a: Operand,
         b: Operand,
     },
+    /// The lesser of two counts, which have no sign.
     Min {
         dst: Reg,
         a: Operand,
@@ -444,6 +445,7 @@ impl Inst {
 
     /// What it asks for when it cannot complete alone. Its own inputs are the operands, in order, with
     /// an address summed up; the reply goes to its `dst`, and the process goes on at the next line.
+    #[inline]
     pub fn service(&self) -> Option<Service> {
         Some(match *self {
             Inst::Request { service, .. } => service,

@@ -139,6 +139,8 @@ pub enum FileOp {
     ReadReal,
     ReadChar,
     ReadLine,
+    /// `[file, address]`: READ from a file of components. It does not pass through the buffer variable.
+    ReadComponent,
 }
 
 /// The run-time errors that instructions find by themselves. The types are for showing the values.

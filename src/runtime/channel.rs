@@ -39,6 +39,8 @@ pub struct Ticket {
 pub struct Channels {
     queues: Vec<Queue>,
     free: Vec<u32>,
+    /// The number of queues at which to look for abandoned ones.
+    next_sweep: usize,
 }
 
 const QUEUE_MASK: Word = 0xFFFF_FFFF;
@@ -53,7 +55,10 @@ impl Runtime<'_> {
         // A queue is kept from an earlier life of this word if that left values in it, so a new life,
         // whose word is zero, must not find one: queue 0 is never used.
         self.queue_of(channel).unwrap_or_else(|| {
-            let Channels { queues, free } = &mut self.channels;
+            if self.channels.free.is_empty() && self.channels.queues.len() >= self.channels.next_sweep {
+                self.sweep();
+            }
+            let Channels { queues, free, .. } = &mut self.channels;
             let queue = free.pop().unwrap_or_else(|| {
                 queues.resize_with(queues.len().max(1) + 1, Queue::default);
                 queues.len() as u32 - 1
@@ -62,6 +67,21 @@ impl Runtime<'_> {
             self.memory.store(channel, self.memory.load(channel) & !QUEUE_MASK | Word::from(queue));
             queue
         })
+    }
+
+    /// Frees the values that were left in channels whose variables have gone.
+    fn sweep(&mut self) {
+        for number in 1..self.channels.queues.len() as u32 {
+            let channel = self.channels.queues[number as usize].channel;
+            if channel.is_some_and(|channel| self.queue_of(channel) != Some(number)) {
+                let left = self.channels.queues[number as usize].arrived.drain(..);
+                self.buffered -= left.map(|value| footprint(&value.words)).sum::<u64>();
+                self.close_if_idle(number);
+            }
+        }
+        let Channels { queues, free, next_sweep } = &mut self.channels;
+        // So the next sweep comes only after as many queues again have been opened.
+        *next_sweep = 2 * (queues.len() - free.len());
     }
 
     fn close_if_idle(&mut self, number: u32) {

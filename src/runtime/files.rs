@@ -67,8 +67,8 @@ impl From<FileFault> for Fault {
 
 enum Mode<'a> {
     Text(TextReader<'a>),
-    /// With the next component, once it has been fetched; it is empty at the end.
-    Components(Input<'a>, Option<Vec<u8>>),
+    /// With the next component, once it has been fetched.
+    Components(Input<'a>, Vec<u8>),
     Host(Output<'a>),
     Memory(Vec<u8>),
 }
@@ -97,26 +97,47 @@ impl<'a> File<'a> {
     }
 
     /// The next component as it is stored, which is nothing at the end of the file.
-    fn component(&mut self, payload: Payload) -> Result<Vec<u8>, FileFault> {
-        let size = if let Payload::Block(words) = payload { 8 * u64::from(words) } else { 1 };
+    fn component(&mut self, payload: Payload) -> Result<&[u8], FileFault> {
+        let size = if let Payload::Block(words) = payload { 8 * words as usize } else { 1 };
         match &mut self.mode {
-            Mode::Text(reader) => Ok(reader.peek()?.map(blank_for_line_end).into_iter().collect()),
-            Mode::Components(_, Some(component)) => Ok(component.clone()),
-            Mode::Components(input, fetched) => {
-                let mut component = Vec::new();
-                if !matches!(input.take(size).read_to_end(&mut component)? as u64, length if length == 0 || length == size)
-                {
+            Mode::Text(reader) => Ok(match reader.upcoming()? {
+                [b'\n', ..] => b" ",
+                rest => &rest[..rest.len().min(1)],
+            }),
+            Mode::Components(input, next) => {
+                if next.is_empty() && ![0, size].contains(&input.take(size as u64).read_to_end(next)?) {
                     return Err(FileFault::EndOfFile("the rest of a component"));
                 }
-                Ok(fetched.insert(component).clone())
+                Ok(next)
             }
             _ => Err(FileFault::NotReading),
         }
     }
-}
 
-fn blank_for_line_end(byte: u8) -> u8 {
-    if byte == b'\n' { b' ' } else { byte }
+    /// Copies the next component to memory, if there is one.
+    fn fetch(&mut self, payload: Payload, memory: &Memory, to: Word) -> Result<(), FileFault> {
+        let component = self.component(payload)?;
+        match (payload, component) {
+            (Payload::Block(words), _) => {
+                let values = component.as_chunks().0.iter().map(|&bytes| Word::from_le_bytes(bytes));
+                (to..to + Word::from(words)).zip(values).for_each(|(at, value)| memory.store(at, value));
+            }
+            (_, [byte, ..]) => memory.store(to, (*byte).into()),
+            (_, []) => {}
+        }
+        Ok(())
+    }
+
+    /// GET. Gives the first byte of what it passes.
+    fn advance(&mut self, payload: Payload) -> Result<u8, FileFault> {
+        let wanted = if payload == Payload::Text { "a CHAR" } else { "another component" };
+        let &first = self.component(payload)?.first().ok_or(FileFault::EndOfFile(wanted))?;
+        match &mut self.mode {
+            Mode::Components(_, next) => next.clear(),
+            _ => _ = self.text()?.next()?,
+        }
+        Ok(first)
+    }
 }
 
 pub struct Files<'a> {
@@ -190,7 +211,7 @@ impl<'a> Files<'a> {
         addresses.into_iter().map(|address| self.flush_one(address)).fold(Ok(()), Result::and)
     }
 
-    pub fn operate(&mut self, op: FileOp, payload: Payload, address: Word) -> Result<Word, Fault> {
+    pub fn operate(&mut self, op: FileOp, payload: Payload, address: Word, to: Word) -> Result<Word, Fault> {
         match op {
             FileOp::Reset | FileOp::Rewrite if address == isa::INPUT || address == isa::OUTPUT => match (op, address) {
                 (FileOp::Reset, isa::OUTPUT) => return Err(FileFault::NotReading.into()),
@@ -218,7 +239,7 @@ impl<'a> Files<'a> {
                 {
                     self.flush()?;
                 }
-                return self.read(op, payload, address).map_err(|fault| match fault {
+                return self.read(op, payload, address, to).map_err(|fault| match fault {
                     FileFault::Host(None, error) => self.host_fault(address, error),
                     fault => fault.into(),
                 });
@@ -227,7 +248,7 @@ impl<'a> Files<'a> {
         Ok(0)
     }
 
-    fn read(&mut self, op: FileOp, payload: Payload, address: Word) -> Result<Word, FileFault> {
+    fn read(&mut self, op: FileOp, payload: Payload, address: Word, to: Word) -> Result<Word, FileFault> {
         let (memory, reads_characters) = (self.memory, self.executable.reads_characters);
         let file = self.get(address).ok_or(FileFault::NotReading)?;
         let is_writing = matches!(file.mode, Mode::Host(_) | Mode::Memory(_));
@@ -235,29 +256,10 @@ impl<'a> Files<'a> {
         Ok(match op {
             FileOp::Eof => (is_writing || file.component(payload)?.is_empty()).into(),
             FileOp::Eoln => file.text()?.peek()?.is_none_or(|byte| byte == b'\n').into(),
-            FileOp::Buffer => {
-                if !is_writing && !std::mem::replace(&mut file.is_buffered, true) {
-                    let component = file.component(payload)?;
-                    let words: Vec<Word> = match payload {
-                        Payload::Block(_) => component.as_chunks().0.iter().copied().map(Word::from_le_bytes).collect(),
-                        _ => component.into_iter().map(Word::from).collect(),
-                    };
-                    memory.write(address + 1, &words[..words.len().min(payload.words() as usize)]);
-                }
-                0
-            }
-            FileOp::Get if payload != Payload::Text => {
-                if file.component(payload)?.is_empty() {
-                    return Err(FileFault::EndOfFile("another component"));
-                }
-                if let Mode::Components(_, fetched) = &mut file.mode {
-                    *fetched = None;
-                }
-                0
-            }
-            FileOp::Get | FileOp::ReadChar => {
-                file.text()?.next()?.map(blank_for_line_end).ok_or(FileFault::EndOfFile("a CHAR"))?.into()
-            }
+            FileOp::Buffer if is_writing || std::mem::replace(&mut file.is_buffered, true) => 0,
+            FileOp::Buffer => file.fetch(payload, memory, address + 1).map(|()| 0)?,
+            FileOp::Get | FileOp::ReadChar => file.advance(payload)?.into(),
+            FileOp::ReadComponent => file.fetch(payload, memory, to).and_then(|()| file.advance(payload))?.into(),
             FileOp::ReadInteger => file.text()?.integer()?,
             FileOp::ReadReal => {
                 let real = file.text()?.real()?;
@@ -285,7 +287,7 @@ impl<'a> Files<'a> {
         let mode = if payload == Payload::Text {
             Mode::Text(TextReader::new(input, self.bound.contains_key(&address)))
         } else {
-            Mode::Components(input, None)
+            Mode::Components(input, Vec::new())
         };
         self.insert(address, File { contents, ..File::new(mode) });
         Ok(())

@@ -6,7 +6,9 @@ use super::outcome::{Fault, Hoard};
 use crate::ir::{Word, op};
 use crate::isa::Format;
 use crate::limits;
+use smallvec::{SmallVec, smallvec};
 use std::io::Write;
+use std::ops::Range;
 
 /// The text of the WRITE statements that a process has under way. A function called from one may write
 /// to another file, so each piece says where it goes.
@@ -27,8 +29,7 @@ impl Unwritten {
         let (start, text) = (self.text.len(), &mut self.text);
         match format {
             Format::Integer => write!(text, "{value}").expect("writing to memory cannot fail"),
-            Format::Real if last < 0 => text.extend(floating(op::to_real(value), width).bytes()),
-            Format::Real => text.extend(fixed(op::to_real(value), last as usize).bytes()),
+            Format::Real => real(text, op::to_real(value), width, last),
             Format::Boolean => text.extend(if value != 0 { &b"true"[..] } else { b"false" }),
             Format::Char => text.push(value as u8),
             Format::String => text.extend(memory.read(value, last as u64).map(|character| character as u8)),
@@ -75,16 +76,19 @@ const TRUSTED: usize = 15;
 
 /// `0.DIGITS` times ten to the power `point`.
 struct Decimal {
-    digits: Vec<u8>,
+    digits: SmallVec<[u8; 32]>,
     point: isize,
 }
 
 impl Decimal {
-    fn new(x: f64, digits: usize) -> Decimal {
-        let text = format!("{:.*e}", digits - 1, x.abs());
-        let (mantissa, exponent) = text.split_once('e').expect("the format has an exponent");
-        let point = exponent.parse::<isize>().expect("an exponent is a number") + 1;
-        Decimal { digits: mantissa.bytes().filter(u8::is_ascii_digit).collect(), point }
+    fn new(x: f64, count: usize) -> Decimal {
+        // `1.2345e-6`
+        let mut digits = SmallVec::new();
+        write!(digits, "{:.*e}", count - 1, x.abs()).expect("writing to memory cannot fail");
+        let exponent = str::from_utf8(&digits[count + 2..]).ok().and_then(|exponent| exponent.parse::<isize>().ok());
+        digits.truncate(count + 1);
+        digits.remove(1);
+        Decimal { digits, point: exponent.expect("an exponent is a number") + 1 }
     }
 
     /// `x` to as many digits as `wanted` says for the place of its point, with a half rounded up.
@@ -95,56 +99,50 @@ impl Decimal {
             decimal = Decimal::new(x, SIGNIFICANT);
         }
         let Ok(keep) = usize::try_from(wanted(decimal.point)) else {
-            return Decimal { digits: Vec::new(), point: 0 };
+            return Decimal { digits: SmallVec::new(), point: 0 };
         };
         let rounds_up = decimal.digits.get(keep).is_some_and(|&digit| digit >= b'5');
         decimal.digits.truncate(keep);
         if rounds_up {
-            while decimal.digits.pop_if(|digit| *digit == b'9').is_some() {}
+            decimal.digits.truncate(decimal.digits.iter().rposition(|&digit| digit != b'9').map_or(0, |last| last + 1));
             match decimal.digits.last_mut() {
                 Some(digit) => *digit += 1,
-                None => decimal = Decimal { digits: vec![b'1'], point: decimal.point + 1 },
+                None => decimal = Decimal { digits: smallvec![b'1'], point: decimal.point + 1 },
             }
         }
         decimal
     }
 
-    fn digits(&self, positions: std::ops::Range<isize>) -> String {
-        positions
-            .map(|at| usize::try_from(at).ok().and_then(|at| self.digits.get(at)).map_or('0', |&digit| digit as char))
-            .collect()
+    fn digits(&self, positions: Range<isize>) -> impl Iterator<Item = u8> {
+        positions.map(|at| usize::try_from(at).ok().and_then(|at| self.digits.get(at).copied()).unwrap_or(b'0'))
     }
 }
 
-fn not_finite(x: f64) -> String {
-    if x.is_nan() {
-        "Nan"
-    } else if x > 0.0 {
-        "+Inf"
+fn real(text: &mut Vec<u8>, x: f64, width: Word, decimals: Word) {
+    let minus = x.is_sign_negative().then_some(b'-');
+    if !x.is_finite() {
+        text.extend(
+            if x.is_nan() {
+                "Nan"
+            } else if x > 0.0 {
+                "+Inf"
+            } else {
+                "-Inf"
+            }
+            .bytes(),
+        );
+    } else if decimals < 0 {
+        // ` 1.5000e+000`, with as many digits as fill the width.
+        let digits = width.saturating_sub(" .e+000".len() as Word).clamp(2, SIGNIFICANT as Word) as isize;
+        let decimal = Decimal::rounded(x, |_| digits);
+        text.push(minus.unwrap_or(b' '));
+        text.extend(decimal.digits(0..1).chain([b'.']).chain(decimal.digits(1..digits)));
+        write!(text, "e{:+04}", decimal.point - 1).expect("writing to memory cannot fail");
     } else {
-        "-Inf"
+        // `1.50`; with no decimals, no point either.
+        let decimal = Decimal::rounded(x, |point| point + decimals as isize);
+        text.extend(minus.into_iter().chain(decimal.digits(decimal.point.min(1) - 1..decimal.point)));
+        text.extend((decimals > 0).then_some(b'.'));
+        text.extend(decimal.digits(decimal.point..decimal.point + decimals as isize));
     }
-    .to_owned()
-}
-
-/// ` 1.5000e+000`, with as many digits as fill the width.
-fn floating(x: f64, width: Word) -> String {
-    if !x.is_finite() {
-        return not_finite(x);
-    }
-    let digits = width.saturating_sub(" .e+000".len() as Word).clamp(2, SIGNIFICANT as Word) as isize;
-    let decimal = Decimal::rounded(x, |_| digits);
-    let sign = if x.is_sign_negative() { '-' } else { ' ' };
-    format!("{sign}{}.{}e{:+04}", decimal.digits(0..1), decimal.digits(1..digits), decimal.point - 1)
-}
-
-/// `1.50`; with no decimals, no point either.
-fn fixed(x: f64, decimals: usize) -> String {
-    if !x.is_finite() {
-        return not_finite(x);
-    }
-    let decimal = Decimal::rounded(x, |point| point + decimals as isize);
-    let whole = decimal.digits(decimal.point.min(1) - 1..decimal.point);
-    let fraction = decimal.digits(decimal.point..decimal.point + decimals as isize);
-    format!("{}{whole}{}{fraction}", if x.is_sign_negative() { "-" } else { "" }, if decimals > 0 { "." } else { "" })
 }

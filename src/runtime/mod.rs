@@ -194,7 +194,7 @@ impl<'a> Runtime<'a> {
 
             Service::Format(format) => process.extra().unwritten.add(format, request.operands, self.memory)?,
             Service::Write => self.files.write(&mut process.extra().unwritten)?,
-            Service::File(op, payload) => reply = self.files.operate(op, payload, a)?,
+            Service::File(op, payload) => reply = self.files.operate(op, payload, a, b)?,
         }
         Ok(Served::Reply(reply))
     }

@@ -72,12 +72,17 @@ impl<'a> TextReader<'a> {
         Ok(())
     }
 
-    /// The next byte, `\n` at the end of each line, and `None` at the end of the text.
-    pub fn peek(&mut self) -> Scanned<Option<u8>> {
+    /// The rest of the line with its `\n`, and nothing at the end of the text.
+    #[inline]
+    pub fn upcoming(&mut self) -> Scanned<&[u8]> {
         if self.is_drained() {
             self.fetch_line()?;
         }
-        Ok(self.line.get(self.at).copied())
+        Ok(&self.line[self.at..])
+    }
+
+    pub fn peek(&mut self) -> Scanned<Option<u8>> {
+        Ok(self.upcoming()?.first().copied())
     }
 
     pub fn next(&mut self) -> Scanned<Option<u8>> {

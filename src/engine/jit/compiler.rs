@@ -54,7 +54,7 @@ impl Helper {
     /// Its address, parameters and results.
     fn describe(self) -> (*const u8, &'static [Type], &'static [Type]) {
         match self {
-            Helper::Serve => (context::serve as _, &[I64; 3], &[I64]),
+            Helper::Serve => (context::serve as _, &[I64; 7], &[I64]),
             Helper::Save => (context::save as _, &[I64; 4], &[]),
             Helper::Vector => (context::vector as _, &[I64; 3], &[I64]),
             Helper::FinishStrip => (context::finish_strip as _, &[I64; 5], &[I64]),

@@ -62,18 +62,19 @@ impl<'c, 'a> Context<'c, 'a> {
     /// The request that the innermost call left with. There is none if it only left for another piece.
     pub fn take_request(&mut self, strand: &Strand) -> Option<Request> {
         let site = *strand.sites.last().filter(|_| std::mem::take(&mut self.is_door) == 0)?;
-        Some(self.state.failure.take().unwrap_or_else(|| self.request(site)))
+        Some(self.state.failure.take().unwrap_or_else(|| self.request(site, self.operands)))
     }
 
-    fn request(&self, site: Site) -> Request {
+    #[inline]
+    fn request(&self, site: Site, operands: [Word; 4]) -> Request {
         let line = self.state.executable.line(site);
-        Request { service: line.inst.service().expect("it has asked"), operands: self.operands, span: line.span }
+        Request { service: line.inst.service().expect("it has asked"), operands, span: line.span }
     }
 }
 
 /// Makes the request of a line. Gives 0 with the reply in the context, or [`UNWINDING`].
-pub extern "C" fn serve(context: &mut Context, site: Word, work: u64) -> i64 {
-    let request = context.request(Site::from_word(site));
+pub extern "C" fn serve(context: &mut Context, site: Word, work: u64, a: Word, b: Word, c: Word, d: Word) -> i64 {
+    let request = context.request(Site::from_word(site), [a, b, c, d]);
     context.server.serve(&request, work).map(|reply| context.reply = reply).map_or(UNWINDING, |()| 0)
 }
 

@@ -126,9 +126,10 @@ impl Translator<'_, '_> {
         if !has_reply {
             return self.ask_and_leave(operands);
         }
-        self.put_operands(operands);
-        let (site, work) = (self.site_word(), self.work_so_far());
-        let status = self.helper(Helper::Serve, &[self.context, site, work])[0];
+        let mut arguments = vec![self.context, self.site_word(), self.work_so_far()];
+        arguments.extend(operands.iter().map(|&operand| self.as_kind(I64, operand)));
+        arguments.resize(7, self.operand(0.into()));
+        let status = self.helper(Helper::Serve, &arguments)[0];
         self.save_if_unwinding(status);
         if let Some(dst) = dst {
             let reply =

@@ -8,7 +8,7 @@ use crate::isa::{Access, Address, Callee, Code, CodeId, Inst, Label, Operand, Or
 use crate::runtime::memory::{GRANULE_BITS, Memory};
 use crate::runtime::request::Allowance;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{F64, I32, I64};
+use cranelift_codegen::ir::types::{I32, I64, Type};
 use cranelift_codegen::ir::{
     Block, FuncRef, Function, InstBuilder, JumpTableData, MemFlagsData, StackSlot, StackSlotData, StackSlotKind, Value,
 };
@@ -156,7 +156,7 @@ impl Translator<'_, '_> {
             Inst::Binary { op, dst, a, b } => self.define(dst, |this| this.binary(op, a, b)),
             Inst::Min { dst, a, b } => self.define(dst, |this| {
                 let (a, b) = (this.operand(a), this.operand(b));
-                this.b.ins().smin(a, b)
+                this.b.ins().umin(a, b)
             }),
             Inst::Load { dst, from, access } => self.define(dst, |this| {
                 this.guard(access, from, None);
@@ -248,12 +248,18 @@ impl Translator<'_, '_> {
     }
 
     /// Sets a register. A REAL may come as its bits.
-    pub fn set(&mut self, dst: Reg, mut value: Value) {
-        if dst.is_real && self.b.func.dfg.value_type(value) == I64 {
-            value = self.b.ins().bitcast(F64, MemFlagsData::new(), value);
-        }
-        let variable = self.variable(dst);
+    pub fn set(&mut self, dst: Reg, value: Value) {
+        let (variable, value) = (self.variable(dst), self.as_kind(value_type(dst.is_real), value));
         self.b.def_var(variable, value);
+    }
+
+    /// The same bits, as an integer or as a REAL.
+    pub fn as_kind(&mut self, kind: Type, value: Value) -> Value {
+        if self.b.func.dfg.value_type(value) == kind {
+            value
+        } else {
+            self.b.ins().bitcast(kind, MemFlagsData::new(), value)
+        }
     }
 
     fn define(&mut self, dst: Reg, compute: impl FnOnce(&mut Self) -> Value) {

@@ -4,7 +4,7 @@ use super::Lower;
 use super::expression::ANY;
 use super::place::{Location, Memory, in_memory};
 use crate::ir::*;
-use crate::isa::{Access, Address, Failure, FileOp, Format, Operand, Payload, Service};
+use crate::isa::{Access, Failure, FileOp, Format, Operand, Payload, Service};
 
 impl<'a> Lower<'a, '_> {
     pub(super) fn file_payload(&self, file: TypeId) -> Payload {
@@ -21,10 +21,10 @@ impl<'a> Lower<'a, '_> {
             let location = self.locate(target);
             self.at(target.span, |this| match this.types()[place.ty] {
                 Type::File(component) => {
-                    // GET fails at the end of the file, before the variable is touched.
-                    this.b.request(Service::File(FileOp::Buffer, payload), &[file]);
-                    this.b.request(Service::File(FileOp::Get, payload), &[file]);
-                    this.take_component(buffer(file), component, location, target.ty);
+                    let copy = this.temporary(payload.words());
+                    let address = this.freely(|this| this.b.sum(copy));
+                    this.b.request(Service::File(FileOp::ReadComponent, payload), &[file, address]);
+                    this.take_component(copy.into(), component, location, target.ty);
                 }
                 _ => {
                     let op = match this.types().host(target.ty) {
@@ -118,9 +118,4 @@ impl<'a> Lower<'a, '_> {
         let operands: Vec<Operand> = [file, value, width].into_iter().chain(last).collect();
         self.b.request(Service::Format(format), &operands);
     }
-}
-
-/// The buffer variable of the file at an address.
-fn buffer(file: Operand) -> Memory {
-    Address::from(file).plus(1).into()
 }

@@ -124,6 +124,7 @@ impl<'a> Lower<'a, '_> {
         let effects = facts.summaries.gather(self.program, &facts.calls, |v| v.statements(body));
         let written =
             effects.iter().filter(|(_, effect)| effect.writes).flat_map(|(&named, _)| facts.aliases.resolve(named));
-        memory.access.order == Order::Private && !{ written }.any(|storage| storage == Storage::Variable(index))
+        memory.access.order == Order::Private
+            && !{ written }.any(|storage| storage == Storage::Variable(index) || storage == Storage::Anything)
     }
 }

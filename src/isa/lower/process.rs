@@ -71,7 +71,7 @@ impl<'a> Lower<'a, '_> {
         let first = self.b.copy(from);
         let top = self.b.here();
         let last = size.map(|size| {
-            let (left, more) = (self.b.binary(BinaryOp::Sub, to, first), self.b.subtract(size, 1));
+            let (left, more) = (self.b.subtract(to, first), self.b.subtract(size, 1));
             let extra = self.b.define(false, |dst| Inst::Min { dst, a: left, b: more });
             self.b.define(false, |dst| Inst::Binary {
                 op: BinaryOp::WrappingAdd,

@@ -37,6 +37,7 @@ impl<'g> Wording<'g> {
             (Storage::Variable(variable), _) => self.program.variables[variable].name.clone(),
             (Storage::Heap, Some(place)) => format!("{}^", self.program.variables[place.root].name).into(),
             (Storage::Heap, None) => "the heap".into(),
+            (Storage::Anything, _) => "some variable".into(),
         }
     }
 
