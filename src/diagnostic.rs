@@ -2,6 +2,8 @@
 
 use crate::source::Span;
 use std::fmt;
+use std::str::FromStr;
+use strum::IntoEnumIterator;
 
 /// The kinds of diagnostic. `mpas explain` has a page for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter)]
@@ -70,6 +72,16 @@ impl Code {
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}{:04}", if self.is_warning() { 'W' } else { 'E' }, *self as u16)
+    }
+}
+
+/// `E0204` in any letter case, or the number alone.
+impl FromStr for Code {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Code, Self::Err> {
+        let is_it = |code: &Code| code.to_string().eq_ignore_ascii_case(text) || text.parse() == Ok(*code as u16);
+        Code::iter().find(is_it).ok_or("there is no such code; `mpas explain` lists them")
     }
 }
 

@@ -60,6 +60,14 @@ impl Source {
         Position { line, column }
     }
 
+    /// How far in `span` starts, if it is the first thing on its line.
+    pub fn indentation(&self, span: Span) -> Option<usize> {
+        let before = &self.text[..self.range(span).start];
+        let (rest, blanks) = before.split_at(before.trim_end_matches([' ', '\t', '\u{A0}']).len());
+        let advance = |column: usize, blank| if blank == '\t' { (column + 1).next_multiple_of(8) } else { column + 1 };
+        (rest.is_empty() || rest.ends_with('\n')).then(|| blanks.chars().fold(0, advance))
+    }
+
     /// The text of a line, without its end.
     pub fn line(&self, line: usize) -> &str {
         self.text[self.line_starts[line - 1]..].lines().next().unwrap_or("")

@@ -2,7 +2,7 @@
 
 use super::scope::Symbol;
 use super::{Checked, Checker, all};
-use crate::diagnostic::{Code, Diagnostic, count};
+use crate::diagnostic::{Code, Diagnostic, count, list};
 use crate::ir::*;
 use crate::source::Span;
 use crate::syntax::ast;
@@ -36,10 +36,7 @@ impl<'a> Checker<'a> {
             (_, Symbol::Standard(standard)) if standard.is_function() => {
                 self.standard_function(standard, arguments, span)
             }
-            (None, Symbol::Variable(_) | Symbol::Field { .. }) => {
-                let help = format!("a subscript stands in square brackets: `{}[i]`", name.text);
-                Err(self.report(self.wrong_kind_error(name, "a function").help(help)))
-            }
+            (None, Symbol::Variable(_) | Symbol::Field { .. }) => Err(self.round_subscript(name)),
             (_, Symbol::Type(_)) => {
                 Err(self
                     .report(self.wrong_kind_error(name, "a function").help("TRUNC, ROUND, ORD and CHR convert values")))
@@ -70,6 +67,9 @@ impl<'a> Checker<'a> {
             _ if self.is_routine(&symbol) => {
                 Err(self.report(self.wrong_kind_error(name, "a procedure").help("assign its result to a variable")))
             }
+            (_, Symbol::Variable(_) | Symbol::Field { .. }) => {
+                Err(self.report(self.wrong_kind_error(name, "a procedure").help("assign to it with `:=`")))
+            }
             _ => Err(self.wrong_kind(name, "a procedure")),
         }
     }
@@ -92,7 +92,9 @@ impl<'a> Checker<'a> {
             );
             let mut error = Diagnostic::new(Code::Arguments, span, message);
             if let Some(declared) = self.scopes.get(name.text).and_then(|binding| binding.span) {
-                error = error.related(declared, "declared here");
+                let names: Vec<&str> = parameters.iter().map(|&id| &*self.program.variables[id].name).collect();
+                let with = if names.is_empty() { "no parameters".to_owned() } else { list(&names, "and") };
+                error = error.related(declared, format!("declared here, with {with}"));
             }
             if written.is_empty() && callee == Callee::Routine(self.routine) && signature.result.is_some() {
                 error =

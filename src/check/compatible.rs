@@ -53,6 +53,11 @@ impl Checker<'_> {
         to: TypeId,
         explain: impl FnOnce(Diagnostic) -> Diagnostic,
     ) -> Checked<Expr> {
+        self.converted(value, to).map_err(|error| self.report(explain(*error)))
+    }
+
+    /// The same, with the error not yet reported.
+    pub(super) fn converted(&self, value: Expr, to: TypeId) -> Result<Expr, Box<Diagnostic>> {
         let (types, from, span) = (self.types(), value.ty, value.span);
         if self.same(from, to) || (from == TypeId::NIL && matches!(types[to], Type::Pointer(_))) {
             return Ok(value);
@@ -68,7 +73,7 @@ impl Checker<'_> {
         }
         let (found, wanted) = (self.show_type_of(&value), types.show(to));
         let mut error = Diagnostic::new(Code::TypeMismatch, span, format!("expected {wanted}, but this is {found}"));
-        error = explain(error);
+        error = error.label(format!("this is {found}"));
         if from == TypeId::REAL && types.host(to) == TypeId::INTEGER {
             error = error.help(match value.kind {
                 ExprKind::Binary(BinaryOp::RealDiv, ..) => "`/` always gives a REAL; DIV divides integers",
@@ -84,8 +89,12 @@ impl Checker<'_> {
             error = error.note("a CHAR is one byte, and a letter outside ASCII takes two or more in UTF-8");
         } else if matches!((&types[from], &types[to]), (Type::Record(_), Type::Record(_))) {
             error = error.note("records declared apart are different types, whatever their fields");
+        } else if matches!(value.kind, ExprKind::Text(_)) && types.host(to) == TypeId::CHAR {
+            error = error.help("a CHAR holds one character; for more, declare `PACKED ARRAY [1..20] OF CHAR`");
+        } else if matches!(types[from], Type::Array { element, .. } if self.same(element, to)) {
+            error = error.help("choose one element with a subscript: `a[i]`");
         }
-        Err(self.report(error))
+        Err(Box::new(error))
     }
 
     /// Adds a range check to an ordinal or a set, unless it is sure to pass.

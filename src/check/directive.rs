@@ -41,7 +41,7 @@ impl<'a> Checker<'a> {
             }
             _ => (None, written),
         };
-        let symbol = |name: ast::Name| self.scopes.get(name.text).map(|binding| (binding.symbol.clone(), binding.span));
+        let symbol = |name: ast::Name| self.scopes.get(name.text).map(|binding| (binding.symbol, binding.span));
         let value = match value.kind {
             ExprKind::Name(name) => {
                 let number = match symbol(name) {

@@ -128,8 +128,19 @@ impl<'a> Checker<'a> {
                     let ty = this.program.field(record.ty, position).ty;
                     Ok(record.select(Selector::Field(position), ty, span))
                 }
+                Symbol::Constant(_) => {
+                    let help = "a constant cannot be changed or taken apart; declare a variable in a VAR section";
+                    Err(this.report(this.wrong_kind_error(name, "a variable").help(help)))
+                }
                 _ => Err(this.wrong_kind(name, "a variable")),
             },
+            ast::ExprKind::Call(name, _)
+                if this
+                    .lookup(name)
+                    .map(|symbol| matches!(symbol, Symbol::Variable(_)) && !this.is_routine(&symbol))? =>
+            {
+                Err(this.round_subscript(name))
+            }
             ast::ExprKind::Index(array, indices) => {
                 let array = this.place(array)?;
                 indices.iter().try_fold(array, |array, index| this.element(array, index, span))
@@ -154,6 +165,12 @@ impl<'a> Checker<'a> {
         })
     }
 
+    /// `a(i)` for `a[i]`.
+    pub(super) fn round_subscript(&mut self, name: ast::Name) -> Reported {
+        let help = format!("a subscript stands in square brackets: `{}[i]`", name.text);
+        self.report(self.wrong_kind_error(name, "a function").help(help))
+    }
+
     fn element(&mut self, array: Place, index: &ast::Expr<'a>, span: Span) -> Checked<Place> {
         let Type::Array { index: index_type, element } = self.types()[array.ty] else {
             return Err(self.bad_selector(&array, index.span, "a subscript follows an array"));
@@ -166,7 +183,7 @@ impl<'a> Checker<'a> {
         let Type::Record(record) = &self.types()[place.ty] else {
             return Err(self.bad_selector(&place, name.span, "a field follows a record"));
         };
-        let Some(position) = record.fields.iter().position(|field| field.name.eq_ignore_ascii_case(name.text)) else {
+        let Some(&position) = self.field_names[&place.ty].get(&name.text.to_ascii_lowercase()) else {
             let names: Vec<&str> = record.fields.iter().map(|field| &*field.name).collect();
             let message = format!("{} has no field `{}`", self.types().show(place.ty), name.text);
             let mut error = Diagnostic::new(Code::UnknownName, name.span, message).suggest(name.text, &names);

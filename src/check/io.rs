@@ -15,6 +15,10 @@ impl<'a> Checker<'a> {
         out: &mut Vec<Stmt>,
     ) -> Checked<()> {
         let written = self.plain(written)?;
+        if let Some(prompt) = written.iter().find(|target| matches!(target.kind, ast::ExprKind::String(_))) {
+            let error = Diagnostic::new(Code::NotAVariable, prompt.span, "READ takes only variables");
+            return Err(self.report(error.help("print the prompt with WRITE first")));
+        }
         let mut places = all(written.into_iter().map(|target| self.target(target)))?;
         let file = match places.first() {
             Some(first) if self.types().component(first.ty).is_some() => places.remove(0),

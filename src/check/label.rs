@@ -8,6 +8,9 @@ use crate::source::Span;
 use crate::syntax::ast;
 use rustc_hash::FxHashMap;
 
+/// As ISO 7185 and Turbo Pascal have it.
+const LAST_LABEL: Word = 9999;
+
 #[derive(Default)]
 pub struct Labels {
     /// The sequences of the routine body being checked, numbered as they open: each one's parent.
@@ -54,6 +57,9 @@ fn as_name(label: ast::Label, number: &str) -> ast::Name<'_> {
 
 impl<'a> Checker<'a> {
     pub(super) fn declare_label(&mut self, label: ast::Label) {
+        if label.number > LAST_LABEL {
+            self.error(Code::Goto, label.span, format!("a label is a number from 0 to {LAST_LABEL}"));
+        }
         let id = self.program.labels.push(Label { number: label.number, routine: self.routine });
         self.declare(as_name(label, &label.number.to_string()), Symbol::Label(id));
     }

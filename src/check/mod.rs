@@ -18,6 +18,7 @@ mod routine;
 mod scope;
 mod statement;
 mod types;
+mod unknown;
 
 pub use directive::directives;
 
@@ -28,7 +29,8 @@ use crate::source::Span;
 use crate::syntax::ast;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use scope::{Binding, Scopes, Symbol};
+use scope::{Binding, FieldNames, Scopes, Symbol};
+use std::collections::BTreeMap;
 
 /// A parsed program with all that it depends on.
 #[derive(Clone, Copy)]
@@ -76,8 +78,11 @@ struct Checker<'a> {
     dangling: Vec<(TypeId, ast::Name<'a>)>,
     /// Pointer types whose target never was.
     broken_pointers: FxHashSet<TypeId>,
-    /// Routines declared FORWARD, with the names that their parameter lists declare.
-    forward: FxHashMap<RoutineId, Vec<(String, Binding)>>,
+    field_names: FxHashMap<TypeId, FieldNames>,
+    /// The names reported as not declared, each with the routine and the place of its use.
+    unknown_names: Vec<(String, RoutineId, Span)>,
+    /// The current routine's FORWARD declarations by their places, with the names that their parameters declare.
+    forward: BTreeMap<Span, (RoutineId, Vec<(String, Binding)>)>,
     assigned_results: FxHashSet<RoutineId>,
     labels: label::Labels,
     /// The indices of the enclosing FOR loops, with their heads.
@@ -105,7 +110,9 @@ impl<'a> Checker<'a> {
             nesting: 0,
             dangling: Vec::new(),
             broken_pointers: FxHashSet::default(),
-            forward: FxHashMap::default(),
+            field_names: FxHashMap::default(),
+            unknown_names: Vec::new(),
+            forward: BTreeMap::new(),
             assigned_results: FxHashSet::default(),
             labels: label::Labels::default(),
             loop_indices: Vec::new(),
@@ -172,11 +179,16 @@ impl<'a> Checker<'a> {
         &self.program.types
     }
 
+    /// From here on nothing is shown, so no time should go into wording it.
+    fn has_said_enough(&self) -> bool {
+        self.diagnostics.len() > limits::DIAGNOSTICS
+    }
+
     fn report(&mut self, diagnostic: Diagnostic) -> Reported {
         let is_repeat = |earlier: &Diagnostic| {
             earlier.code == diagnostic.code && (earlier.span == diagnostic.span || earlier.code == Code::CompilerLimit)
         };
-        if self.diagnostics.len() <= limits::DIAGNOSTICS && !self.diagnostics.iter().any(is_repeat) {
+        if !self.has_said_enough() && !self.diagnostics.iter().any(is_repeat) {
             self.diagnostics.push(diagnostic);
         }
         Reported
@@ -188,7 +200,9 @@ impl<'a> Checker<'a> {
 
     /// Every recursion of the checker passes through here, so no later pass meets a deeper tree.
     fn nested<T>(&mut self, span: Span, check: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
-        if self.nesting >= limits::NESTING {
+        if self.has_said_enough() {
+            return Err(Reported);
+        } else if self.nesting >= limits::NESTING {
             return Err(self.too_deep(span));
         }
         self.nesting += 1;

@@ -66,8 +66,8 @@ impl<'a> Checker<'a> {
         while let Some(statement) = pending.pop() {
             match statement.kind {
                 ast::StmtKind::For { head, body, .. } => {
-                    if let Some(&Symbol::Variable(shared)) =
-                        self.scopes.get(head.index.text).map(|binding| &binding.symbol)
+                    if let Some(Symbol::Variable(shared)) =
+                        self.scopes.get(head.index.text).map(|binding| binding.symbol)
                         && self.scopes.get_here(head.index.text).is_none()
                         && let Variable { kind: VariableKind::Own, ty, name, span, .. } =
                             self.program.variables[shared].clone()

@@ -30,36 +30,33 @@ impl<'a> Checker<'a> {
         }
         // The name may have been bound as broken, so a FORWARD declaration is found by its place.
         let declared = self.scopes.get_here(name.text).and_then(|binding| binding.span);
-        let earlier =
-            declared.and_then(|span| self.forward.keys().copied().find(|&id| self.program.routines[id].span == span));
-        let (id, parameters) = match (earlier, body) {
-            (Some(id), ast::Body::Block(_)) => {
+        let earlier = declared.filter(|_| matches!(body, ast::Body::Block(_))).and_then(|at| self.forward.remove(&at));
+        let (id, parameters) = match earlier {
+            Some((id, parameters)) => {
                 self.repeats_heading(heading, id);
-                (id, self.forward.remove(&id).unwrap_or_default())
+                (id, parameters)
             }
-            _ => self.heading(heading),
+            None => self.heading(heading),
         };
-        let ast::Body::Block(block) = body else {
-            self.forward.insert(id, parameters);
-            return match body {
-                ast::Body::Word(word) if !word.text.eq_ignore_ascii_case("forward") => {
-                    self.forward.remove(&id);
-                    Err(self.error(
-                        Code::RoutineBody,
-                        word.span,
-                        "a routine's heading is followed by its block, or by FORWARD",
-                    ))
-                }
-                _ => Ok(()),
-            };
+        let block = match body {
+            ast::Body::Block(block) => block,
+            ast::Body::Word(word) if !word.text.eq_ignore_ascii_case("forward") => {
+                let message = "a routine's heading is followed by its block, or by FORWARD";
+                let error = Diagnostic::new(Code::RoutineBody, word.span, message);
+                return Err(self.report(error.suggest(word.text, ["FORWARD"])));
+            }
+            _ => {
+                self.forward.insert(name.span, (id, parameters));
+                return Ok(());
+            }
         };
-        let outer = std::mem::replace(&mut self.routine, id);
+        let outer = (std::mem::replace(&mut self.routine, id), std::mem::take(&mut self.forward));
         let errors = self.diagnostics.len();
         self.scopes.open();
         self.scopes.restore(&parameters);
         self.block(block);
         self.scopes.close();
-        self.routine = outer;
+        (self.routine, self.forward) = outer;
         if self.program.routines[id].result.is_some()
             && !self.assigned_results.contains(&id)
             && self.diagnostics.len() == errors
@@ -107,13 +104,9 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn missing_bodies(&mut self) {
-        let is_here = |id: &RoutineId| self.program.routines[*id].parent == Some(self.routine);
-        let mut missing: Vec<RoutineId> = self.forward.keys().copied().filter(is_here).collect();
-        missing.sort();
-        for id in missing {
-            self.forward.remove(&id);
-            let Routine { name, span, .. } = &self.program.routines[id];
-            self.error(Code::RoutineBody, *span, format!("`{name}` is announced here, but its body never follows"));
+        for (span, (id, _)) in std::mem::take(&mut self.forward) {
+            let name = &self.program.routines[id].name;
+            self.error(Code::RoutineBody, span, format!("`{name}` is announced here, but its body never follows"));
         }
     }
 
@@ -153,7 +146,8 @@ impl<'a> Checker<'a> {
                 let ty = self.parameter_type(group.ty).and_then(|ty| match self.types().resource(ty) {
                     Some(resource) => {
                         let error = self.not_copyable(ty, resource, group.names[0].span, "passed by value");
-                        Err(self.report(error.help(format!("write `VAR {}`", group.names[0].text))))
+                        let error = error.label(format!("write `VAR {}`", group.names[0].text));
+                        Err(self.report(error.note("without VAR the routine would get a copy, not the caller's own")))
                     }
                     None => Ok(ty),
                 });

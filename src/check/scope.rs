@@ -7,6 +7,7 @@ use crate::ir::*;
 use crate::source::Span;
 use crate::syntax::ast;
 use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
 #[derive(Clone, Debug)]
 pub enum Symbol {
@@ -33,12 +34,26 @@ pub struct Binding {
     spelling: Name,
 }
 
+/// A record's fields by their names in lower case, with their positions.
+pub type FieldNames = Rc<FxHashMap<String, usize>>;
+
+/// The scope of a WITH. Its fields are looked up, not bound, so that opening one takes no time.
+struct With {
+    depth: usize,
+    fields: FieldNames,
+    alias: VariableId,
+    span: Span,
+}
+
 #[derive(Default)]
 pub struct Scopes {
     /// For each name in lower case, its bindings with their depths, the innermost last.
     bindings: FxHashMap<String, Vec<(usize, Binding)>>,
     /// The names bound in each open scope.
     open: Vec<Vec<String>>,
+    withs: Vec<With>,
+    /// Where each name was last declared in a scope that has been closed.
+    closed: FxHashMap<String, Span>,
 }
 
 impl Scopes {
@@ -46,9 +61,17 @@ impl Scopes {
         self.open.push(Vec::new());
     }
 
+    pub fn open_with(&mut self, fields: FieldNames, alias: VariableId, span: Span) {
+        self.open();
+        self.withs.push(With { depth: self.open.len(), fields, alias, span });
+    }
+
     pub fn close(&mut self) {
+        self.withs.pop_if(|with| with.depth == self.open.len());
         for name in self.open.pop().unwrap_or_default() {
-            self.bindings.get_mut(&name).and_then(Vec::pop);
+            if let Some((_, Binding { span: Some(span), .. })) = self.bindings.get_mut(&name).and_then(Vec::pop) {
+                self.closed.insert(name, span);
+            }
         }
     }
 
@@ -61,8 +84,15 @@ impl Scopes {
         self.open.last_mut().expect("the scope of the built-ins stays open").push(key);
     }
 
-    pub fn get(&self, name: &str) -> Option<&Binding> {
-        self.bindings.get(&name.to_ascii_lowercase())?.last().map(|(_, binding)| binding)
+    pub fn get(&self, name: &str) -> Option<Binding> {
+        let key = name.to_ascii_lowercase();
+        let bound = self.bindings.get(&key).and_then(|bindings| bindings.last());
+        let mut nearer = self.withs.iter().rev().take_while(|with| bound.is_none_or(|(depth, _)| *depth < with.depth));
+        let field = nearer.find_map(|with| {
+            let symbol = Symbol::Field { alias: with.alias, position: *with.fields.get(&key)? };
+            Some(Binding { symbol, span: Some(with.span), spelling: name.into() })
+        });
+        field.or_else(|| bound.map(|(_, binding)| binding.clone()))
     }
 
     /// The binding of `name`, if the innermost scope made it.
@@ -74,16 +104,24 @@ impl Scopes {
     /// A copy of the innermost scope, for [`Scopes::restore`].
     pub fn innermost(&self) -> Vec<(String, Binding)> {
         let names = self.open.last().into_iter().flatten();
-        names.filter_map(|name| Some((name.clone(), self.get(name)?.clone()))).collect()
+        names.filter_map(|name| Some((name.clone(), self.get(name)?))).collect()
     }
 
     pub fn restore(&mut self, bindings: &[(String, Binding)]) {
         bindings.iter().for_each(|(key, binding)| self.insert(key.clone(), binding.clone()));
     }
 
-    fn visible(&self) -> impl Iterator<Item = &Name> {
-        let innermost = self.bindings.values().filter_map(|bindings| bindings.last());
-        innermost.filter(|(_, binding)| !matches!(binding.symbol, Symbol::Broken)).map(|(_, binding)| &binding.spelling)
+    /// The names that mean something here.
+    pub fn visible(&self) -> impl Iterator<Item = &str> {
+        let innermost = self.bindings.values().filter_map(|bindings| bindings.last()).map(|(_, binding)| binding);
+        let bound = innermost.filter(|binding| !matches!(binding.symbol, Symbol::Broken | Symbol::Label(_)));
+        let fields = self.withs.iter().flat_map(|with| with.fields.keys().map(String::as_str));
+        bound.map(|binding| &*binding.spelling).chain(fields)
+    }
+
+    /// A declaration of `name` that has gone out of scope.
+    pub fn out_of_scope(&self, name: &str) -> Option<Span> {
+        self.closed.get(&name.to_ascii_lowercase()).copied()
     }
 }
 
@@ -103,6 +141,7 @@ impl Checker<'_> {
             });
             self.scopes.bind(name.text, Some(first), Symbol::Broken);
         } else {
+            self.explain_early_uses(name, &symbol);
             self.scopes.bind(name.text, Some(name.span), symbol);
         }
     }
@@ -110,18 +149,8 @@ impl Checker<'_> {
     pub(super) fn lookup(&mut self, name: ast::Name) -> Checked<Symbol> {
         match self.scopes.get(name.text) {
             Some(Binding { symbol: Symbol::Broken, .. }) => Err(Reported),
-            Some(binding) => Ok(binding.symbol.clone()),
-            None if self.diagnostics.len() > crate::limits::DIAGNOSTICS => Err(Reported),
-            None => {
-                let error = Diagnostic::new(Code::UnknownName, name.span, format!("`{}` is not declared", name.text));
-                let error = match foreign_name(&name.text.to_ascii_lowercase()) {
-                    Some(help) => error.help(help),
-                    None => error.suggest(name.text, self.scopes.visible()),
-                };
-                // Once in this scope is enough.
-                self.scopes.bind(name.text, None, Symbol::Broken);
-                Err(self.report(error))
-            }
+            Some(binding) => Ok(binding.symbol),
+            None => Err(self.unknown(name)),
         }
     }
 
@@ -166,33 +195,4 @@ impl Checker<'_> {
             format!("`{}` is declared here as {}", variable.name, self.types().show(variable.ty)),
         )
     }
-}
-
-/// What to write for a name from C or Turbo Pascal.
-fn foreign_name(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "string" | "ansistring" | "shortstring" => "a string has a fixed length here: `PACKED ARRAY [1..20] OF CHAR`",
-        "int" | "long" | "longint" | "int64" | "smallint" | "shortint" | "cardinal" | "word" => {
-            "write INTEGER, which has 64 bits"
-        }
-        "byte" => "write the subrange `0..255`",
-        "float" | "double" | "single" | "extended" => "write REAL, which is an IEEE double",
-        "bool" => "write BOOLEAN",
-        "null" => "write NIL",
-        "inc" | "dec" => "write it out: `i := i + 1`",
-        "printf" | "print" | "println" | "puts" => "write WRITE or WRITELN",
-        "scanf" => "write READ or READLN",
-        "return" | "result" => "a function gives its result by assigning to its own name",
-        "break" | "continue" | "exit" | "halt" => "leave through the loop's condition, or by a GOTO to a LABEL",
-        "length" | "high" | "low" | "sizeof" => {
-            "keep an array's bounds in CONSTs, or take them as a conformant parameter"
-        }
-        "pi" => "declare `CONST pi = 4 * ARCTAN(1);`",
-        "pow" | "power" => "write SQR(x), or EXP(y * LN(x))",
-        "malloc" | "getmem" => "write NEW(p)",
-        "free" | "freemem" => "write DISPOSE(p)",
-        "assign" | "close" => "name the file in the program's heading, and bind it with `--file name=path`",
-        "self" | "myid" | "processors" | "seqon" | "seqoff" => "the built-in name starts with `%`",
-        _ => return None,
-    })
 }

@@ -84,8 +84,8 @@ impl<'a> Checker<'a> {
             _ => place.ty,
         };
         self.require_copyable(ty, place.span, "assigned")?;
-        let declaration = self.with_declaration(Diagnostic::new(Code::TypeMismatch, span, ""), place.root).remarks;
-        let value = self.coerce(value, ty, |error| Diagnostic { remarks: declaration, ..error })?;
+        let value =
+            self.converted(value, ty).map_err(|error| self.report(self.with_declaration(*error, place.root)))?;
         Ok(if ty == place.ty { StmtKind::Assign { place, value } } else { send(place, value, span).kind })
     }
 
@@ -202,12 +202,7 @@ impl<'a> Checker<'a> {
         let record = self.place_of(records[0], "a record", |ty| matches!(ty, Type::Record(_)))?;
         let name = self.program.variables[record.root].name.clone();
         let alias = self.new_variable(ast::Name { text: &name, span: record.span }, record.ty, VariableKind::Alias);
-        self.scopes.open();
-        if let Type::Record(Record { fields, .. }) = &self.program.types[record.ty] {
-            for (position, field) in fields.iter().enumerate() {
-                self.scopes.bind(&field.name, Some(record.span), Symbol::Field { alias, position });
-            }
-        }
+        self.scopes.open_with(self.field_names[&record.ty].clone(), alias, record.span);
         let body = match &records[1..] {
             [] => Ok(self.statements(&[body])),
             rest => self.nested(span, |this| this.with(rest, body, span)).map(|kind| vec![Stmt { kind, span }]),

@@ -8,6 +8,7 @@ use crate::limits;
 use crate::source::Span;
 use crate::syntax::ast::{self, TypeKind};
 use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
 /// A record while its fields are gathered.
 #[derive(Default)]
@@ -34,7 +35,10 @@ impl<'a> Checker<'a> {
             TypeKind::Record(fields) => {
                 let mut layout = Layout::default();
                 let shape = this.field_list(fields, 0, &mut layout)?;
-                this.new_type(Type::Record(Record { fields: layout.fields, shape }), ty.span)
+                let names = layout.fields.iter().map(|field| field.name.to_ascii_lowercase()).zip(0..).collect();
+                let record = this.new_type(Type::Record(Record { fields: layout.fields, shape }), ty.span)?;
+                this.field_names.insert(record, Rc::new(names));
+                Ok(record)
             }
             TypeKind::Pointer(target) => {
                 let pointer = this.program.types.add(Type::Pointer(TypeId::INTEGER));

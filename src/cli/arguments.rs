@@ -1,6 +1,7 @@
 //! The command line.
 
 use crate::compile;
+use crate::diagnostic::Code;
 use crate::engine::simd::Simd;
 use crate::run::EngineKind;
 use crate::transform::Level;
@@ -62,6 +63,9 @@ pub enum Command {
         #[command(flatten)]
         machine: Machine,
     },
+    /// Explain an error or a warning, with an example; with no code, list them all
+    #[command(after_help = "Example:\n  mpas explain E0204")]
+    Explain { code: Option<Code> },
 }
 
 #[derive(Clone, Copy, ValueEnum)]

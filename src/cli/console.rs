@@ -79,12 +79,19 @@ impl Console {
             .for_each(|warning| self.diagnostic(warning));
     }
 
+    pub fn point_to_explanation(&self, errors: &[Diagnostic]) {
+        if let (Some(line), Format::Text) = (report::diagnostics::pointer(errors), self.format) {
+            self.remark(&line);
+        }
+    }
+
     /// Shows why a compilation failed. An error in an option is the call's fault, not the source's.
     pub fn errors(&self, errors: &[Diagnostic]) -> Failure {
         errors.iter().take(limits::DIAGNOSTICS).for_each(|error| self.diagnostic(error));
         if errors.len() > limits::DIAGNOSTICS && self.format == Format::Text {
             self.remark(&format!("There are more errors than these {}.\n", limits::DIAGNOSTICS));
         }
+        self.point_to_explanation(errors);
         if errors.iter().any(|error| self.sources.of(error.span).origin == Origin::Option) {
             Failure::Call
         } else {

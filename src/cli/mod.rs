@@ -63,6 +63,7 @@ fn command(command: &Command, console: &mut Console) -> Done {
             let describe = if console.format == Format::Json { report::machine::json } else { report::machine::text };
             console.print(&describe(&checked.machine))
         }
+        Command::Explain { code } => console.print(&code.map_or_else(report::explain::list, report::explain::text)),
     }
 }
 

@@ -63,13 +63,15 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
             sources: &console.sources,
             interruption: &cause.map(describe).unwrap_or_default(),
         };
-        wording.ending(&ending).iter().for_each(|diagnostic| console.diagnostic(diagnostic));
+        let error = wording.ending(&ending);
+        error.iter().for_each(|diagnostic| console.diagnostic(diagnostic));
         match console.format {
             _ if console.is_quiet => {}
             Format::Json => console.remark(&statistics::json(&figures, status)),
             Format::Text if matches!(ending, Ending::Failed(..)) => {}
             Format::Text => console.remark(&format!("\n{}", statistics::text(&figures))),
         }
+        console.point_to_explanation(error.as_slice());
     }
     write_statistics(arguments, &figures, status, console)?;
     if status == Status::Ok || reader_left { Ok(()) } else { Err(Failure::Run) }

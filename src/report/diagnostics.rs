@@ -1,8 +1,9 @@
 //! Draws a diagnostic on the source, or gives it as a line of JSON.
 
 use crate::diagnostic::{Diagnostic, Remark};
-use crate::source::{Position, Sources, Span};
-use ariadne::{Color, Config, IndexType, Label, Report, ReportKind};
+use crate::source::{Position, Source, Sources, Span};
+use ariadne::{Color, Config, Label, Report, ReportKind};
+use std::fmt;
 use std::ops::Range;
 
 /// A line longer than this is named, not drawn.
@@ -14,7 +15,7 @@ pub fn text(diagnostic: &Diagnostic, sources: &Sources, colour: bool) -> String 
     } else {
         (ReportKind::Error, Color::Red)
     };
-    let config = Config::default().with_index_type(IndexType::Byte).with_color(colour);
+    let config = Config::default().with_color(colour);
     let mut report = Report::build(kind, locate(sources, diagnostic.span))
         .with_config(config)
         .with_code(diagnostic.code)
@@ -41,7 +42,7 @@ pub fn text(diagnostic: &Diagnostic, sources: &Sources, colour: bool) -> String 
     for (span, text) in labels {
         let colour = if within(span) { main_colour } else { Color::Blue };
         report.add_label(Label::new(locate(sources, span)).with_message(text).with_color(colour));
-        if texts.last().is_none_or(|(name, _)| *name != sources.of(span).name) {
+        if texts.last().is_none_or(|(id, _)| *id != TextId::of(sources.of(span))) {
             texts.push(drawable(sources, span));
         }
     }
@@ -61,25 +62,45 @@ fn brief(diagnostic: &Diagnostic, sources: &Sources) -> String {
     text
 }
 
-/// A span as ariadne takes it, cut to its first line.
-fn locate(sources: &Sources, span: Span) -> (String, Range<usize>) {
+/// A text as ariadne knows it. The name is not enough, since an option can be given twice.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct TextId {
+    name: String,
+    start: u32,
+}
+
+impl TextId {
+    fn of(source: &Source) -> TextId {
+        TextId { name: source.name.clone(), start: source.start }
+    }
+}
+
+impl fmt::Display for TextId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+/// A span cut to its first line, and counted in characters: given bytes, ariadne misplaces a second text.
+fn locate(sources: &Sources, span: Span) -> (TextId, Range<usize>) {
     let source = sources.of(span);
-    let range = source.range(span);
-    let end = source.text[range.clone()].find('\n').map_or(range.end, |length| range.start + length);
-    (source.name.clone(), range.start..end)
+    let start = source.text[..source.range(span).start].chars().count();
+    (TextId::of(source), start..start + sources.text(span).chars().take_while(|&c| c != '\n').count())
 }
 
 /// A text without the characters that steer a terminal, or at which ariadne would start a new line.
-/// Every offset stays as it was.
-fn drawable(sources: &Sources, span: Span) -> (String, String) {
+fn drawable(sources: &Sources, span: Span) -> (TextId, String) {
     let source = sources.of(span);
-    let harmless = |c: char| match c {
-        '\u{2028}' | '\u{2029}' => '\u{2002}',
-        '\u{80}'..='\u{9F}' => '\u{A0}',
-        _ if c.is_control() && c != '\n' && c != '\t' => ' ',
-        _ => c,
-    };
-    (source.name.clone(), source.text.chars().map(harmless).collect())
+    let is_harmful = |c: char| matches!(c, '\u{2028}' | '\u{2029}') || c.is_control() && c != '\n' && c != '\t';
+    // The last blank gives a place at the very end of the text a line to be on.
+    (TextId::of(source), source.text.chars().map(|c| if is_harmful(c) { ' ' } else { c }).chain([' ']).collect())
+}
+
+/// The line that closes a list of diagnostics.
+pub fn pointer(diagnostics: &[Diagnostic]) -> Option<String> {
+    let code = diagnostics.first()?.code;
+    let which = if diagnostics.iter().all(|other| other.code == code) { "this error" } else { "the first error" };
+    Some(format!("For more about {which}, run `mpas explain {code}`.\n"))
 }
 
 pub fn json(diagnostic: &Diagnostic, sources: &Sources) -> String {

@@ -2,6 +2,7 @@
 
 pub mod diagnostics;
 pub mod ending;
+pub mod explain;
 pub mod loops;
 pub mod machine;
 pub mod statistics;

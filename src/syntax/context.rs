@@ -3,7 +3,7 @@
 //! A Multi-Pascal program may call a variable `set` or `label`, and a standard one may call it `fork`
 //! or `port`. So each of those words is a keyword only where a name could not stand.
 
-use super::token::{Keyword, Spanned, Symbol, Token};
+use super::token::{Keyword, SEMICOLON, Spanned, Symbol, Token};
 use crate::source::{Source, Span};
 
 pub fn settle<'a>(source: &Source, tokens: &[Spanned<'a>]) -> Vec<Spanned<'a>> {
@@ -55,8 +55,6 @@ pub fn settle<'a>(source: &Source, tokens: &[Spanned<'a>]) -> Vec<Spanned<'a>> {
     settled
 }
 
-const SEMICOLON: Token = Token::Symbol(Symbol::Semicolon);
-
 fn starts_child(previous: Option<Token>) -> bool {
     matches!(previous, Some(Token::Keyword(Keyword::Do | Keyword::Fork)))
 }
@@ -86,7 +84,7 @@ fn is_keyword(
         Goto | Label => matches!(next, Some(Token::Integer(_))),
         Packed => before_name || matches!(next, Some(Token::Keyword(Array | Record))),
         Port => before_name && previous.is_some_and(|token| token == Token::Symbol(Open) || token.ends_operand()),
-        Forall => before_name && second == Some(Token::Symbol(Becomes)),
+        Forall => before_name && matches!(second, Some(Token::Symbol(Becomes | Equal))),
         Fork => {
             let is_placement = match second {
                 Some(Token::Name(word)) => word.parse() == Ok(Port),

@@ -6,6 +6,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::limits;
 use crate::source::Span;
 use logos::Logos;
+use rustc_hash::FxHashSet;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 // Besides blanks: the Ctrl-Z that ends old files, and the invisible marks that pasted text brings.
@@ -35,10 +36,11 @@ enum Lexeme {
     Comment,
 }
 
-/// The tokens of a text that starts at the offset `start`, up to the `END.` that closes it. Whatever follows that is not read.
+/// The tokens of a text that starts at the offset `start`. Whatever follows its closing `END.` is not read.
 pub fn tokens<'a>(text: &'a str, start: u32, diagnostics: &mut Vec<Diagnostic>) -> Vec<Spanned<'a>> {
     let mut lexer = Lexeme::lexer(text);
     let mut tokens: Vec<Spanned> = Vec::new();
+    let mut foreign_words = FxHashSet::default();
     while let Some(lexeme) = lexer.next() {
         let text = lexer.slice();
         let span = Span::new(start + lexer.span().start as u32, start + lexer.span().end as u32);
@@ -49,7 +51,7 @@ pub fn tokens<'a>(text: &'a str, start: u32, diagnostics: &mut Vec<Diagnostic>) 
                 _ => Some(Token::Name(text)),
             },
             Ok(Lexeme::ForeignWord) => {
-                if !tokens.iter().rev().take(10_000).any(|(token, _)| *token == Token::Name(text)) {
+                if foreign_words.insert(text) {
                     report(foreign_word(text, span));
                 }
                 Some(Token::Name(text))
@@ -90,7 +92,7 @@ pub fn tokens<'a>(text: &'a str, start: u32, diagnostics: &mut Vec<Diagnostic>) 
             Ok(Lexeme::Symbol) => text.parse().ok().map(Token::Symbol),
             Ok(Lexeme::ForeignSymbol) => {
                 let (meant, help) = foreign_symbol(text);
-                report(Diagnostic::new(Code::ForeignHabit, span, format!("Pascal has no `{text}`")).help(help));
+                report(Diagnostic::new(Code::ForeignHabit, span, format!("Pascal has no `{text}`")).label(help));
                 if text == "/*" {
                     lexer.bump(lexer.remainder().find("*/").map_or(lexer.remainder().len(), |end| end + 2));
                 }
@@ -214,7 +216,7 @@ fn stray(text: &str, span: Span) -> Diagnostic {
         }
         '‘' | '’' | '“' | '”' => return misquoted(text, span),
         '}' => "no comment is open here; statements are grouped by BEGIN and END",
-        '#' => "write CHR(13) for the character with a given code",
+        '#' => "write CHR(13) for the character with a given code, and `{ ... }` for a comment",
         '$' => "numbers are written in decimal",
         '–' | '—' | '−' => "this is a dash, as a word processor makes it: retype it as `-`",
         '…' => "a word processor has joined the dots: retype them as `..`",

@@ -1,9 +1,12 @@
 //! From text to the tree as written. Nothing here knows what a name means.
 
 pub mod ast;
+mod blocks;
 mod context;
+mod habit;
 mod lexer;
 mod repair;
+mod site;
 mod token;
 
 lalrpop_util::lalrpop_mod!(
@@ -12,11 +15,12 @@ lalrpop_util::lalrpop_mod!(
     "/mpas.rs"
 );
 
-use crate::diagnostic::{self, Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::limits;
 use crate::source::{Source, Span};
 use bumpalo::Bump;
 use lalrpop_util::ParseError;
+use site::{Finding, Site};
 use token::{Spanned, Token};
 
 /// What a text should hold.
@@ -48,8 +52,11 @@ pub fn parse<'a>(arena: &'a Bump, source: &Source, goal: Goal) -> Result<ast::Te
     // Where the lexer had to drop text, a syntax error from there on would only be an echo.
     let drops_text = |code| matches!(code, Code::Unterminated | Code::StrayCharacter | Code::Encoding);
     let trusted = diagnostics.iter().find(|d| drops_text(d.code)).map_or(u32::MAX, |d| d.span.start);
-    let mut effort = 0;
-    while !tokens.is_empty() && diagnostics.len() <= limits::DIAGNOSTICS && effort < PATIENCE {
+    let (mut effort, mut last_line) = (0, None);
+    for _ in 0..2 * limits::DIAGNOSTICS {
+        if tokens.is_empty() || diagnostics.len() > limits::DIAGNOSTICS || effort > PATIENCE {
+            break;
+        }
         let stuck = match attempt(arena, &tokens) {
             Ok(text) if diagnostics.is_empty() => return Ok(text),
             Ok(_) => break,
@@ -58,12 +65,16 @@ pub fn parse<'a>(arena: &'a Bump, source: &Source, goal: Goal) -> Result<ast::Te
         if tokens.get(stuck.at).map_or(u32::MAX - 1, |token| token.1.start) >= trusted {
             break;
         }
-        let repair = repair::repair(&mut tokens, &stuck);
-        diagnostics.push(repair.diagnostic);
-        effort += repair.effort;
-        if !repair.mended {
-            break;
+        let site = Site::new(source, &tokens, stuck);
+        let Finding { diagnostic, edit } = repair::repair(&site);
+        effort += site.effort.get();
+        // A second error on one line is too often an echo of the first.
+        let line = Some(source.position(diagnostic.span).line);
+        if std::mem::replace(&mut last_line, line) != line {
+            diagnostics.push(diagnostic);
         }
+        let Some(edit) = edit else { break };
+        edit.apply(&mut tokens);
     }
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
     Err(diagnostics)
@@ -73,7 +84,7 @@ pub fn parse<'a>(arena: &'a Bump, source: &Source, goal: Goal) -> Result<ast::Te
 struct Stuck {
     /// A position among the tokens; their number, if they ran out.
     at: usize,
-    /// The grammar's terminals, without their quotes.
+    /// The grammar's terminals.
     expected: Vec<String>,
 }
 
@@ -86,41 +97,5 @@ fn attempt<'a>(arena: &'a Bump, tokens: &[Spanned<'a>]) -> Result<ast::Text<'a>,
         Err(ParseError::UnrecognizedEof { expected, .. }) => (tokens.len(), expected),
         Err(_) => (taken - 1, Vec::new()),
     };
-    Err(Stuck { at, expected: expected.iter().map(|terminal| terminal.trim_matches('"').to_owned()).collect() })
-}
-
-impl Stuck {
-    fn expects_word(&self, terminal: &str) -> bool {
-        self.expected.iter().any(|expected| expected == terminal)
-    }
-
-    fn expects(&self, token: Token) -> bool {
-        self.expects_word(token.to_string().trim_matches('`'))
-    }
-
-    /// What was expected, in a few words.
-    fn expectation(&self) -> String {
-        let wholes = [
-            ("IF", "a statement"),
-            ("RECORD", "a type"),
-            ("NIL", "an expression"),
-            ("CONST", "a declaration or BEGIN"),
-        ];
-        if let Some((_, whole)) = wholes.iter().find(|(first, _)| self.expects_word(first)) {
-            return (*whole).to_owned();
-        }
-        // An operator or a selector may follow nearly anything, so naming them does not help.
-        let continuing = "+ - * / = <> < <= > >= AND OR XOR DIV MOD SHL SHR IN ( [ . ^ ?";
-        let is_telling =
-            |terminal: &&String| self.expected.len() < 4 || !continuing.split(' ').any(|other| other == *terminal);
-        let names: Vec<String> = (self.expected.iter().filter(is_telling))
-            .map(|terminal| match terminal.as_str() {
-                "name" => "a name".to_owned(),
-                "integer" => "a number".to_owned(),
-                word if word.starts_with(char::is_alphabetic) => word.to_owned(),
-                symbol => format!("`{symbol}`"),
-            })
-            .collect();
-        if names.is_empty() { "nothing more".to_owned() } else { diagnostic::list(&names, "or") }
-    }
+    Err(Stuck { at, expected })
 }

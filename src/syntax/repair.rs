@@ -4,246 +4,145 @@
 //! the mistake (the method of Burke and Fisher). Parsing then goes on from the mended tokens, so later
 //! errors are found too. When no edit helps, it stops: whatever it said next would be a guess.
 
-use super::token::{Keyword, Spanned, Symbol, Token};
-use super::{Stuck, attempt};
+use super::site::{Edit, Finding, PLACEHOLDER, Site, WINDOW};
+use super::token::{Keyword, SEMICOLON, Symbol, Token};
+use super::{blocks, habit};
 use crate::diagnostic::{self, Code, Diagnostic};
-use crate::source::Span;
-use bumpalo::Bump;
 use strum::IntoEnumIterator;
 
-/// How far past the error an edit is tried, and how far it must get to be believed.
-const WINDOW: usize = 40;
-const CONVINCING: usize = 3;
-
-#[derive(Clone, Copy)]
-enum Edit<'a> {
-    Insert(usize, Token<'a>),
-    Replace(usize, Token<'a>),
-    Delete(usize),
+/// Tries the explanations, from the most common mistakes to the least.
+pub fn repair(site: &Site) -> Finding {
+    let Finding { diagnostic, edit } = furthest(site, slips(site), 0)
+        .or_else(|| habit::recognise(site))
+        .or_else(|| blocks::unmatched(site))
+        // Some edit can nearly always be made to fit three tokens, so these must mend the whole line.
+        .or_else(|| furthest(site, single_edits(site), site.next_line(site.at).min(site.at + WINDOW - 1)))
+        .unwrap_or_else(|| Finding { diagnostic: site.unexpected(), edit: None });
+    Finding { diagnostic, edit: edit.or_else(|| skip(site)) }
 }
 
-impl<'a> Edit<'a> {
-    fn apply(self, tokens: &mut Vec<Spanned<'a>>) {
-        match self {
-            Edit::Insert(at, token) => tokens.insert(at, (token, gap(tokens, at))),
-            Edit::Replace(at, token) => tokens[at].0 = token,
-            Edit::Delete(at) => drop(tokens.remove(at)),
+type Candidate = (Edit, Diagnostic);
+
+/// The candidate that gets furthest, and at least to `needed`. Of two that do equally well the earlier wins.
+fn furthest(site: &Site, candidates: Vec<Candidate>, needed: usize) -> Option<Finding> {
+    let (mut best, mut record) = (None, 0);
+    for (edit, diagnostic) in candidates {
+        if let Some(reach) = site.reach(&edit).filter(|&reach| reach > record && reach >= needed) {
+            (best, record) = (Some(Finding { diagnostic, edit: Some(edit) }), reach);
         }
-    }
-}
-
-pub struct Repair {
-    pub diagnostic: Diagnostic,
-    /// Whether the tokens were mended, so that parsing can go on.
-    pub mended: bool,
-    /// How many tokens were parsed in the search.
-    pub effort: usize,
-}
-
-pub fn repair(tokens: &mut Vec<Spanned>, stuck: &Stuck) -> Repair {
-    let window = &tokens[..tokens.len().min(stuck.at + WINDOW)];
-    let (mut best, mut reach, mut effort) = (None, (stuck.at + CONVINCING).min(tokens.len()) - 1, 0);
-    let mut arena = Bump::new();
-    for edit in candidates(tokens, stuck) {
-        let mut edited = window.to_vec();
-        edit.apply(&mut edited);
-        arena.reset();
-        effort += edited.len();
-        let reached = match attempt(&arena, &edited) {
-            Ok(_) => window.len() + 1,
-            // Running out of tokens is no success when the window holds them all.
-            Err(stuck) if stuck.at == edited.len() && window.len() == tokens.len() => window.len() - 1,
-            Err(stuck) => (stuck.at + window.len()).saturating_sub(edited.len()),
-        };
-        if reached > reach {
-            (best, reach) = (Some(edit), reached);
-        }
-        if reached >= window.len() {
+        if record >= site.at + WINDOW {
             break;
         }
     }
-    let diagnostic = explain(tokens, stuck, best);
-    if let Some(edit) = best {
-        edit.apply(tokens);
-    }
-    Repair { diagnostic, mended: best.is_some(), effort }
+    best
 }
 
-/// The edits to try. Of two that do equally well the earlier wins, so the usual mistakes come first.
-fn candidates<'a>(tokens: &[Spanned<'a>], stuck: &Stuck) -> Vec<Edit<'a>> {
-    use Keyword::{Begin, Do, Else, End, Of, Then};
-    use Symbol::{Becomes, Close, CloseBracket, Colon, Comma, Dot, Equal, Semicolon};
-    let at = stuck.at;
-    let found = tokens.get(at).map(|token| token.0);
-    let mut edits = Vec::new();
-    for (near, &(token, _)) in tokens.iter().enumerate().take(at + 1).skip(at.saturating_sub(1)) {
-        if let Token::Name(name) = token {
-            let keywords = Keyword::iter().map(|keyword| keyword.to_string());
-            let meant = diagnostic::nearest(name, keywords).and_then(|word| word.parse().ok());
-            edits.extend(meant.map(|keyword| Edit::Replace(near, Token::Keyword(keyword))));
+/// What every beginner does.
+fn slips(site: &Site) -> Vec<Candidate> {
+    use Symbol::{Becomes, Close, Equal};
+    let (at, span) = (site.at, site.span(site.at));
+    let mut candidates: Vec<_> = (at.saturating_sub(1)..=at).flat_map(|near| misspellings(site, near)).collect();
+    match (site.near(-1), site.near(0)) {
+        (Some(SEMICOLON), Some(Token::Keyword(Keyword::Else))) => {
+            let error = Diagnostic::new(Code::ForeignHabit, site.span(at - 1), "there can be no `;` before ELSE");
+            let error = error.label("this `;` ends the IF statement").related(span, "so this ELSE has no IF");
+            candidates.push((Edit::delete(at - 1..at), error.help("remove the `;`")));
         }
-    }
-    match found {
-        Some(Token::Keyword(Else)) if at > 0 && tokens[at - 1].0 == Token::Symbol(Semicolon) => {
-            edits.push(Edit::Delete(at - 1))
+        (Some(SEMICOLON | Token::Symbol(Symbol::Comma)), Some(Token::Symbol(Close))) => {
+            candidates.push(surplus(site, at - 1));
         }
-        Some(Token::Symbol(Equal)) => {
-            edits.extend([Becomes, Colon].map(|meant| Edit::Replace(at, Token::Symbol(meant))))
+        (_, Some(Token::Symbol(Equal))) => {
+            let error = Diagnostic::new(Code::ForeignHabit, span, "`=` compares; it does not assign");
+            candidates.push((Edit::replace(at, Token::Symbol(Becomes)), error.label("write `:=`")));
         }
-        Some(Token::Symbol(Becomes)) => edits.push(Edit::Replace(at, Token::Symbol(Equal))),
+        (_, Some(Token::Symbol(Becomes))) => {
+            let error = Diagnostic::new(Code::Syntax, span, "`:=` stands only in an assignment");
+            candidates
+                .push((Edit::replace(at, Token::Symbol(Equal)), error.label("write `=` to compare or to define")));
+        }
         _ => {}
     }
-    let symbols = [Semicolon, Close, CloseBracket, Comma, Colon, Becomes, Equal, Dot].map(Token::Symbol);
-    let keywords = [Then, Do, Of, End, Begin].map(Token::Keyword);
-    let usual = || symbols.into_iter().chain(keywords).filter(|token| stuck.expects(*token));
-    edits.extend(usual().map(|token| Edit::Insert(at, token)));
-    if stuck.expects_word("name") {
-        edits.push(Edit::Insert(at, PLACEHOLDER));
+    if site.text_before(at).contains('\n') {
+        let line_ends = [SEMICOLON, Token::Keyword(Keyword::Then), Token::Keyword(Keyword::Do)];
+        candidates.extend(line_ends.into_iter().filter(|&token| site.expects(token)).map(|token| missing(site, token)));
     }
-    if found.is_some() {
-        edits.push(Edit::Delete(at));
-        edits.extend(usual().map(|token| Edit::Replace(at, token)));
-        edits.push(Edit::Replace(at, PLACEHOLDER));
-    }
-    edits
+    candidates
 }
 
-const PLACEHOLDER: Token = Token::Name("");
-
-/// The place just after the token before `at`, where something missing belongs.
-fn gap(tokens: &[Spanned], at: usize) -> Span {
-    let end = if at == 0 { tokens[0].1.start } else { tokens[at - 1].1.end };
-    Span::new(end, end)
-}
-
-fn explain(tokens: &[Spanned], stuck: &Stuck, edit: Option<Edit>) -> Diagnostic {
-    let error = |span, message: String| Diagnostic::new(Code::Syntax, span, message);
-    let habit = |span, message: &str| Diagnostic::new(Code::ForeignHabit, span, message);
-    let (found, span) = match tokens.get(stuck.at) {
-        Some((token, span)) => (token.to_string(), *span),
-        None => ("the end of the text".to_owned(), gap(tokens, stuck.at)),
+fn misspellings(site: &Site, at: usize) -> Vec<Candidate> {
+    let Some(&(token @ Token::Name(name), span)) = site.tokens.get(at) else { return Vec::new() };
+    // A name that has been seen before was meant: `work` is no misspelt FORK.
+    if site.tokens[..at].iter().any(|earlier| earlier.0 == token) {
+        return Vec::new();
+    }
+    let is_near = |word: String| !word.eq_ignore_ascii_case(name) && diagnostic::nearest(name, [word]).is_some();
+    let candidate = |keyword| {
+        let error = Diagnostic::new(Code::Syntax, span, format!("`{name}` is not a keyword"));
+        (Edit::replace(at, Token::Keyword(keyword)), error.label(format!("did you mean {keyword}?")))
     };
-    let general = error(span, format!("expected {}, but found {found}", stuck.expectation()));
-    if let Some(diagnostic) = known_mistake(tokens, stuck.at) {
-        return diagnostic;
-    }
-    match edit {
-        Some(Edit::Delete(at)) if at < stuck.at => habit(tokens[at].1, "there can be no `;` before ELSE")
-            .label("this `;` ends the IF statement")
-            .related(span, "so this ELSE has no IF")
-            .help("remove the `;`"),
-        Some(Edit::Delete(_)) => error(span, format!("{found} does not belong here")).help("remove it"),
-        Some(Edit::Insert(_, PLACEHOLDER)) => general,
-        Some(Edit::Insert(at, token)) => {
-            let missing =
-                error(gap(tokens, at), format!("{token} is missing before {found}")).label(format!("add {token} here"));
-            if token == Token::Keyword(Keyword::End) { unclosed(missing, &tokens[..at]) } else { missing }
-        }
-        Some(Edit::Replace(at, meant)) => match (tokens[at], meant) {
-            ((Token::Symbol(Symbol::Equal), span), Token::Symbol(Symbol::Becomes)) => {
-                habit(span, "`=` compares; it does not assign").help("write `:=`")
-            }
-            ((Token::Symbol(Symbol::Becomes), span), Token::Symbol(Symbol::Equal)) => {
-                error(span, "`:=` stands only in an assignment".into()).help("write `=` to compare or to define")
-            }
-            ((Token::Keyword(keyword), span), PLACEHOLDER) => {
-                error(span, format!("{keyword} is a reserved word, and cannot be a name")).help("choose another name")
-            }
-            (_, PLACEHOLDER) => general,
-            ((written, span), meant) => {
-                error(span, format!("expected {meant}, but found {written}")).help(format!("write {meant}"))
-            }
-        },
-        None if stuck.expects(Token::Keyword(Keyword::End))
-            && !matches!(tokens.get(stuck.at), Some((Token::Name(_), _))) =>
-        {
-            unclosed(general, &tokens[..stuck.at])
-        }
-        None => general,
-    }
+    Keyword::iter().filter(|&keyword| keyword != Keyword::In && is_near(keyword.to_string())).map(candidate).collect()
 }
 
-/// Mistakes that no single edit mends, but that their shape gives away.
-fn known_mistake(tokens: &[Spanned], at: usize) -> Option<Diagnostic> {
-    use Keyword::{And, Array, Do, Downto, End, For, Fork, Or, Program, Var};
-    use Symbol::*;
-    let token = |at: usize| tokens.get(at).map(|token| token.0);
-    let before = |n: usize| token(at.checked_sub(n)?);
-    let span = tokens.get(at).map_or_else(|| gap(tokens, at), |token| token.1);
-    let is_comparison =
-        |token| matches!(token, Token::Symbol(Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual));
-    let statement =
-        || tokens[..at].iter().rev().map(|token| token.0).take_while(|token| *token != Token::Symbol(Semicolon));
-    let (code, message, help) = match (before(1), token(at), token(at + 1)) {
-        (None, ..) => (Code::Syntax, "a program starts with its heading", "write `PROGRAM name;` first"),
-        (_, Some(Token::Symbol(sign @ (Plus | Minus))), Some(Token::Symbol(next))) if sign == next => {
-            (Code::ForeignHabit, "Pascal has no `++` or `--`", "write it out: `i := i + 1`")
+/// One token too few, too many, or in place of another.
+fn single_edits(site: &Site) -> Vec<Candidate> {
+    use Keyword::{Begin, Do, End, Function, Of, Procedure, Then, To};
+    use Symbol::{Becomes, Close, CloseBracket, Colon, Comma, Dot, DotDot, Equal, Semicolon};
+    let (at, span) = (site.at, site.span(site.at));
+    let symbols = [Semicolon, Close, CloseBracket, Comma, Colon, Becomes, Equal, Dot, DotDot].map(Token::Symbol);
+    let keywords = [Then, Do, Of, To, End, Begin].map(Token::Keyword);
+    let usual = || symbols.into_iter().chain(keywords).filter(|&token| site.expects(token));
+    let mut candidates: Vec<_> = usual().map(|token| missing(site, token)).collect();
+    candidates.push((Edit::insert(at, &[PLACEHOLDER]), site.unexpected()));
+    match site.near(0) {
+        None | Some(Token::Keyword(Procedure | Function)) => return candidates,
+        Some(Token::Keyword(keyword)) => {
+            let error = Diagnostic::new(Code::Syntax, span, format!("{keyword} is a reserved word, not a name"));
+            candidates.push((Edit::replace(at, PLACEHOLDER), error.label("choose another name")));
         }
-        (Some(Token::Keyword(For)), Some(Token::Symbol(Open)), _) => {
-            (Code::ForeignHabit, "FOR takes no parentheses", "write `FOR i := 1 TO n DO`")
-        }
-        (Some(Token::Keyword(For)), Some(Token::Keyword(Var)), _) => {
-            (Code::ForeignHabit, "a loop cannot declare its index", "declare it in a VAR section")
-        }
-        (Some(Token::Keyword(Array)), Some(Token::Keyword(Keyword::Of)), _) => (
-            Code::ForeignHabit,
-            "an array needs its bounds",
-            "write `ARRAY [1..n] OF`, or `ARRAY [low..high: INTEGER] OF` for a parameter of any length",
-        ),
-        (Some(Token::Keyword(Do | Fork)), Some(Token::Symbol(At)), _) => {
-            (Code::Syntax, "a child's placement stands in parentheses", "write `(@i) statement`")
-        }
-        (_, Some(Token::Keyword(Downto)), _) if statement().any(|token| token == Token::Keyword(Keyword::Forall)) => (
-            Code::Syntax,
-            "FORALL only counts upwards",
-            "write `FORALL i := low TO high DO`: the children run together anyway",
-        ),
-        (_, Some(found), _) if is_comparison(found) && statement().take(30).any(is_comparison) => {
-            if statement()
-                .take_while(|token| !is_comparison(*token))
-                .any(|token| matches!(token, Token::Keyword(And | Or)))
-            {
-                (
-                    Code::ForeignHabit,
-                    "AND and OR bind more tightly than comparisons",
-                    "put each comparison in parentheses: `(a < b) AND (c < d)`",
-                )
-            } else if token(at) != Some(Token::Symbol(Equal)) {
-                (Code::Syntax, "comparisons cannot be chained", "write `(a < b) AND (b < c)`")
-            } else {
-                return None;
-            }
-        }
-        (Some(Token::Keyword(End)), Some(Token::Symbol(Dot)), _) if token(0) == Some(Token::Keyword(Program)) => {
-            let error = Diagnostic::new(
-                Code::Syntax,
-                tokens[at - 1].1.to(span),
-                "the program ends here, but something is still open",
-            );
-            return Some(unclosed(
-                error.help("an END is missing, or the main program's BEGIN ... END."),
-                &tokens[..at],
-            ));
-        }
-        _ => return None,
+        Some(_) => {}
+    }
+    candidates.push(surplus(site, at));
+    candidates.extend(usual().map(|meant| {
+        let error = Diagnostic::new(Code::Syntax, span, format!("expected {meant}, but found {}", site.found()));
+        (Edit::replace(at, meant), error.label(format!("write {meant}")))
+    }));
+    candidates
+}
+
+fn missing(site: &Site, token: Token<'static>) -> Candidate {
+    let error = Diagnostic::new(Code::Syntax, site.gap(site.at), format!("{token} is missing before {}", site.found()));
+    (Edit::insert(site.at, &[token]), error.label(format!("add {token} here")))
+}
+
+fn surplus(site: &Site, at: usize) -> Candidate {
+    let (token, span) = site.tokens[at];
+    let error = Diagnostic::new(Code::Syntax, span, format!("{token} does not belong here"));
+    (Edit::delete(at..at + 1), error.label("remove it"))
+}
+
+/// Cuts out the smallest expression, type, statement or declaration around the error that lets parsing
+/// go on. It takes no word that opens or closes a block, or the other end would be reported next.
+fn skip(site: &Site) -> Option<Edit> {
+    use Keyword::*;
+    const TRIED: usize = 4;
+    let token = |at: usize| site.tokens[at].0;
+    let is_inside = |&at: &usize| {
+        !matches!(token(at), Token::Keyword(Begin | End | Case | Record | Repeat | Until | Procedure | Function))
     };
-    Some(Diagnostic::new(code, span, message).help(help))
-}
-
-/// Points at the last BEGIN, CASE or RECORD that has no END.
-fn unclosed(diagnostic: Diagnostic, tokens: &[Spanned]) -> Diagnostic {
-    let mut open: Vec<(Keyword, Span)> = Vec::new();
-    for &(token, span) in tokens {
-        match token {
-            // The CASE of a variant record shares the record's END.
-            Token::Keyword(Keyword::Case) if open.last().is_some_and(|last| last.0 == Keyword::Record) => {}
-            Token::Keyword(keyword @ (Keyword::Begin | Keyword::Case | Keyword::Record)) => open.push((keyword, span)),
-            Token::Keyword(Keyword::End) => drop(open.pop()),
-            _ => {}
-        }
-    }
-    match open.last() {
-        Some(&(keyword, span)) => diagnostic.related(span, format!("this {keyword}, or one inside it, has no END")),
-        None => diagnostic,
-    }
+    let is_boundary = |at: usize| match token(at) {
+        Token::Symbol(symbol) => matches!(symbol, Symbol::Semicolon | Symbol::Becomes | Symbol::Colon | Symbol::Equal),
+        Token::Keyword(keyword) => !is_inside(&at) || matches!(keyword, If | Then | Else | While | Do | Of | Var),
+        _ => false,
+    };
+    let first = site.at - (0..site.at).rev().take(WINDOW).take_while(is_inside).count();
+    let last = site.at + (site.at..site.tokens.len()).take(WINDOW).take_while(is_inside).count();
+    let starts = (first..=site.at).rev().filter(|&at| at > 0 && is_boundary(at - 1)).take(TRIED);
+    let ends = (site.at..=last).filter(|&at| at < site.tokens.len() && is_boundary(at)).take(2 * TRIED);
+    let count =
+        |cut: &std::ops::Range<usize>, symbol| cut.clone().filter(|&at| token(at) == Token::Symbol(symbol)).count();
+    let mut cuts: Vec<_> = starts.flat_map(|start| ends.clone().map(move |end| start..end)).collect();
+    cuts.sort_by_key(|cut| (count(cut, Symbol::Open) != count(cut, Symbol::Close), cut.len()));
+    let filled =
+        |cut: std::ops::Range<usize>| [Edit { removed: cut.clone(), added: vec![PLACEHOLDER] }, Edit::delete(cut)];
+    cuts.into_iter().flat_map(filled).find(|edit| site.reach(edit).is_some())
 }

@@ -21,6 +21,8 @@ pub enum Token<'a> {
 
 pub type Spanned<'a> = (Token<'a>, Span);
 
+pub const SEMICOLON: Token = Token::Symbol(Symbol::Semicolon);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, EnumIter)]
 #[strum(serialize_all = "UPPERCASE", ascii_case_insensitive)]
 pub enum Keyword {
