@@ -103,7 +103,7 @@ pub fn unmatched(site: &Site) -> Option<Finding> {
     }
     let whole = Walk::new(site, site.tokens.len(), false);
     if whole.open.is_empty() {
-        return missing_main(site);
+        return misplaced_routine(site);
     }
     // Anywhere else, the error is more likely a mistake of its own, and the missing END will have its turn.
     let shows_late = match (site.near(-1), site.near(0)) {
@@ -112,11 +112,11 @@ pub fn unmatched(site: &Site) -> Option<Finding> {
         (Some(END), Some(Token::Symbol(Symbol::Dot))) | (Some(SEMICOLON), _) => true,
         _ => false,
     };
+    let is_last_chance =
+        matches!(site.near(0), None | Some(Token::Keyword(Procedure | Function) | Token::Symbol(Symbol::Dot)));
     match so_far.unclosed {
         Some((opener, at)) if shows_late => Some(missing_end(site, opener, at)),
-        _ if matches!(site.near(0), None | Some(Token::Keyword(Procedure | Function) | Token::Symbol(Symbol::Dot))) => {
-            still_open(site)
-        }
+        _ if shows_late && site.expects(END) && is_last_chance => still_open(site),
         _ => None,
     }
 }
@@ -182,11 +182,19 @@ fn still_open(site: &Site) -> Option<Finding> {
     Some(Finding { diagnostic, edit: is_routine.then(|| Edit::insert(site.at, &[END, SEMICOLON])) })
 }
 
-fn missing_main(site: &Site) -> Option<Finding> {
-    (site.near(-1) == Some(END) && site.near(0) == Some(Token::Symbol(Symbol::Dot))).then(|| {
-        let diagnostic = Diagnostic::new(Code::Syntax, site.span(site.at - 1), "the text ends before the main program")
-            .label("this closes a routine")
-            .help("a routine ends with `END;`, and the main program's `BEGIN ... END.` comes last");
-        Finding { diagnostic, edit: None }
-    })
+/// Every block is closed, but a routine stands inside the main program or in its place.
+fn misplaced_routine(site: &Site) -> Option<Finding> {
+    let diagnostic = match (site.near(-1)?, site.near(0)?) {
+        (END, Token::Symbol(Symbol::Dot)) => {
+            Diagnostic::new(Code::Syntax, site.span(site.at - 1), "the text ends before the main program")
+                .label("this closes a routine")
+                .help("a routine ends with `END;`, and the main program's `BEGIN ... END.` comes last")
+        }
+        (_, Token::Keyword(Keyword::Procedure | Keyword::Function)) if is_in_body(site) => {
+            Diagnostic::new(Code::Syntax, site.span(site.at), "routines are declared before BEGIN, not after it")
+                .help("move the whole routine up, to below the variables")
+        }
+        _ => return None,
+    };
+    Some(Finding { diagnostic, edit: None })
 }

@@ -181,6 +181,17 @@ fn in_statement(site: &Site) -> Option<Finding> {
         (Symbol(Semicolon) | Keyword(Begin), Keyword(Do)) if site.ahead().nth(1) != Some(Symbol(Colon)) && in_body => {
             site.habit(0, "a statement cannot start with DO", "to test after each round, write `REPEAT ... UNTIL done`")
         }
+        (_, found @ Keyword(End | While)) if site.expects(Keyword(Until)) => {
+            // The END may have been meant for the REPEAT, or may be that of the block around it.
+            let removed = at..at + usize::from(found != Keyword(End) || blocks::has_surplus_end(site));
+            let added = if found == Keyword(End) { vec![Keyword(Until), PLACEHOLDER] } else { vec![Keyword(Until)] };
+            site.wrong(0, &format!("expected UNTIL, but found {found}"), "a REPEAT ends with `UNTIL condition`")
+                .mended_by(Edit { removed, added })
+        }
+        (Name(_), found) if found.starts_operand() && site.is_one_of(-1, "write writeln read readln print") => {
+            let is_same_line = !site.text_before(at).contains('\n');
+            is_same_line.then(|| site.habit(0, "arguments stand in parentheses", "write `WRITELN('n is ', n)`"))?
+        }
         (Name(_), _) if site.is_one_of(-1, "return") => {
             site.habit(-1, "Pascal has no `return`", "a function gives its result by assigning to its own name")
         }

@@ -49,9 +49,9 @@ pub fn parse<'a>(arena: &'a Bump, source: &Source, goal: Goal) -> Result<ast::Te
         let error = Diagnostic::new(Code::Syntax, start, "there is no program in this file");
         diagnostics.push(error.help("the shortest is `PROGRAM name; BEGIN END.`"));
     }
-    // Where the lexer had to drop text, a syntax error from there on would only be an echo.
+    // Where the lexer had to drop text, a syntax error from that line on would only be an echo.
     let drops_text = |code| matches!(code, Code::Unterminated | Code::StrayCharacter | Code::Encoding);
-    let trusted = diagnostics.iter().find(|d| drops_text(d.code)).map_or(u32::MAX, |d| d.span.start);
+    let dropped = diagnostics.iter().find(|d| drops_text(d.code)).map(|d| source.position(d.span).line);
     let (mut effort, mut last_line) = (0, None);
     for _ in 0..2 * limits::DIAGNOSTICS {
         if tokens.is_empty() || diagnostics.len() > limits::DIAGNOSTICS || effort > PATIENCE {
@@ -62,7 +62,7 @@ pub fn parse<'a>(arena: &'a Bump, source: &Source, goal: Goal) -> Result<ast::Te
             Ok(_) => break,
             Err(stuck) => stuck,
         };
-        if tokens.get(stuck.at).map_or(u32::MAX - 1, |token| token.1.start) >= trusted {
+        if dropped.is_some_and(|line| tokens.get(stuck.at).is_none_or(|token| source.position(token.1).line >= line)) {
             break;
         }
         let site = Site::new(source, &tokens, stuck);

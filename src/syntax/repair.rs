@@ -95,6 +95,11 @@ fn single_edits(site: &Site) -> Vec<Candidate> {
     candidates.push((Edit::insert(at, &[PLACEHOLDER]), site.unexpected()));
     match site.near(0) {
         None | Some(Token::Keyword(Procedure | Function)) => return candidates,
+        Some(Token::Keyword(Keyword::Else)) => {
+            let error = Diagnostic::new(Code::Syntax, span, "this ELSE has no IF");
+            let help = "THEN takes one statement: put several between BEGIN and END, with no `;` before ELSE";
+            candidates.push((Edit::replace(at, SEMICOLON), error.help(help)));
+        }
         Some(Token::Keyword(keyword)) => {
             let error = Diagnostic::new(Code::Syntax, span, format!("{keyword} is a reserved word, not a name"));
             candidates.push((Edit::replace(at, PLACEHOLDER), error.label("choose another name")));
