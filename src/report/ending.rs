@@ -3,7 +3,7 @@
 use super::statistics::Status;
 use crate::diagnostic::{Code, Diagnostic, count, list};
 use crate::ir::{BinaryOp, Type, TypeId, UnaryOp, Word, op};
-use crate::isa::{Executable, Failure, Reach, Role};
+use crate::isa::{Executable, Failure, Reach, Role, Site};
 use crate::limits;
 use crate::runtime::files::FileFault;
 use crate::runtime::outcome::{Ending, Fault, Hoard, Stop, Wait, Whereabouts};
@@ -38,11 +38,11 @@ impl Wording<'_> {
         Some(match ending {
             Ending::Finished => return None,
             Ending::Failed(fault, process) => {
-                let mut diagnostic = self.fault(fault, process);
-                if self.executable.has_processes {
-                    diagnostic = diagnostic.note(format!("this is {}", who(&[process])));
-                }
-                self.call_stack(process).into_iter().fold(diagnostic, Diagnostic::note)
+                let mut lines =
+                    Vec::from_iter(self.executable.has_processes.then(|| format!("in {}", who(&[process]))));
+                lines.extend(self.call_stack(process));
+                let diagnostic = self.fault(fault, process);
+                if lines.is_empty() { diagnostic } else { diagnostic.note(lines.join("\n")) }
             }
             Ending::Deadlock(processes) => {
                 self.standstill(Code::Deadlock, "deadlock: no process can ever move again", processes)
@@ -105,7 +105,7 @@ impl Wording<'_> {
                     Hoard::Frames => {
                         ("local variables", "each process and each call has its own copy of every local array")
                     }
-                    Hoard::Heap => ("NEW", "DISPOSE of what is no longer needed"),
+                    Hoard::Heap => ("NEW", "DISPOSE of what is no longer needed, or make the variables smaller"),
                     Hoard::Messages => {
                         ("messages that nobody has received", "is a sender running on without its receiver?")
                     }
@@ -185,17 +185,20 @@ impl Wording<'_> {
             }
             Failure::Recursion => error(Code::StackLimit, "the stack is full")
                 .help("does the recursion ever reach the case that ends it?"),
-            Failure::Goto => error(
-                Code::GotoLeavesProcess,
-                "a GOTO out of a routine cannot leave its process, or a FORALL that is creating children",
-            ),
+            Failure::Goto => error(Code::GotoLeavesProcess, "a GOTO cannot jump out of a FORK or a FORALL")
+                .label("a routine called here jumps to a label outside")
+                .help("let the routine return, and pass the news on in a variable or a channel"),
         }
+    }
+
+    /// A process's innermost calls, without those that the source does not show.
+    fn calls<'p>(&self, process: &'p Whereabouts) -> Vec<&'p Site> {
+        process.calls.iter().filter(|site| self.executable.codes[site.code].role != Role::Adapter).collect()
     }
 
     /// The calls in progress, with those that repeat counted.
     fn call_stack(&self, process: &Whereabouts) -> Option<String> {
-        let codes = &self.executable.codes;
-        let calls: Vec<_> = process.calls.iter().filter(|site| codes[site.code].role != Role::Adapter).collect();
+        let (codes, calls) = (&self.executable.codes, self.calls(process));
         let runs: Vec<_> = calls.get(1..).filter(|callers| !callers.is_empty())?.chunk_by(|a, b| a == b).collect();
         let mut lines = vec![format!("in {}", codes[calls[0].code].name)];
         let mut named = 1;
@@ -210,7 +213,7 @@ impl Wording<'_> {
             named += if is_cut { 1 } else { run.len() };
         }
         let unnamed = process.depth - (process.calls.len() - calls.len()) - named;
-        lines.extend((unnamed > 0).then(|| format!("and {} more", count(unnamed, "call"))));
+        lines.extend((unnamed > 0).then(|| format!("and {} before that", count(unnamed, "call"))));
         Some(lines.join("\n"))
     }
 
@@ -226,23 +229,36 @@ impl Wording<'_> {
         let mut diagnostic = Diagnostic::new(code, first, message);
         let mut lines = Vec::new();
         for ((_, span, doing), group) in places.iter().take(PLACES_NAMED) {
-            diagnostic = diagnostic.related(*span, format!("{} {doing}", count(group.len(), "process")));
+            let subject = match group[..] {
+                [Whereabouts { number: 0, .. }] => "the main program is".to_owned(),
+                [Whereabouts { number, .. }] => format!("process {number} is"),
+                _ => format!("{} processes are", group.len()),
+            };
+            diagnostic = diagnostic.related(*span, format!("{subject} {doing}"));
             lines.push(format!("{}: {}", self.sources.place(*span), who(group)));
+            lines.extend(
+                self.common_caller(group).map(|caller| format!("  called from {}", self.sources.place(caller))),
+            );
         }
         let others: usize = places.values().skip(PLACES_NAMED).map(Vec::len).sum();
         lines.extend((others > 0).then(|| format!("and {} elsewhere", count(others, "process"))));
-        diagnostic = diagnostic.note(lines.join("\n"));
-        if processes.iter().any(|process| process.waits_for == Some(Wait::Join(0))) {
-            diagnostic = diagnostic
-                .help("each JOIN needs a FORK of its own in the same process; FORALL's children do not count");
-        }
-        diagnostic
+        let advice = deadlock_advice(processes).filter(|_| code == Code::Deadlock);
+        advice.into_iter().fold(diagnostic.note(lines.join("\n")), Diagnostic::help)
+    }
+
+    /// The call that brought all of these processes to where they stand, if it is the same one.
+    fn common_caller(&self, group: &[&Whereabouts]) -> Option<Span> {
+        let mut callers = group.iter().map(|process| self.calls(process).get(1).map(|&&site| site));
+        let first = callers.next()??;
+        callers.all(|caller| caller == Some(first)).then(|| self.executable.span(first))
     }
 
     fn doing(&self, process: &Whereabouts) -> String {
         match process.waits_for {
             None => "at work here".to_owned(),
             Some(Wait::Channel) => format!("waiting to receive from {}", self.quote(process.span)),
+            Some(Wait::Lock(holder)) if holder == process.number => "waiting for a lock that it took itself".to_owned(),
+            Some(Wait::Lock(0)) => "waiting for a lock that the main program took".to_owned(),
             Some(Wait::Lock(holder)) => format!("waiting for a lock that process {holder} took"),
             Some(Wait::Forall) => "waiting for the children of this FORALL".to_owned(),
             Some(Wait::Join(0)) => "waiting to JOIN, with no FORK child left".to_owned(),
@@ -250,6 +266,20 @@ impl Wording<'_> {
             Some(Wait::Children) => "waiting to end, which it does after its FORK children".to_owned(),
         }
     }
+}
+
+/// What to look for, going by the first process that waits for something other than its children.
+fn deadlock_advice(processes: &[Whereabouts]) -> Option<&'static str> {
+    let has_ended = |number| processes.iter().all(|process| process.number != number);
+    processes.iter().find_map(|process| match process.waits_for? {
+        Wait::Join(0) => Some("each JOIN needs a FORK of its own in the same process; FORALL's children do not count"),
+        Wait::Lock(holder) if has_ended(holder) => Some("the process that took the lock has ended without UNLOCK"),
+        Wait::Lock(_) => Some("follow every LOCK with its UNLOCK, and take several locks always in the same order"),
+        Wait::Channel => {
+            Some("each use of a channel in an expression receives; is there a send for it, and can that come first?")
+        }
+        Wait::Forall | Wait::Join(_) | Wait::Children => None,
+    })
 }
 
 fn who(processes: &[&Whereabouts]) -> String {
@@ -266,9 +296,11 @@ fn file_fault(fault: &FileFault, span: Span) -> Diagnostic {
     let input = |message: String| Diagnostic::new(Code::BadInput, span, message);
     let file = |message: &str| Diagnostic::new(Code::File, span, message);
     match fault {
-        FileFault::EndOfFile(wanted) => input(format!("the input ended where {wanted} was expected")).help(
-            "give the program more input, or test EOF first; READLN passes the end of the last line, which READ leaves",
-        ),
+        FileFault::EndOfFile(wanted) => input(format!("the input ended where {wanted} was expected"))
+            .help("give the program more input, or test EOF first")
+            .note(
+                "EOF is still false before a line's end or a blank line: READLN passes a line's end, and READ does not",
+            ),
         FileFault::NotANumber { wanted, found, line } => {
             let error = input(format!("expected {wanted}, but line {line} of the input has `{found}`"));
             match found {

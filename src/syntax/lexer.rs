@@ -108,6 +108,12 @@ pub fn tokens<'a>(text: &'a str, start: u32, diagnostics: &mut Vec<Diagnostic>) 
                 lexer.bump(length);
                 hint(inside).map(Token::Hint)
             }
+            // What follows is no text either.
+            Err(()) if text.starts_with('\0') => {
+                let error = Diagnostic::new(Code::Encoding, span, "this file holds a zero byte");
+                report(error.help("it is not text, or is UTF-16 without a byte-order mark: save it as UTF-8"));
+                break;
+            }
             Err(()) => {
                 // One report for a run of strange characters, not one for each.
                 if diagnostics.last().is_some_and(|last| last.span.end == span.start) {
@@ -210,10 +216,6 @@ fn stray(text: &str, span: Span) -> Diagnostic {
     let character = text.chars().next().unwrap_or_default();
     let help = match character {
         char::REPLACEMENT_CHARACTER => return undecodable("these bytes are not UTF-8", span),
-        '\0' => {
-            return Diagnostic::new(Code::Encoding, span, "this file holds a zero byte")
-                .help("it is not text, or is UTF-16 without a byte-order mark: save it as UTF-8");
-        }
         '‘' | '’' | '“' | '”' => return misquoted(text, span),
         '}' => "no comment is open here; statements are grouped by BEGIN and END",
         '#' => "write CHR(13) for the character with a given code, and `{ ... }` for a comment",

@@ -1,0 +1,100 @@
+//! Every code has a page whose examples are true, and every diagnostic says where it is.
+
+mod common;
+
+use assert_cmd::cargo::cargo_bin_cmd;
+use common::{Job, job, render};
+use mpas::diagnostic::{Code, Diagnostic};
+use mpas::report::explain;
+use mpas::source::{Origin, Sources, Span};
+use strum::IntoEnumIterator;
+
+/// The failing example of a page, and the mended one.
+fn examples(code: Code) -> [&'static str; 2] {
+    let blocks: Vec<_> = explain::page(code).split("```").filter_map(|part| part.strip_prefix("pascal")).collect();
+    <[_; 2]>::try_from(blocks).unwrap_or_else(|_| panic!("{code} needs two examples")).map(str::trim_start)
+}
+
+/// The errors or warnings of a program; if it has none, how its run ends on both engines.
+fn diagnose(job: &Job) -> (Vec<Code>, String) {
+    let (sources, checked) = job.analyse();
+    let diagnostics = checked.map_or_else(|errors| errors, |checked| checked.warnings);
+    if diagnostics.is_empty() {
+        let outcome = job.modelled();
+        return (outcome.diagnostic.iter().map(|error| error.code).collect(), outcome.report);
+    }
+    (diagnostics.iter().map(|diagnostic| diagnostic.code).collect(), render(&diagnostics, &sources))
+}
+
+#[test]
+fn every_code_has_a_page_with_a_failing_and_a_mended_example() {
+    for code in Code::iter() {
+        let [failing, mended] = examples(code);
+        let job = |source| if code == Code::Stopped { job(source).time_limit(100_000) } else { job(source) };
+        assert_eq!(diagnose(&job(mended)), (Vec::new(), String::new()), "{mended}");
+        // Four million processes take over a gigabyte, and minutes without optimisation.
+        if code == Code::ProcessLimit {
+            assert!(job(failing).analyse().1.is_ok());
+            continue;
+        }
+        let (codes, said) = diagnose(&job(failing));
+        assert!(!codes.is_empty() && codes.iter().all(|&found| found == code), "{code}\n{failing}\n{said}");
+        // How many calls fit the stack changes with the size of a frame.
+        let said: String = said.split_inclusive('\n').filter(|line| !line.contains("calls before that")).collect();
+        insta::with_settings!({ omit_expression => true }, {
+            insta::assert_snapshot!(code.to_string(), format!("{failing}\n{said}"));
+        });
+    }
+}
+
+#[test]
+fn explain_takes_a_code_in_any_case_and_lists_them_all() {
+    let explain = |arguments: &[&str]| {
+        let output = cargo_bin_cmd!("mpas").arg("explain").args(arguments).output().unwrap();
+        (output.status.code(), String::from_utf8(output.stdout).unwrap())
+    };
+    assert_eq!(explain(&["e0204"]), (Some(0), explain::text(Code::TypeMismatch)));
+    assert_eq!(explain(&["E9999"]), (Some(2), String::new()));
+    assert_eq!(explain(&[]).1.lines().count(), Code::iter().count());
+}
+
+#[test]
+fn errors_end_with_one_pointer_to_their_page() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("wrong.mpas");
+    for code in [Code::ForeignHabit, Code::Deadlock] {
+        std::fs::write(&path, examples(code)[0]).unwrap();
+        let said = |format| {
+            let output = cargo_bin_cmd!("mpas").args(["run", "--format", format]).arg(&path).output().unwrap();
+            String::from_utf8(output.stderr).unwrap()
+        };
+        let text = said("text");
+        assert!(text.ends_with(&format!("`mpas explain {code}`.\n")) && text.matches("explain").count() == 1, "{text}");
+        assert!(!said("json").contains("explain"));
+    }
+}
+
+#[test]
+fn the_heading_gives_the_place_of_the_error_wherever_its_labels_are() {
+    let mut sources = Sources::default();
+    let far = format!("é{}\tü x\n", "\n".repeat(500));
+    // Two options may have one name.
+    let texts = [("unit", "{ ééé\u{2028}\u{C} }\nü x"), ("main", &far), ("main", "x\r\n\r\n"), ("empty", "")];
+    let mut places = Vec::new();
+    for (name, text) in texts {
+        let source = sources.add(name, Origin::File, text.as_bytes());
+        let offsets = [Some(0), source.text.find('x'), Some(source.text.len())];
+        places.extend(offsets.into_iter().flatten().map(|at| source.start + at as u32).map(|at| Span::new(at, at)));
+    }
+    for &own in &places {
+        for &other in &places {
+            let error = Diagnostic::new(Code::Syntax, own, "wrong").label("own").related(other, "other");
+            let text = render(&[error], &sources);
+            let heading = text.lines().nth(1).unwrap();
+            assert!(heading.ends_with(&format!("[ {} ]", sources.place(own))), "{}\n{text}", sources.place(own));
+            assert!(text.contains("own") && text.contains("other") && text.lines().count() < 20, "{text}");
+            let is_apart = sources.of(own).start != sources.of(other).start;
+            assert!(!is_apart || text.contains(&sources.place(other)), "{}\n{text}", sources.place(other));
+        }
+    }
+}
