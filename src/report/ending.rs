@@ -3,7 +3,7 @@
 use super::statistics::Status;
 use crate::diagnostic::{Code, Diagnostic, count, list};
 use crate::ir::{BinaryOp, Type, TypeId, UnaryOp, Word, op};
-use crate::isa::{Executable, Failure, Reach, Role, Site};
+use crate::isa::{Executable, Failure, Reach, Role};
 use crate::limits;
 use crate::runtime::files::FileFault;
 use crate::runtime::outcome::{Ending, Fault, Hoard, Stop, Wait, Whereabouts};
@@ -191,14 +191,10 @@ impl Wording<'_> {
         }
     }
 
-    /// A process's innermost calls, without those that the source does not show.
-    fn calls<'p>(&self, process: &'p Whereabouts) -> Vec<&'p Site> {
-        process.calls.iter().filter(|site| self.executable.codes[site.code].role != Role::Adapter).collect()
-    }
-
     /// The calls in progress, with those that repeat counted.
     fn call_stack(&self, process: &Whereabouts) -> Option<String> {
-        let (codes, calls) = (&self.executable.codes, self.calls(process));
+        let codes = &self.executable.codes;
+        let calls: Vec<_> = process.calls.iter().filter(|site| codes[site.code].role != Role::Adapter).collect();
         let runs: Vec<_> = calls.get(1..).filter(|callers| !callers.is_empty())?.chunk_by(|a, b| a == b).collect();
         let mut lines = vec![format!("in {}", codes[calls[0].code].name)];
         let mut named = 1;
@@ -236,21 +232,11 @@ impl Wording<'_> {
             };
             diagnostic = diagnostic.related(*span, format!("{subject} {doing}"));
             lines.push(format!("{}: {}", self.sources.place(*span), who(group)));
-            lines.extend(
-                self.common_caller(group).map(|caller| format!("  called from {}", self.sources.place(caller))),
-            );
         }
         let others: usize = places.values().skip(PLACES_NAMED).map(Vec::len).sum();
         lines.extend((others > 0).then(|| format!("and {} elsewhere", count(others, "process"))));
         let advice = deadlock_advice(processes).filter(|_| code == Code::Deadlock);
         advice.into_iter().fold(diagnostic.note(lines.join("\n")), Diagnostic::help)
-    }
-
-    /// The call that brought all of these processes to where they stand, if it is the same one.
-    fn common_caller(&self, group: &[&Whereabouts]) -> Option<Span> {
-        let mut callers = group.iter().map(|process| self.calls(process).get(1).map(|&&site| site));
-        let first = callers.next()??;
-        callers.all(|caller| caller == Some(first)).then(|| self.executable.span(first))
     }
 
     fn doing(&self, process: &Whereabouts) -> String {

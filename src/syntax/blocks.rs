@@ -99,7 +99,8 @@ pub fn unmatched(site: &Site) -> Option<Finding> {
     use Keyword::{Function, Procedure, Until};
     let so_far = Walk::new(site, site.at + 1, true);
     if has_surplus_end(site) {
-        return so_far.unopened.map(|end| missing_begin(site, end)).or_else(|| early_end(site));
+        let refused = (site.near(0) == Some(END) && site.expects(Token::Keyword(Until))).then_some(site.at);
+        return so_far.unopened.or(refused).map(|end| missing_begin(site, end)).or_else(|| early_end(site));
     }
     let whole = Walk::new(site, site.tokens.len(), false);
     if whole.open.is_empty() {
@@ -138,7 +139,8 @@ fn missing_end(site: &Site, opener: usize, at: usize) -> Finding {
     let diagnostic = Diagnostic::new(Code::Syntax, opened, format!("this {keyword} has no END"))
         .label("opened here")
         .related(site.gap(at), "going by the indentation, its END belongs after this");
-    let added: &[Token] = if token == Token::Keyword(Keyword::Else) { &[END] } else { &[END, SEMICOLON] };
+    let added: &[Token] =
+        if matches!(token, Token::Keyword(Keyword::Else) | SEMICOLON) { &[END] } else { &[END, SEMICOLON] };
     Finding { diagnostic, edit: Some(Edit::insert(at, added)) }
 }
 

@@ -157,6 +157,7 @@ fn in_process(site: &Site) -> Option<Finding> {
 fn in_statement(site: &Site) -> Option<Finding> {
     let at = site.at;
     let in_body = blocks::is_in_body(site);
+    let count = |keyword| site.tokens.iter().filter(|token| token.0 == Keyword(keyword)).count();
     let wants_keyword = site.expects(Keyword(Then)) || site.expects(Keyword(Do));
     let statement = at.checked_sub(site.behind().count()).filter(|&start| start > 0);
     Some(match (site.near(-1)?, site.near(0)?) {
@@ -181,7 +182,7 @@ fn in_statement(site: &Site) -> Option<Finding> {
         (Symbol(Semicolon) | Keyword(Begin), Keyword(Do)) if site.ahead().nth(1) != Some(Symbol(Colon)) && in_body => {
             site.habit(0, "a statement cannot start with DO", "to test after each round, write `REPEAT ... UNTIL done`")
         }
-        (_, found @ Keyword(End | While)) if site.expects(Keyword(Until)) => {
+        (_, found @ Keyword(End | While)) if site.expects(Keyword(Until)) && count(Repeat) > count(Until) => {
             // The END may have been meant for the REPEAT, or may be that of the block around it.
             let removed = at..at + usize::from(found != Keyword(End) || blocks::has_surplus_end(site));
             let added = if found == Keyword(End) { vec![Keyword(Until), PLACEHOLDER] } else { vec![Keyword(Until)] };
@@ -189,8 +190,8 @@ fn in_statement(site: &Site) -> Option<Finding> {
                 .mended_by(Edit { removed, added })
         }
         (Name(_), found) if found.starts_operand() && site.is_one_of(-1, "write writeln read readln print") => {
-            let is_same_line = !site.text_before(at).contains('\n');
-            is_same_line.then(|| site.habit(0, "arguments stand in parentheses", "write `WRITELN('n is ', n)`"))?
+            let is_bare = found != Symbol(Open) && !site.text_before(at).contains('\n');
+            is_bare.then(|| site.habit(0, "arguments stand in parentheses", "write `WRITELN('n is ', n)`"))?
         }
         (Name(_), _) if site.is_one_of(-1, "return") => {
             site.habit(-1, "Pascal has no `return`", "a function gives its result by assigning to its own name")
@@ -213,22 +214,29 @@ fn in_statement(site: &Site) -> Option<Finding> {
             site.habit(var as isize - at as isize, "variables are declared before BEGIN, not after it", help)
                 .mended_by(Edit::delete(var..statement?.max(var + 1)))
         }
-        _ if !in_body && is_statement(site) && blocks::has_surplus_end(site) && site.near(-2) != Some(Keyword(End)) => {
-            let edit = Edit::insert(statement?, &[Keyword(Begin)]);
-            let is_first = site.tokens[statement?.saturating_sub(2)].0 != Keyword(End) && site.reach(&edit).is_some();
-            let message = "BEGIN is missing before the first statement";
-            let diagnostic =
-                Diagnostic::new(Code::Syntax, site.span(statement?), message).label("add BEGIN before this");
-            is_first.then_some(Finding { diagnostic, edit: Some(edit) })?
-        }
+        _ if !in_body && is_statement(site) && blocks::has_surplus_end(site) => first_begin(site, statement?)?,
         _ => return None,
     })
+}
+
+/// The statement at `start` follows declarations, with no BEGIN between.
+fn first_begin(site: &Site, start: usize) -> Option<Finding> {
+    let indentation = |at| site.source.indentation(site.span(at));
+    // After an `END;` that is no further out, it is more likely that the END came too soon.
+    let end = start.saturating_sub(2);
+    if site.tokens[end].0 == Keyword(End) && indentation(end) >= indentation(start) {
+        return None;
+    }
+    let edit = Edit::insert(start, &[Keyword(Begin)]);
+    site.reach(&edit)?;
+    let error = Diagnostic::new(Code::Syntax, site.span(start), "BEGIN is missing before the first statement");
+    Some(Finding { diagnostic: error.label("add BEGIN before this"), edit: Some(edit) })
 }
 
 /// Whether the parser wanted a declaration, and met what starts a statement.
 fn is_statement(site: &Site) -> bool {
     match site.behind().count() {
-        0 => matches!(site.near(0), Some(Keyword(If | Case | While | Repeat | For | Forall | Fork | With))),
+        0 => matches!(site.near(0), Some(Name(_) | Keyword(If | Case | While | Repeat | For | Forall | Fork | With))),
         1 => matches!(site.near(0), Some(Symbol(Becomes | OpenBracket | Open | Semicolon))),
         _ => false,
     }

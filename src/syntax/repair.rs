@@ -85,12 +85,17 @@ fn misspellings(site: &Site, at: usize) -> Vec<Candidate> {
 
 /// One token too few, too many, or in place of another.
 fn single_edits(site: &Site) -> Vec<Candidate> {
-    use Keyword::{Begin, Do, End, Function, Of, Procedure, Then, To};
+    use Keyword::{Begin, Do, End, Function, Of, Procedure, Then, To, Until};
     use Symbol::{Becomes, Close, CloseBracket, Colon, Comma, Dot, DotDot, Equal, Semicolon};
     let (at, span) = (site.at, site.span(site.at));
     let symbols = [Semicolon, Close, CloseBracket, Comma, Colon, Becomes, Equal, Dot, DotDot].map(Token::Symbol);
-    let keywords = [Then, Do, Of, To, End, Begin].map(Token::Keyword);
-    let usual = || symbols.into_iter().chain(keywords).filter(|&token| site.expects(token));
+    let keywords = [Then, Do, Of, To, Until, End, Begin].map(Token::Keyword);
+    let is_plausible = |token| match token {
+        Token::Symbol(Dot) => site.near(-1) == Some(Token::Keyword(End)),
+        Token::Keyword(Begin) => blocks::has_surplus_end(site),
+        _ => true,
+    };
+    let usual = || symbols.into_iter().chain(keywords).filter(|&token| site.expects(token) && is_plausible(token));
     let mut candidates: Vec<_> = usual().map(|token| missing(site, token)).collect();
     candidates.push((Edit::insert(at, &[PLACEHOLDER]), site.unexpected()));
     match site.near(0) {
