@@ -96,7 +96,7 @@ pub fn is_in_body(site: &Site) -> bool {
 }
 
 pub fn unmatched(site: &Site) -> Option<Finding> {
-    use Keyword::{Function, Procedure, Until};
+    use Keyword::{Begin, Else, Function, Procedure, Until, Var};
     let so_far = Walk::new(site, site.at + 1, true);
     if has_surplus_end(site) {
         let refused = (site.near(0) == Some(END) && site.expects(Token::Keyword(Until))).then_some(site.at);
@@ -106,20 +106,21 @@ pub fn unmatched(site: &Site) -> Option<Finding> {
     if whole.open.is_empty() {
         return misplaced_routine(site);
     }
-    // Anywhere else, the error is more likely a mistake of its own, and the missing END will have its turn.
-    let shows_late = match (site.near(-1), site.near(0)) {
-        (_, None | Some(Token::Keyword(Procedure | Function | Until | Keyword::Begin | Keyword::Var))) => true,
-        (_, Some(Token::Keyword(Keyword::Else) | Token::Symbol(Symbol::Colon | Symbol::Comma))) => true,
-        (Some(END), Some(Token::Symbol(Symbol::Dot))) | (Some(SEMICOLON), _) => true,
-        _ => false,
-    };
+    // A missing END shows only at certain tokens. At any other, the error is a mistake of its own.
     let is_last_chance =
-        matches!(site.near(0), None | Some(Token::Keyword(Procedure | Function) | Token::Symbol(Symbol::Dot)));
+        is_final_dot(site) || matches!(site.near(0), None | Some(Token::Keyword(Procedure | Function)));
+    let is_next_arm = matches!(site.near(0), Some(Token::Symbol(Symbol::Colon | Symbol::Comma)));
+    let is_next_part = matches!(site.near(0), Some(Token::Keyword(Until | Else | Begin | Var)));
+    let shows_here = is_last_chance || is_next_arm || is_next_part || site.near(-1) == Some(SEMICOLON);
     match so_far.unclosed {
-        Some((opener, at)) if shows_late => Some(missing_end(site, opener, at)),
-        _ if shows_late && site.expects(END) && is_last_chance => still_open(site),
+        Some((opener, at)) if shows_here => Some(missing_end(site, opener, at)),
+        _ if is_last_chance && site.expects(END) => still_open(site),
         _ => None,
     }
+}
+
+fn is_final_dot(site: &Site) -> bool {
+    site.near(-1) == Some(END) && site.near(0) == Some(Token::Symbol(Symbol::Dot))
 }
 
 fn missing_end(site: &Site, opener: usize, at: usize) -> Finding {
@@ -186,13 +187,13 @@ fn still_open(site: &Site) -> Option<Finding> {
 
 /// Every block is closed, but a routine stands inside the main program or in its place.
 fn misplaced_routine(site: &Site) -> Option<Finding> {
-    let diagnostic = match (site.near(-1)?, site.near(0)?) {
-        (END, Token::Symbol(Symbol::Dot)) => {
+    let diagnostic = match site.near(0)? {
+        _ if is_final_dot(site) => {
             Diagnostic::new(Code::Syntax, site.span(site.at - 1), "the text ends before the main program")
                 .label("this closes a routine")
                 .help("a routine ends with `END;`, and the main program's `BEGIN ... END.` comes last")
         }
-        (_, Token::Keyword(Keyword::Procedure | Keyword::Function)) if is_in_body(site) => {
+        Token::Keyword(Keyword::Procedure | Keyword::Function) if is_in_body(site) => {
             Diagnostic::new(Code::Syntax, site.span(site.at), "routines are declared before BEGIN, not after it")
                 .help("move the whole routine up, to below the variables")
         }
