@@ -32,7 +32,7 @@ fn every_code_has_a_page_with_a_failing_and_a_mended_example() {
         let [failing, mended] = examples(code);
         let job = |source| if code == Code::Stopped { job(source).time_limit(100_000) } else { job(source) };
         assert_eq!(diagnose(&job(mended)), (Vec::new(), String::new()), "{mended}");
-        // Four million processes take over a gigabyte, and minutes without optimisation.
+        // Millions of processes take a gigabyte or so, and far too long without optimisation.
         if code == Code::ProcessLimit {
             assert!(job(failing).analyse().1.is_ok());
             continue;
