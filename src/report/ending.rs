@@ -226,9 +226,9 @@ impl Wording<'_> {
         let mut lines = Vec::new();
         for ((_, span, doing), group) in places.iter().take(PLACES_NAMED) {
             let subject = match group[..] {
-                [Whereabouts { number: 0, .. }] => "the main program is".to_owned(),
-                [Whereabouts { number, .. }] => format!("process {number} is"),
-                _ => format!("{} processes are", group.len()),
+                [Whereabouts { number: 0, .. }] => "the main program".to_owned(),
+                [Whereabouts { number, .. }] => format!("process {number}"),
+                _ => count(group.len(), "process"),
             };
             diagnostic = diagnostic.related(*span, format!("{subject} {doing}"));
             lines.push(format!("{}: {}", self.sources.place(*span), who(group)));
@@ -244,7 +244,6 @@ impl Wording<'_> {
             None => "at work here".to_owned(),
             Some(Wait::Channel) => format!("waiting to receive from {}", self.quote(process.span)),
             Some(Wait::Lock(holder)) if holder == process.number => "waiting for a lock that it took itself".to_owned(),
-            Some(Wait::Lock(0)) => "waiting for a lock that the main program took".to_owned(),
             Some(Wait::Lock(holder)) => format!("waiting for a lock that process {holder} took"),
             Some(Wait::Forall) => "waiting for the children of this FORALL".to_owned(),
             Some(Wait::Join(0)) => "waiting to JOIN, with no FORK child left".to_owned(),
