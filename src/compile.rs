@@ -137,7 +137,10 @@ impl<'a> Reader<'a> {
             } else if self.units.len() + self.open.len() >= limits::UNITS {
                 return Err(error(format!("a program can use at most {} units", limits::UNITS)));
             }
-            let (file, text) = (self.find_unit)(name.text).map_err(error)?;
+            let (file, text) = (self.find_unit)(name.text).map_err(|reason| {
+                let help = "a unit is a file of your own; Turbo Pascal's, such as Crt, do not exist here";
+                vec![Diagnostic::new(Code::Unit, name.span, reason).help(help)]
+            })?;
             let unit = match self.parse(&file, Origin::File, &text, Goal::File)? {
                 ast::Text::Unit(unit) if is_it(unit.name.text) => unit,
                 _ => return Err(error(format!("{file} does not start with `UNIT {};`", name.text))),

@@ -4,6 +4,8 @@
 pub const SOURCE_BYTES: u64 = 16 << 20;
 /// Levels of statements, expressions, types and routines inside one another.
 pub const NESTING: usize = 2_000;
+/// FOR loops inside one another. Each keeps registers alive through all the others.
+pub const LOOP_NESTING: usize = 100;
 /// Units that one program uses.
 pub const UNITS: usize = 100;
 /// Diagnostics shown for one compilation.

@@ -2,7 +2,6 @@
 
 mod common;
 
-use assert_cmd::cargo::cargo_bin_cmd;
 use common::{Job, job, render};
 use mpas::diagnostic::{Code, Diagnostic};
 use mpas::report::explain;
@@ -50,7 +49,8 @@ fn every_code_has_a_page_with_a_failing_and_a_mended_example() {
 #[test]
 fn explain_takes_a_code_in_any_case_and_lists_them_all() {
     let explain = |arguments: &[&str]| {
-        let output = cargo_bin_cmd!("mpas").arg("explain").args(arguments).output().unwrap();
+        let output =
+            std::process::Command::new(env!("CARGO_BIN_EXE_mpas")).arg("explain").args(arguments).output().unwrap();
         (output.status.code(), String::from_utf8(output.stdout).unwrap())
     };
     assert_eq!(explain(&["e0204"]), (Some(0), explain::text(Code::TypeMismatch)));
@@ -65,7 +65,11 @@ fn errors_end_with_one_pointer_to_their_page() {
     for code in [Code::ForeignHabit, Code::Deadlock] {
         std::fs::write(&path, examples(code)[0]).unwrap();
         let said = |format| {
-            let output = cargo_bin_cmd!("mpas").args(["run", "--format", format]).arg(&path).output().unwrap();
+            let output = std::process::Command::new(env!("CARGO_BIN_EXE_mpas"))
+                .args(["run", "--format", format])
+                .arg(&path)
+                .output()
+                .unwrap();
             String::from_utf8(output.stderr).unwrap()
         };
         let text = said("text");

@@ -158,7 +158,7 @@ fn a_nest_six_deep() {
 
 #[test]
 fn the_deepest_nest() {
-    let depth = mpas::limits::NESTING - 20;
+    let depth = mpas::limits::LOOP_NESTING;
     let indices: Vec<String> = (0..depth).map(|level| format!("i{level}")).collect();
     let heads: String = indices.iter().map(|index| format!("FOR {index} := 1 TO n DO\n")).collect();
     let nests = plan_large(format!("VAR {}: INTEGER;\nBEGIN {heads} a[i{}] := 0", indices.join(", "), depth - 1));

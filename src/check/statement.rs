@@ -4,6 +4,7 @@ use super::scope::Symbol;
 use super::{Checked, Checker, all};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::*;
+use crate::limits;
 use crate::source::Span;
 use crate::syntax::ast;
 use std::collections::BTreeMap;
@@ -189,13 +190,21 @@ impl<'a> Checker<'a> {
             Ok((index, from, to))
         });
         let enclosing = self.loop_indices.len();
+        if enclosing >= limits::LOOP_NESTING {
+            return Err(self.error(
+                Code::CompilerLimit,
+                span,
+                format!("this loop is inside {enclosing} other FOR loops, which is the limit"),
+            ));
+        }
         self.loop_indices.extend(checked.as_ref().map(|(index, ..)| (*index, span)));
         let body = self.statements(&[body]);
         self.loop_indices.truncate(enclosing);
         let (index, from, to) = checked?;
         let has = |hint| self.input.hints && hints.contains(&hint);
         let hints = Hints { independent: has(ast::Hint::Independent), scalar: has(ast::Hint::Scalar) };
-        Ok(StmtKind::For(For { index, from, to, step: if downward { -1 } else { 1 }, hints, vector: false, body }))
+        let (index_span, step) = (head.index.span, if downward { -1 } else { 1 });
+        Ok(StmtKind::For(For { index, index_span, from, to, step, hints, vector: false, body }))
     }
 
     fn with(&mut self, records: &[&ast::Expr<'a>], body: &ast::Stmt<'a>, span: Span) -> Checked<StmtKind> {

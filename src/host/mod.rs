@@ -21,6 +21,13 @@ const TURN: u64 = 1 << 20;
 /// How long an idle thread waits before it looks whether the run has been interrupted.
 const NAP: Duration = Duration::from_millis(20);
 
+/// Threads whose processes make requests faster than this only get in one another's way at the lock, so
+/// all but one stand back for a while.
+const CROWDED: Duration = Duration::from_micros(1);
+/// The requests over which that pace is measured.
+const SAMPLE: u32 = 250;
+const STAND_BACK: Duration = Duration::from_millis(1);
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Statistics {
     pub seconds: f64,
@@ -77,7 +84,7 @@ struct State<'r> {
     running: usize,
     threads_used: u64,
     allowances: Vec<Arc<Allowance>>,
-    /// The time that threads have spent running processes, up to when each last became idle.
+    /// The time that threads have spent running processes, as far as each has booked it.
     busy: Duration,
 }
 
@@ -94,12 +101,23 @@ impl<'r> Pool<'_, 'r> {
         let allowance = self.interrupt.allowance();
         allowance.horizon.store(u64::MAX, Relaxed);
         let mut runner = self.engine.runner(&allowance);
-        let mut worker =
-            Worker { pool: self, allowance: &allowance, process: None, state: None, busy_since: Instant::now() };
+        let mut worker = Worker {
+            pool: self,
+            allowance: &allowance,
+            process: None,
+            state: None,
+            busy_since: Instant::now(),
+            pace: (Duration::ZERO, 0),
+        };
         let mut state = self.state.lock();
         state.allowances.push(allowance.clone());
         let mut has_worked = false;
         while !self.is_over(&state) {
+            if worker.is_crowding(&mut state) && state.running > 0 {
+                MutexGuard::unlocked(&mut state, || std::thread::sleep(STAND_BACK));
+                worker.busy_since = Instant::now();
+                continue;
+            }
             self.wake_sleepers(&mut state);
             let Some((process, reply)) = state.ready.pop_front() else {
                 let alarm = state
@@ -110,7 +128,7 @@ impl<'r> Pool<'_, 'r> {
                 if alarm.is_none() && state.running == 0 {
                     break;
                 }
-                state.busy += worker.busy_since.elapsed();
+                worker.book_time(&mut state);
                 if state.running == 0 {
                     state.runtime.flush();
                 }
@@ -163,12 +181,32 @@ struct Worker<'a, 'p, 'r> {
     /// A thread that has the pool to itself holds it from one request to the next, too.
     state: Option<MutexGuard<'a, State<'r>>>,
     busy_since: Instant,
+    /// The time that it has been busy, and the requests that it has served, since its pace was last judged.
+    pace: (Duration, u32),
+}
+
+impl Worker<'_, '_, '_> {
+    fn book_time(&mut self, state: &mut State) {
+        let time = std::mem::replace(&mut self.busy_since, Instant::now()).elapsed();
+        state.busy += time;
+        self.pace.0 += time;
+    }
+
+    fn is_crowding(&mut self, state: &mut State) -> bool {
+        if self.pace.1 < SAMPLE {
+            return false;
+        }
+        self.book_time(state);
+        let (time, requests) = std::mem::take(&mut self.pace);
+        time / requests < CROWDED
+    }
 }
 
 impl Server for Worker<'_, '_, '_> {
     fn serve(&mut self, request: &Request, work: u64) -> Option<Word> {
         let (pool, process) = (self.pool, self.process.expect("a process is running"));
         let mut state = self.state.take().unwrap_or_else(|| pool.state.lock());
+        self.pace.1 = self.pace.1.saturating_add(1);
         let served = match request.service {
             _ if pool.is_over(&state) => Ok(Served::Blocked),
             Service::Yield => {

@@ -172,6 +172,7 @@ pub struct CaseArm {
 #[derive(Clone, Debug)]
 pub struct For {
     pub index: VariableId,
+    pub index_span: Span,
     pub from: Expr,
     pub to: Expr,
     /// 1 for TO and -1 for DOWNTO.

@@ -33,7 +33,8 @@ pub fn warnings<'a>(
         }
         let body = vec![Stmt { kind: StmtKind::Block { locals: private.clone(), body: body.clone() }, span: statement.span }];
         let (index, from, to) = (forall.index, forall.from.clone(), forall.to.clone());
-        let kind = StmtKind::For(For { index, from, to, step: 1, hints: Hints::default(), vector: false, body });
+        let (index_span, hints) = (program.variables[index].span, Hints::default());
+let kind = StmtKind::For(For { index, index_span, from, to, step: 1, hints, vector: false, body });
         let as_loop = Stmt { kind, span: statement.span };
         let graph = Graph::new(program, facts, &[], &as_loop)?;
         let races = graph.dependences.iter().filter(|dependence| dependence.level == 0 && dependence.doubt.is_none());

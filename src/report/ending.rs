@@ -98,6 +98,12 @@ impl Wording<'_> {
                 error(Code::ProcessLimit, format!("more than {} processes exist at once", limits::PROCESSES))
                     .help("if that is meant, GROUPING gives each child more to do")
             }
+            Fault::Goto(goto) => {
+                Diagnostic::new(Code::GotoLeavesProcess, goto, "a GOTO cannot jump out of a FORK or a FORALL")
+                    .label("this jumps to a label in the parent")
+                    .related(span, "the routine was called from here")
+                    .help("let the routine return, and pass the news on in a variable or a channel")
+            }
             Fault::StackLimit => self.failure(Failure::Recursion, [0; 4], span),
             Fault::OutOfMemory(hoard) => {
                 let (what, help) = match hoard {
@@ -185,9 +191,7 @@ impl Wording<'_> {
             }
             Failure::Recursion => error(Code::StackLimit, "the stack is full")
                 .help("does the recursion ever reach the case that ends it?"),
-            Failure::Goto => error(Code::GotoLeavesProcess, "a GOTO cannot jump out of a FORK or a FORALL")
-                .label("a routine called here jumps to a label outside")
-                .help("let the routine return, and pass the news on in a variable or a channel"),
+            Failure::Goto => unreachable!("the runtime makes a `Fault::Goto` of it"),
         }
     }
 
@@ -215,23 +219,26 @@ impl Wording<'_> {
 
     /// Where every process stands, those at one place together.
     fn standstill(&self, code: Code, message: &str, processes: &[Whereabouts]) -> Diagnostic {
-        let mut places = BTreeMap::<(bool, Span, String), Vec<&Whereabouts>>::new();
+        let mut places = BTreeMap::<(bool, Span, String, Option<Span>), Vec<&Whereabouts>>::new();
         for process in processes {
             // Those that only wait for their children come last: the cause is further down.
             let is_parent = matches!(process.waits_for, Some(Wait::Forall | Wait::Children | Wait::Join(1..)));
-            places.entry((is_parent, process.span, self.doing(process))).or_default().push(process);
+            let caller = process.calls.get(1).map(|&site| self.executable.span(site));
+            places.entry((is_parent, process.span, self.doing(process), caller)).or_default().push(process);
         }
         let first = places.keys().next().expect("the main program has not ended").1;
         let mut diagnostic = Diagnostic::new(code, first, message);
         let mut lines = Vec::new();
-        for ((_, span, doing), group) in places.iter().take(PLACES_NAMED) {
+        for ((_, span, doing, caller), group) in places.iter().take(PLACES_NAMED) {
             let subject = match group[..] {
                 [Whereabouts { number: 0, .. }] => "the main program".to_owned(),
                 [Whereabouts { number, .. }] => format!("process {number}"),
                 _ => count(group.len(), "process"),
             };
             diagnostic = diagnostic.related(*span, format!("{subject} {doing}"));
-            lines.push(format!("{}: {}", self.sources.place(*span), who(group)));
+            let caller =
+                caller.map_or(String::new(), |caller| format!(", called from line {}", self.sources.line(caller)));
+            lines.push(format!("{}{caller}: {}", self.sources.place(*span), who(group)));
         }
         let others: usize = places.values().skip(PLACES_NAMED).map(Vec::len).sum();
         lines.extend((others > 0).then(|| format!("and {} elsewhere", count(others, "process"))));

@@ -143,6 +143,7 @@ impl<'a> Runtime<'a> {
             Service::Yield | Service::Sleep | Service::Clock | Service::SeqTime => {
                 unreachable!("the scheduler serves this")
             }
+            Service::Fail(Failure::Goto) => return Err(Fault::Goto(process.extra().escape.1)),
             Service::Fail(failure) => return Err(Fault::Instruction(failure, request.operands)),
 
             Service::Load(reach) => reply = self.require_local(a, here, reach, false).map(|()| self.memory.load(a))?,
@@ -189,8 +190,8 @@ impl<'a> Runtime<'a> {
             Service::Processor => reply = here.into(),
             Service::Process => reply = process.number as Word,
 
-            Service::Escape => process.extra().escape = a,
-            Service::Escaping => reply = process.extra().escape,
+            Service::Escape => process.extra().escape = (a, request.span),
+            Service::Escaping => reply = process.extra().escape.0,
 
             Service::Format(format) => process.extra().unwritten.add(format, request.operands, self.memory)?,
             Service::Write => self.files.write(&mut process.extra().unwritten)?,

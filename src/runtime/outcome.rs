@@ -36,6 +36,8 @@ pub enum Fault {
         home: u32,
     },
     LockOnMulticomputer,
+    /// The GOTO at this place would leave its process.
+    Goto(Span),
     NoSuchProcessor {
         wanted: Word,
         processors: u32,

@@ -51,7 +51,8 @@ pub struct Extra {
     ended_forks: u64,
     /// The channels for the next child to own.
     pub ports: Vec<(Word, u64)>,
-    pub escape: Word,
+    /// The token of the GOTO under way, and where it is.
+    pub escape: (Word, Span),
     pub unwritten: Unwritten,
 }
 
@@ -274,7 +275,7 @@ impl Runtime<'_> {
             process.number > 0 && process.waits.is_none() && process.strand.sites.last().is_none_or(is_at_end)
         };
         let live = self.processes.iter().filter(|(_, process)| !has_ended(process));
-        let mut everyone: Vec<_> = live.map(|(_, process)| self.whereabouts(process, 1)).collect();
+        let mut everyone: Vec<_> = live.map(|(_, process)| self.whereabouts(process, 2)).collect();
         everyone.sort_by_key(|process| process.number);
         everyone
     }

@@ -6,7 +6,7 @@ use super::place::Location;
 use crate::depend::alias::Storage;
 use crate::ir::visit::Visitor;
 use crate::ir::*;
-use crate::isa::{Failure, Inst, Operand, Order, Reg};
+use crate::isa::{Failure, Inst, Label, Operand, Order};
 
 /// The fuel that the host burns on an iteration of a loop that may be waiting for another process,
 /// where any other burns 1. A spinning process so yields soon, and a working one seldom.
@@ -52,7 +52,7 @@ impl<'a> Lower<'a, '_> {
         index: VariableId,
         ends: [&'a Expr; 2],
         step: Word,
-        done: crate::isa::Label,
+        done: Label,
     ) -> ([Operand; 2], (Word, Word)) {
         // The body may change a variable that a bound names.
         let [first, last] = ends.map(|end| match self.scalar(end) {
@@ -89,7 +89,9 @@ impl<'a> Lower<'a, '_> {
         }
         let end = self.freely(|this| this.b.add(last, step));
         let top = self.b.here();
-        self.store_index(home, counter);
+        if let Location::Memory(_) = home {
+            self.at(for_loop.index_span, |this| this.put(home, counter.into()));
+        }
         self.statements(body);
         self.b.increase(counter, step);
         self.poll(1);
@@ -99,7 +101,7 @@ impl<'a> Lower<'a, '_> {
             Location::Memory(_) if for_loop.vector => {
                 self.b.jump(done);
                 self.b.place(finished);
-                self.put(home, last);
+                self.at(for_loop.index_span, |this| this.put(home, last));
             }
             Location::Memory(_) => {}
             Location::Register(dst) => {
@@ -108,12 +110,6 @@ impl<'a> Lower<'a, '_> {
             }
         }
         self.b.place(done);
-    }
-
-    fn store_index(&mut self, home: Location, counter: Reg) {
-        if let Location::Memory(_) = home {
-            self.put(home, counter.into());
-        }
     }
 
     /// Whether the index is sure to hold what the loop gave it. One in memory may be changed by a routine

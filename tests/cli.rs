@@ -1,0 +1,259 @@
+//! The command line: its streams, exit statuses, files and JSON, which scripts rely on.
+
+use serde_json::{Value, json};
+use std::fs;
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Command, Stdio};
+use tempfile::TempDir;
+
+const RING: &str = include_str!("../programs/ring_sum.mpas");
+const ENDLESS: &str = "PROGRAM t;\nBEGIN\n  WRITELN('begun');\n  WHILE TRUE DO\nEND.";
+const ENGINES: [&[&str]; 3] = [&[], &["--engine", "interpreter"], &["--native"]];
+
+/// A folder with the program `t.mpas`, in which `mpas` is run.
+struct Folder(TempDir);
+
+struct Said {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+fn with(source: impl AsRef<[u8]>) -> Folder {
+    Folder(TempDir::new().unwrap()).file("t.mpas", source)
+}
+
+impl Folder {
+    fn file(self, name: &str, contents: impl AsRef<[u8]>) -> Folder {
+        fs::write(self.0.path().join(name), contents).unwrap();
+        self
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.0.path()).env_remove("NO_COLOR").stdin(Stdio::null());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn mpas(&self, arguments: &[&str]) -> Said {
+        said(self.command(env!("CARGO_BIN_EXE_mpas")).args(arguments))
+    }
+
+    fn run(&self, options: &[&str]) -> Said {
+        self.mpas(&[&["run", "t.mpas"], options].concat())
+    }
+
+    fn statistics(&self, options: &[&str]) -> Value {
+        self.run(&[options, &["--stats", "s.json"]].concat());
+        parse(&self.read("s.json"))
+    }
+}
+
+fn said(command: &mut Command) -> Said {
+    let output = command.output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Said { status: output.status.code().unwrap_or_else(|| panic!("killed by a signal: {err}")), out, err }
+}
+
+fn parse(text: &str) -> Value {
+    serde_json::from_str(text).unwrap()
+}
+
+impl Said {
+    #[track_caller]
+    fn fails(&self, status: i32, words: &[&str]) {
+        assert_eq!(self.status, status, "{}", self.err);
+        assert!(words.iter().all(|word| self.err.contains(word)), "{}", self.err);
+    }
+}
+
+#[test]
+fn the_program_owns_standard_output() {
+    let folder = with(RING);
+    for engine in ENGINES {
+        let said = folder.run(engine);
+        assert_eq!((said.status, &*said.out), (0, "28\n"));
+        assert!(said.err.contains(if engine == ["--native"] { "Threads used" } else { "Speed-up" }), "{}", said.err);
+        assert_eq!(folder.run(&[engine, &["--quiet"]].concat()).err, "");
+    }
+}
+
+#[test]
+fn exit_statuses() {
+    with("PROGRAM t;\nBEGIN x := 1 END.").run(&[]).fails(1, &["E0201", "t.mpas:2:7"]);
+    with("PROGRAM t; VAR x: INTEGER;\nBEGIN x := 1 DIV x END.").run(&[]).fails(3, &["E0402", "t.mpas:2:12"]);
+    with("PROGRAM t;\nBEGIN JOIN END.").run(&[]).fails(3, &["E0416", "t.mpas:2:7"]);
+    with("PROGRAM t; ARCHITECTURE CUBE(3); BEGIN END.").run(&[]).fails(1, &["E0302"]);
+    with([0xFF, 0, 1, 2, 200, 7]).run(&[]).fails(1, &["t.mpas:1:1"]);
+    with(vec![b' '; 17 << 20]).run(&[]).fails(2, &["limit of 16 MiB"]);
+    let folder = with(RING);
+    folder.mpas(&["run", "absent.mpas"]).fails(2, &["cannot read absent.mpas"]);
+    folder.mpas(&["run", "."]).fails(2, &["cannot read ."]);
+    for (options, words) in [
+        (&["--arch", "cube(3)"][..], "no topology"),
+        (&["--arch", "hypercube(99)"], "processors"),
+        (&["--delay", "-1"], "from 0"),
+        (&["--congestion", "maybe"], "ON or OFF"),
+        (&["--set", "VECTOR(bus = 1)"], "no setting"),
+        (&["-D", "q=1"], "no CONST `q`"),
+        (&["-D", "p=1.5"], "INTEGER"),
+        (&["-D", "p"], "="),
+        (&["--input", "absent"], "cannot read absent"),
+        (&["--file", "f=x"], "no file"),
+        (&["--stats", "absent/s.json"], "cannot write"),
+        (&["--stats", "t.mpas"], "would overwrite"),
+        (&["--threads", "2"], "--native"),
+        (&["--timeout", "soon"], "seconds"),
+    ] {
+        folder.run(options).fails(2, &[words]);
+    }
+    assert_eq!(folder.read("t.mpas"), RING);
+}
+
+#[test]
+fn options_override_directives_and_constants() {
+    let folder = with(RING);
+    assert_eq!(folder.run(&["-D", "p=5"]).out, "10\n");
+    let machine =
+        |options: &[&str]| parse(&folder.mpas(&[&["machine", "t.mpas", "--format", "json"], options].concat()).out);
+    let fields =
+        |machine: Value| json!([machine["architecture"], machine["delay"], machine["congestion"], machine["diameter"]]);
+    assert_eq!(fields(machine(&[])), json!(["RING(8)", 30, true, 4]));
+    assert_eq!(fields(machine(&["-D", "p=20", "--delay", "7"])), json!(["RING(20)", 7, true, 10]));
+    assert_eq!(fields(machine(&["--arch", "mesh2(p)", "--congestion", "off"])), json!(["MESH2(8)", 30, false, 14]));
+    assert_eq!(fields(machine(&["--ignore-directives", "--arch", "line(9)"])), json!(["LINE(9)", 10, false, 8]));
+    let vector = &machine(&["--set", "VECTOR(buses = 1)", "--set", "vector(length = 8)"])["vector"];
+    assert_eq!(*vector, json!({ "length": 8, "chaining": true, "buses": 1 }));
+    folder.mpas(&["check", "t.mpas", "--arch", "shared(8)"]).fails(0, &["W0901", "DELAY has no effect"]);
+    insta::assert_snapshot!(folder.mpas(&["machine", "--arch", "hypercube(4)"]).out);
+}
+
+#[test]
+fn statistics_are_written_however_the_run_ends() {
+    let statistics = with(RING).statistics(&[]);
+    // 64 sends, and a creation, a write and an end for each of the seven children that are not on processor 0.
+    assert_eq!(json!([statistics["status"], statistics["processes"], statistics["messages"]]), json!(["ok", 9, 85]));
+    let ratio = statistics["sequential_time"].as_f64().unwrap() / statistics["parallel_time"].as_f64().unwrap();
+    assert!((statistics["speedup"].as_f64().unwrap() - ratio).abs() < 0.001);
+    for engine in ENGINES {
+        assert_eq!(with("PROGRAM t; BEGIN WRITE(SQRT(-1)) END.").statistics(engine)["status"], "error");
+        assert_eq!(with("PROGRAM t; BEGIN JOIN END.").statistics(engine)["status"], "deadlock");
+        assert_eq!(with(ENDLESS).statistics(&[engine, &["--time-limit", "900"]].concat())["status"], "limit");
+    }
+}
+
+#[test]
+fn check_prints_a_line_of_json_for_each_diagnostic() {
+    let said = with("PROGRAM t;\nBEGIN\n  x := 1; y := 2\nEND.").mpas(&["check", "t.mpas", "--format", "json"]);
+    let lines: Vec<Value> = said.out.lines().map(parse).collect();
+    let fields = |line: &Value| json!(["code", "severity", "message", "file", "line", "column"].map(|key| &line[key]));
+    assert_eq!((said.status, lines.len()), (1, 2));
+    assert_eq!(fields(&lines[1]), json!(["E0201", "error", "`y` is not declared", "t.mpas", 3, 11]));
+}
+
+#[test]
+fn colour_goes_into_a_pipe_only_when_asked_for() {
+    let folder = with("PROGRAM t; BEGIN x END.");
+    assert!(!folder.run(&[]).err.contains('\x1B'));
+    assert!(folder.run(&["--color", "always"]).err.contains('\x1B'));
+}
+
+#[test]
+fn loops_and_emit() {
+    let source = "PROGRAM t; CONST n = 100; VAR a, b: ARRAY [1..n] OF REAL; i: INTEGER;
+BEGIN
+  FOR i := 1 TO n DO a[i] := b[i] + 1.5;
+  WRITELN(a[n]:1:1)
+END.";
+    let folder = with(source);
+    assert!(folder.mpas(&["loops", "t.mpas"]).out.contains("add `VECTOR ON;`"));
+    let verdict =
+        |level| parse(&folder.mpas(&["loops", "t.mpas", "--format", "json", level]).out)["nests"][0]["vector"].clone();
+    assert_eq!([verdict("-O0"), verdict("-O1")], ["none", "full"]);
+    let emit = |stage, options: &[&str]| folder.mpas(&[&["emit", "t.mpas", "--as", stage], options].concat()).out;
+    insta::assert_snapshot!(emit("asm", &["--set", "VECTOR ON"]));
+    assert!(!emit("asm", &[]).contains("LV") && emit("asm", &["--native"]).contains("VLOOP"));
+    assert!(emit("clif", &[]).contains("fadd"));
+    assert_eq!(with(emit("source", &["--native"])).run(&[]).out, "1.5\n");
+}
+
+#[test]
+fn a_program_reaches_only_the_files_that_are_bound() {
+    let source = "PROGRAM t(data, log); USES Tools; VAR data, log: TEXT; x, y: INTEGER;
+        BEGIN RESET(data); REWRITE(log); READ(data, x); READ(y); WRITELN(log, Twice(x + y):1); x := x DIV 0 END.";
+    let unit = "UNIT Tools; INTERFACE FUNCTION Twice(n: INTEGER): INTEGER;
+        IMPLEMENTATION FUNCTION Twice; BEGIN Twice := 2 * n END; END.";
+    let folder = with(source).file("TOOLS.PAS", unit).file("x.txt", "\u{FEFF}20\r\n").file("y.txt", "1");
+    folder.run(&[]).fails(3, &["--file data=PATH"]);
+    folder.run(&["--file", "DATA=x.txt", "--file", "log=log.txt", "--input", "y.txt"]).fails(3, &["division by zero"]);
+    assert_eq!(folder.read("log.txt"), "42\n", "what was written survives the error");
+}
+
+#[test]
+fn a_timeout_says_where_the_run_stood_and_keeps_its_output() {
+    for engine in ENGINES {
+        let said = with(ENDLESS).run(&[engine, &["--timeout", "0.5"]].concat());
+        said.fails(3, &["E0418", "timeout of 0.5 seconds", "t.mpas:4:3"]);
+        assert_eq!(said.out, "begun\n");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let folder = with("PROGRAM t; BEGIN WHILE TRUE DO WRITELN('more') END.");
+    for engine in ENGINES {
+        let mut child =
+            folder.command(env!("CARGO_BIN_EXE_mpas")).args(["run", "t.mpas"]).args(engine).spawn().unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0; 5]).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), &*output.stderr), (Some(0), &b""[..]));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_says_where_each_process_stands() {
+    // Looking at the input lets the output out, which tells the test that the run is under way.
+    let source = "PROGRAM t; VAR c: CHANNEL OF INTEGER; x: INTEGER;\nBEGIN\nFORK x := c;\nDURATION(50000);
+        WRITELN('begun'); IF EOF THEN\nWHILE TRUE DO END.";
+    let folder = with(source);
+    for engine in ENGINES {
+        let mut child =
+            folder.command(env!("CARGO_BIN_EXE_mpas")).args(["run", "t.mpas"]).args(engine).spawn().unwrap();
+        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+        said(folder.command("sh").args(["-c", &format!("kill -INT {}", child.id())]));
+        let output = child.wait_with_output().unwrap();
+        let said = Said {
+            status: output.status.code().unwrap(),
+            out: String::new(),
+            err: String::from_utf8(output.stderr).unwrap(),
+        };
+        said.fails(3, &["Ctrl-C", "t.mpas:3:", "process 1", "the main program"]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_runaway_program_is_refused_within_a_small_memory() {
+    for (declarations, code) in [
+        ("PROCEDURE P; BEGIN FORK P; FORK P END;", "E0411"),
+        ("PROCEDURE P; BEGIN P; P END;", "E0410"),
+        ("PROCEDURE P; VAR a: ARRAY [1..9000] OF REAL; BEGIN P END;", "E0411"),
+        ("PROCEDURE P; VAR a: ^block; BEGIN WHILE TRUE DO NEW(a) END;", "E0411"),
+        ("PROCEDURE P; VAR c: CHANNEL OF block; a: block; BEGIN WHILE TRUE DO c := a END;", "E0411"),
+    ] {
+        let folder =
+            with(format!("PROGRAM t; TYPE block = ARRAY [1..99] OF REAL; {declarations} BEGIN WRITE('begun'); P END."));
+        for engine in ENGINES {
+            let script = format!("ulimit -d 120000; exec \"$0\" run t.mpas {}", engine.join(" "));
+            let said = said(folder.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_mpas")]));
+            said.fails(3, &[code, "t.mpas:1:"]);
+            assert_eq!(said.out, "begun");
+        }
+    }
+}
