@@ -3,11 +3,10 @@
 //! Our time is the whole process, compilation included; gcc's is its program's run alone. The contestants
 //! take turns, each keeps its best time, and all must print the same checksum.
 
+mod common;
+
 use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
-
-const ROUNDS: usize = 5;
 
 /// A program, its twin in C, `n` and `steps`: in the first-level cache, in the second, and beyond.
 const CASES: [(&str, &str, u64, u64); 10] = [
@@ -30,10 +29,7 @@ fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let kernels = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/kernels");
     let twin = Path::new(env!("CARGO_TARGET_TMPDIR")).join("twin");
-    let has_gcc = Command::new("gcc").arg("--version").output().is_ok();
-    if !has_gcc {
-        println!("gcc is not installed, so the comparison with it is skipped.\n");
-    }
+    let has_gcc = common::is_installed("gcc");
     println!(
         "| Kernel | n | gcc, s | Native, s | Speed against gcc | Native -O0, s | Modelled, s | Time against -O0 |"
     );
@@ -56,33 +52,15 @@ fn main() {
             assert!(gcc.status().expect("gcc starts").success());
             commands.push(Command::new(&twin));
         }
-        let times = race(&mut commands);
+        let (times, outputs) = common::race(&mut commands);
+        // gcc fuses multiplications with additions, which changes the last digits.
+        let sums: Vec<f64> =
+            outputs.iter().map(|output| output.trim().parse().expect("it prints a checksum")).collect();
+        assert!(sums.iter().all(|sum| (sum - sums[0]).abs() <= 1e-9 * sums[0].abs()), "{name}: {sums:?}");
         let (native, plain, modelled) = (times[0], times[1], times[2]);
         let gcc = times
             .get(3)
             .map_or(format!("| {native:.3} |"), |gcc| format!("{gcc:.3} | {native:.3} | {:.2}x", gcc / native));
         println!("| {name} | {n} | {gcc} | {plain:.3} | {modelled:.3} | {:.2}x |", modelled / plain);
     }
-}
-
-/// The best time of each command, in seconds.
-fn race(commands: &mut [Command]) -> Vec<f64> {
-    let (mut best, mut checksum) = (vec![f64::INFINITY; commands.len()], None);
-    for _ in 0..ROUNDS {
-        for (command, best) in commands.iter_mut().zip(&mut best) {
-            let start = Instant::now();
-            let output = command.output().expect("it starts");
-            *best = best.min(start.elapsed().as_secs_f64());
-            let printed = String::from_utf8_lossy(&output.stdout).trim().parse::<f64>();
-            let printed =
-                printed.unwrap_or_else(|_| panic!("{command:?}: {}", String::from_utf8_lossy(&output.stderr)));
-            // gcc fuses multiplications with additions, which changes the last digits.
-            let expected = *checksum.get_or_insert(printed);
-            assert!(
-                (printed - expected).abs() <= 1e-9 * expected.abs(),
-                "{command:?} printed {printed}, not {expected}"
-            );
-        }
-    }
-    best
 }

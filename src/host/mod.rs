@@ -12,6 +12,7 @@ use crate::runtime::request::{Allowance, Engine, Interrupt, Request, Server};
 use crate::runtime::{self, Action, Moment, ProcessId, Runtime, Served};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -23,10 +24,11 @@ const NAP: Duration = Duration::from_millis(20);
 
 /// Threads whose processes make requests faster than this only get in one another's way at the lock, so
 /// all but one stand back for a while.
-const CROWDED: Duration = Duration::from_micros(1);
+const CROWDED: Duration = Duration::from_micros(5);
 /// The requests over which that pace is measured.
-const SAMPLE: u32 = 250;
-const STAND_BACK: Duration = Duration::from_millis(1);
+const SAMPLE: u32 = 100;
+/// How long a thread stands back: twice as long each time in a row, from the first of these to the second.
+const STAND_BACK: Range<Duration> = Duration::from_micros(500)..Duration::from_millis(16);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Statistics {
@@ -48,8 +50,15 @@ pub fn run(runtime: Runtime, engine: &dyn Engine, interrupt: &Interrupt, threads
         allowances: Vec::new(),
         busy: Duration::ZERO,
     };
-    let pool =
-        Pool { state: Mutex::new(state), has_news: Condvar::new(), threads, start: Instant::now(), engine, interrupt };
+    let pool = Pool {
+        state: Mutex::new(state),
+        has_news: Condvar::new(),
+        has_ended: Condvar::new(),
+        threads,
+        start: Instant::now(),
+        engine,
+        interrupt,
+    };
     pool.take_actions(&mut pool.state.lock());
     std::thread::scope(|scope| {
         for _ in 1..threads {
@@ -67,7 +76,9 @@ pub fn run(runtime: Runtime, engine: &dyn Engine, interrupt: &Interrupt, threads
 
 struct Pool<'a, 'r> {
     state: Mutex<State<'r>>,
+    /// Idle threads wait on the first, and those that stand back on the second.
     has_news: Condvar,
+    has_ended: Condvar,
     threads: usize,
     start: Instant,
     engine: &'a dyn Engine,
@@ -108,13 +119,14 @@ impl<'r> Pool<'_, 'r> {
             state: None,
             busy_since: Instant::now(),
             pace: (Duration::ZERO, 0),
+            last_pause: None,
         };
         let mut state = self.state.lock();
         state.allowances.push(allowance.clone());
         let mut has_worked = false;
         while !self.is_over(&state) {
-            if worker.is_crowding(&mut state) && state.running > 0 {
-                MutexGuard::unlocked(&mut state, || std::thread::sleep(STAND_BACK));
+            if let Some(pause) = worker.pause(&mut state).filter(|_| state.running > 0) {
+                self.has_ended.wait_for(&mut state, pause);
                 worker.busy_since = Instant::now();
                 continue;
             }
@@ -153,6 +165,7 @@ impl<'r> Pool<'_, 'r> {
         }
         state.allowances.iter().for_each(|allowance| allowance.fuel.store(0, Relaxed));
         self.has_news.notify_all();
+        self.has_ended.notify_all();
     }
 
     fn wake_sleepers(&self, state: &mut State) {
@@ -183,6 +196,7 @@ struct Worker<'a, 'p, 'r> {
     busy_since: Instant,
     /// The time that it has been busy, and the requests that it has served, since its pace was last judged.
     pace: (Duration, u32),
+    last_pause: Option<Duration>,
 }
 
 impl Worker<'_, '_, '_> {
@@ -192,13 +206,16 @@ impl Worker<'_, '_, '_> {
         self.pace.0 += time;
     }
 
-    fn is_crowding(&mut self, state: &mut State) -> bool {
+    /// How long to stand back, if its processes have been crowding the lock.
+    fn pause(&mut self, state: &mut State) -> Option<Duration> {
         if self.pace.1 < SAMPLE {
-            return false;
+            return None;
         }
         self.book_time(state);
         let (time, requests) = std::mem::take(&mut self.pace);
-        time / requests < CROWDED
+        let longer = self.last_pause.map_or(STAND_BACK.start, |last| STAND_BACK.end.min(2 * last));
+        self.last_pause = (time / requests < CROWDED).then_some(longer);
+        self.last_pause
     }
 }
 

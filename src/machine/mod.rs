@@ -195,7 +195,10 @@ impl Model<'_, '_> {
     fn allow(&mut self) {
         let Running { processor, charged, .. } = self.running.expect("a process is running");
         let (reached, cycle) = (self.now + self.processor(processor).current().owes, self.machine.timing.cycle);
-        let work_until = |time: Time| charged + time.saturating_sub(reached).div_ceil(cycle);
+        let work_until = |time: Time| match time {
+            limits::TIME.. => u64::MAX,
+            _ => charged + time.saturating_sub(reached).div_ceil(cycle),
+        };
         let is_alone = self.events.is_empty() && self.processor(processor).end_of_turn() == FOREVER;
         let fuel = work_until(self.time_limit + 1).min(if is_alone { u64::MAX } else { charged + RUN_AHEAD });
         self.allowance.horizon.store(work_until(self.horizon(processor)), Relaxed);

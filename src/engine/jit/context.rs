@@ -4,7 +4,7 @@ use super::UNWINDING;
 use crate::engine::simd::{self, Simd};
 use crate::engine::vector::Vectors;
 use crate::ir::Word;
-use crate::isa::{Executable, Inst, Site};
+use crate::isa::{Executable, Inst, Line, Service, Site};
 use crate::runtime::memory::Memory;
 use crate::runtime::request::{Allowance, Request, Server, Strand};
 
@@ -72,9 +72,11 @@ impl<'c, 'a> Context<'c, 'a> {
     }
 }
 
-/// Makes the request of a line. Gives 0 with the reply in the context, or [`UNWINDING`].
+/// Makes the request of an `Inst::Request` or an `Inst::Reserve`. Gives 0 with the reply in the context, or [`UNWINDING`].
 pub extern "C" fn serve(context: &mut Context, site: Word, work: u64, a: Word, b: Word, c: Word, d: Word) -> i64 {
-    let request = context.request(Site::from_word(site), [a, b, c, d]);
+    let &Line { ref inst, span, .. } = context.state.executable.line(Site::from_word(site));
+    let service = if let Inst::Request { service, .. } = inst { service } else { &Service::Grow };
+    let request = Request { service: *service, operands: [a, b, c, d], span };
     context.server.serve(&request, work).map(|reply| context.reply = reply).map_or(UNWINDING, |()| 0)
 }
 
