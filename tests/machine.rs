@@ -253,3 +253,60 @@ fn a_very_long_routine_runs_as_a_short_one_does() {
     };
     assert_eq!(numbers(&job(&source)), [long(1), long(2)]);
 }
+
+/// When each of several children on one processor finishes, found a time unit at a time. Child k arrives
+/// at k + 1, works for a cycle, sleeps for `plans[k].0`, and works for `plans[k].1`.
+fn finishing_times(plans: &[(u64, u64)], slice: u64, switch: u64) -> Vec<u64> {
+    let mut finished = vec![0; plans.len()];
+    // The children that can run, with their work left and whether they have slept; and those asleep.
+    let (mut queue, mut asleep) = (std::collections::VecDeque::new(), Vec::new());
+    let (mut switching, mut turn) = (0, 0);
+    for now in 1.. {
+        let woken =
+            asleep.extract_if(.., |&mut (_, alarm)| alarm == now).map(|(k, _): (usize, u64)| (k, plans[k].1, true));
+        for arrival in woken.chain((now <= plans.len() as u64).then_some((now as usize - 1, 1, false))) {
+            (switching, turn) = if queue.is_empty() { (0, slice) } else { (switching, turn) };
+            queue.push_back(arrival);
+        }
+        if let Some((k, _, has_slept)) = queue.pop_front_if(|child| child.1 == 0) {
+            if has_slept {
+                finished[k] = now
+            } else {
+                asleep.push((k, now + plans[k].0))
+            }
+            (switching, turn) = (switch, slice);
+        }
+        if !finished.contains(&0) {
+            break;
+        }
+        if turn == 0 && !queue.is_empty() {
+            queue.rotate_left(1);
+            (switching, turn) = (if queue.len() > 1 { switch } else { 0 }, slice);
+        }
+        match queue.front_mut() {
+            Some(_) if switching > 0 => switching -= 1,
+            Some(child) => (child.1, turn) = (child.1 - 1, turn - 1),
+            None => {}
+        }
+    }
+    finished
+}
+
+#[test]
+fn turns_agree_with_a_simulation_unit_by_unit() {
+    for seed in 0..150 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (slice, switch) = (rng.u64(1..12), rng.u64(0..4));
+        let plans: Vec<(u64, u64)> = (0..rng.usize(1..7)).map(|_| (rng.u64(1..150), rng.u64(1..80))).collect();
+        let child =
+            |(sleep, count): &(u64, u64)| format!("FORK (@1) BEGIN DURATION({sleep}); FOR k := 1 TO {count} DO END;");
+        let children: String = plans.iter().map(child).collect();
+        let source = format!(
+            "PROGRAM t; TIMING(cycle = 1, create = 0, slice = {slice}, switch = {switch}); VAR k: INTEGER;
+            BEGIN {children} END."
+        );
+        let works: Vec<(u64, u64)> = plans.iter().map(|&(sleep, count)| (sleep, 1 + 2 * count)).collect();
+        let expected = finishing_times(&works, slice, switch).into_iter().max();
+        assert_eq!(Some(job(&source).run(common::INTERPRETER).statistics.parallel_time), expected, "{source}");
+    }
+}
