@@ -17,7 +17,7 @@ use bumpalo::Bump;
 /// What the user asks for beside the source.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Directives that override the source's, each with the option that it came from: `("--arch", "ARCHITECTURE ring(8)")`.
+    /// Directives that override the source's, each after its option: `("--arch", "ARCHITECTURE ring(8)")`.
     pub directives: Vec<(String, String)>,
     /// `n=200`
     pub definitions: Vec<String>,

@@ -168,3 +168,12 @@ pub fn list(items: &[impl AsRef<str>], conjunction: &str) -> String {
         _ => items.concat(),
     }
 }
+
+/// The ways round a remote access, for the warning before the run and for the error in it.
+pub mod remote_help {
+    pub const READ: &str = "pass it to the child's procedure as a value argument, or send it through a channel";
+    pub const READ_ARGUMENT: &str =
+        "a remote VAR argument may be written, not read: work in a local variable, and assign it once at the end";
+    pub const WRITE: &str = "hand the child a VAR argument to write to, or send the value through a channel";
+    pub const RECEIVE: &str = "give it to the child that reads it: `(@i PORT channel) ...`";
+}

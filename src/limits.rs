@@ -6,6 +6,8 @@ pub const SOURCE_BYTES: u64 = 16 << 20;
 pub const NESTING: usize = 2_000;
 /// FOR loops inside one another. Each keeps registers alive through all the others.
 pub const LOOP_NESTING: usize = 100;
+/// Parameters of one routine, hidden ones too, that Cranelift can pass.
+pub const JIT_PARAMETERS: usize = 4_000;
 /// Units that one program uses.
 pub const UNITS: usize = 100;
 /// Diagnostics shown for one compilation.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use std::fs;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
@@ -201,6 +201,54 @@ fn a_timeout_says_where_the_run_stood_and_keeps_its_output() {
         said.fails(3, &["E0418", "timeout of 0.5 seconds", "t.mpas:4:3"]);
         assert_eq!(said.out, "begun\n");
     }
+}
+
+#[test]
+fn a_run_that_waits_for_input_can_be_stopped_and_holds_up_no_other_thread() {
+    let folder = with("PROGRAM t; VAR x: INTEGER;\nBEGIN FORK BEGIN DURATION(9000); WRITE('child') END;\nREAD(x) END.");
+    for engine in ENGINES {
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        writer.write_all(b"  ").unwrap();
+        let mut command = folder.command(env!("CARGO_BIN_EXE_mpas"));
+        let said = said(command.args(["run", "t.mpas", "--timeout", "1"]).args(engine).stdin(reader));
+        said.fails(3, &["E0418", "t.mpas:3:6"]);
+        assert_eq!(said.out, if engine == ["--native"] { "child" } else { "" });
+    }
+}
+
+#[test]
+fn input_may_come_a_byte_at_a_time() {
+    let folder =
+        with("PROGRAM t; VAR x, y: INTEGER; BEGIN READLN(x); WRITE(input^); READ(y); WRITE(x + y:4, EOLN) END.");
+    for engine in ENGINES {
+        let mut command = folder.command(env!("CARGO_BIN_EXE_mpas"));
+        let mut child = command.args(["run", "t.mpas"]).args(engine).stdin(Stdio::piped()).spawn().unwrap();
+        for byte in b"12 x\r\n30" {
+            child.stdin.as_mut().unwrap().write_all(&[*byte]).unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(30));
+        }
+        assert_eq!(child.wait_with_output().unwrap().stdout, b"3  42 true");
+    }
+}
+
+#[test]
+fn comments_in_code_pages_whose_second_bytes_are_braces() {
+    let (shift_jis, latin) = (&b"\x83}\x83g\x96{"[..], &b"caf\xE9"[..]);
+    for (open, close) in [("{", "}"), ("{ ", " }"), ("(* ", " *)")] {
+        for text in [shift_jis, latin] {
+            let comment = [open.as_bytes(), text, close.as_bytes()].concat();
+            let source =
+                [&b"PROGRAM t; BEGIN "[..], &comment, b" WRITE('}'); ", &comment, b" WRITE(1:1) END."].concat();
+            assert_eq!(with(source).run(&[]).out, "}1", "{open}");
+        }
+    }
+}
+
+#[test]
+fn too_many_parameters_for_the_jit() {
+    let names: Vec<String> = (0..9000).map(|n| format!("p{n}")).collect();
+    let folder = with(format!("PROGRAM t; PROCEDURE Wide({}: INTEGER); BEGIN END; BEGIN END.", names.join(", ")));
+    folder.run(&[]).fails(2, &["`Wide`", "--engine interpreter"]);
 }
 
 #[test]

@@ -14,10 +14,11 @@ fn examples(code: Code) -> [&'static str; 2] {
     <[_; 2]>::try_from(blocks).unwrap_or_else(|_| panic!("{code} needs two examples")).map(str::trim_start)
 }
 
-/// The errors or warnings of a program; if it has none, how its run ends on both engines.
-fn diagnose(job: &Job) -> (Vec<Code>, String) {
+/// The errors of a program, or else its warnings if they are wanted, or else how its run ends on both engines.
+fn diagnose(job: &Job, wants_warnings: bool) -> (Vec<Code>, String) {
     let (sources, checked) = job.analyse();
-    let diagnostics = checked.map_or_else(|errors| errors, |checked| checked.warnings);
+    let diagnostics =
+        checked.map_or_else(|errors| errors, |checked| if wants_warnings { checked.warnings } else { Vec::new() });
     if diagnostics.is_empty() {
         let outcome = job.modelled();
         return (outcome.diagnostic.iter().map(|error| error.code).collect(), outcome.report);
@@ -30,13 +31,13 @@ fn every_code_has_a_page_with_a_failing_and_a_mended_example() {
     for code in Code::iter() {
         let [failing, mended] = examples(code);
         let job = |source| if code == Code::Stopped { job(source).time_limit(100_000) } else { job(source) };
-        assert_eq!(diagnose(&job(mended)), (Vec::new(), String::new()), "{mended}");
+        assert_eq!(diagnose(&job(mended), true), (Vec::new(), String::new()), "{mended}");
         // Millions of processes take a gigabyte or so, and far too long without optimisation.
         if code == Code::ProcessLimit {
             assert!(job(failing).analyse().1.is_ok());
             continue;
         }
-        let (codes, said) = diagnose(&job(failing));
+        let (codes, said) = diagnose(&job(failing), code.is_warning());
         assert!(!codes.is_empty() && codes.iter().all(|&found| found == code), "{code}\n{failing}\n{said}");
         // How many calls fit the stack changes with the size of a frame.
         let said: String = said.split_inclusive('\n').filter(|line| !line.contains("calls before that")).collect();

@@ -38,6 +38,28 @@ fn races() {
 }
 
 #[test]
+fn races_in_calls() {
+    let routines = "PROCEDURE Add(k: INTEGER); BEGIN g := g + k END;
+        PROCEDURE Bump(VAR x: INTEGER); BEGIN x := x + 1 END;
+        PROCEDURE Row(k: INTEGER); BEGIN FOR j := 0 TO 9 DO a[k] := a[k] + j END;
+        PROCEDURE Guarded; BEGIN LOCK(l); Add(1); UNLOCK(l) END;
+        FUNCTION Next: INTEGER; BEGIN n := n + 1; Next := n END;";
+    for child in ["Add(i)", "Bump(g)", "Row(i)", "BEGIN a[i] := 0; Bump(n) END"] {
+        assert_eq!(warnings("", routines, &format!("FORALL i := 1 TO 9 DO {child}")), [Code::Race], "{child}");
+    }
+    for child in ["Bump(a[i])", "Bump(a[Next])", "Guarded", "IF i = 1 THEN Add(i)", "VAR t: INTEGER; BEGIN Bump(t) END"]
+    {
+        assert_eq!(warnings("", routines, &format!("FORALL i := 1 TO 9 DO {child}")), [], "{child}");
+    }
+}
+
+#[test]
+fn a_forgotten_port() {
+    assert_eq!(warnings("ARCHITECTURE RING(4);", "", "c := 1; FORK (@1) WRITELN(c)"), [Code::SureRemoteAccess]);
+    assert_eq!(warnings("ARCHITECTURE RING(4);", "", "c := 1; FORK (@1 PORT c) WRITELN(c)"), []);
+}
+
+#[test]
 fn joins() {
     let routines = "PROCEDURE Wait; BEGIN JOIN END; PROCEDURE Start; BEGIN FORK a[0] := 1 END;";
     for body in ["JOIN", "FORALL i := 1 TO 2 DO a[i] := 0; JOIN", "FORK Wait", "FORALL i := 1 TO 1 DO Start; Wait"] {

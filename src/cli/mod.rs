@@ -2,6 +2,7 @@
 
 mod arguments;
 mod console;
+mod input;
 mod run;
 mod watchdog;
 

@@ -2,6 +2,7 @@
 
 use super::arguments::{Format, Run};
 use super::console::Console;
+use super::input::SlowInput;
 use super::watchdog::{self, Cause};
 use super::{Done, Failure, load};
 use crate::compile::Destination;
@@ -45,7 +46,7 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
     let console = &*console;
     let last_words = |cause| {
         console.remark(&format!(
-            "error: the run was stopped by {} while it waited for input or output\n",
+            "error: the run was stopped by {} while it waited for a file or for its reader\n",
             describe(cause)
         ));
         _ = write_statistics(arguments, &Statistics::none(destination), Status::Limit, console);
@@ -55,7 +56,10 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
     });
     let (ending, figures) = outcome.map_err(|reason| console.refuse(format!("{reason}; try --engine interpreter")))?;
 
-    let reader_left = matches!(&ending, Ending::Failed(Fault::File(FileFault::Host(None, error)), _) if error.kind() == ErrorKind::BrokenPipe);
+    let reader_left = match &ending {
+        Ending::Failed(Fault::File(FileFault::Host(None, error)), _) => error.kind() == ErrorKind::BrokenPipe,
+        _ => false,
+    };
     let status = ending::status(&ending);
     if !reader_left {
         let wording = Wording {
@@ -98,10 +102,11 @@ fn write_statistics(arguments: &Run, figures: &Statistics, status: Status, conso
 fn streams(arguments: &Run, executable: &Executable) -> Result<Streams<'static>, String> {
     let input: Input = match &arguments.input {
         Some(path) if path.is_dir() => return Err(format!("cannot read {}: it is a folder", path.display())),
-        Some(path) => Box::new(BufReader::new(
-            File::open(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?,
-        )),
-        None => Box::new(BufReader::new(io::stdin())),
+        Some(path) => {
+            let file = File::open(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+            Box::new(BufReader::new(SlowInput::new(file)))
+        }
+        None => Box::new(BufReader::new(SlowInput::new(io::stdin()))),
     };
     // Standard output shows each line as it comes, which only a person needs.
     let output: Output = if io::stdout().is_terminal() {

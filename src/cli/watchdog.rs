@@ -5,7 +5,7 @@ use crate::runtime::request::Interrupt;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-/// How long an interrupted run has to stop by itself. It cannot while it waits for input.
+/// How long an interrupted run has to stop by itself. It cannot while a write of its output blocks.
 const GRACE: Duration = Duration::from_secs(2);
 const REMINDER: Duration = Duration::from_millis(5);
 

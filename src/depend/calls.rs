@@ -49,6 +49,12 @@ impl CallGraph {
         }
     }
 
+    /// For each routine, whether a call of it may FORK.
+    pub fn may_fork(&self, program: &Program) -> SecondaryMap<RoutineId, bool> {
+        let is_fork = |statement: &Stmt| matches!(statement.kind, StmtKind::Fork(_));
+        self.reaches(|id| visit::any_statement(&program.routines[id].body, is_fork))
+    }
+
     pub fn is_recursive(&self, group: &[RoutineId]) -> bool {
         group.len() > 1 || self.callees[group[0]].contains(&group[0])
     }

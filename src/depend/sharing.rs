@@ -49,12 +49,11 @@ impl<'a> Sharing<'a> {
     /// A global that gets its value before the first FORK, such as a table, is only read from then on.
     fn spare_settled_globals(&mut self) {
         let (program, calls) = (self.program, &self.facts.calls);
-        let is_fork = |statement: &Stmt| matches!(statement.kind, StmtKind::Fork(_));
-        let may_fork = calls.reaches(|id| visit::any_statement(&program.routines[id].body, is_fork));
+        let may_fork = calls.may_fork(program);
         let is_early = |statement: &&Stmt| {
             let forks = |call: &Call| calls.targets(&call.callee).iter().any(|&id| may_fork[id]);
             // A GOTO may come back to a label.
-            let is_late = |inner: &Stmt| is_fork(inner) || matches!(inner.kind, StmtKind::Label(_));
+            let is_late = |inner: &Stmt| matches!(inner.kind, StmtKind::Fork(_) | StmtKind::Label(_));
             !visit::any_statement(std::slice::from_ref(statement), is_late)
                 && !visit::calls(|v| v.statement(statement)).into_iter().any(forks)
         };
@@ -123,7 +122,8 @@ impl<'a> Visitor<'a> for Spread<'_, 'a> {
                     Work::Call(call) => v.callee(call),
                     work => v.work(work),
                 });
-                let can_change = |storage: &Storage| !matches!(storage, &Storage::Variable(v) if program.variables[v].kind == VariableKind::Fixed);
+                let is_fixed = |variable: VariableId| program.variables[variable].kind == VariableKind::Fixed;
+                let can_change = |storage: &Storage| !matches!(*storage, Storage::Variable(v) if is_fixed(v));
                 self.sharing
                     .forked
                     .extend(touched.into_keys().flat_map(|named| facts.aliases.resolve(named)).filter(can_change));

@@ -22,6 +22,9 @@ const TURN: u64 = 1 << 20;
 /// How long an idle thread waits before it looks whether the run has been interrupted.
 const NAP: Duration = Duration::from_millis(20);
 
+/// How long a process that waits for input leaves the runtime to the others, in microseconds.
+const INPUT_PAUSE: Moment = 8_000;
+
 /// Threads whose processes make requests faster than this only get in one another's way at the lock, so
 /// all but one stand back for a while.
 const CROWDED: Duration = Duration::from_micros(5);
@@ -89,8 +92,8 @@ struct State<'r> {
     runtime: Runtime<'r>,
     /// With the reply that each goes on with.
     ready: VecDeque<(ProcessId, Word)>,
-    /// By when they wake, and then by when they fell asleep.
-    sleepers: BTreeMap<(Moment, u64), ProcessId>,
+    /// By when they wake, and then by when they fell asleep. One that waits for input has its request to make again.
+    sleepers: BTreeMap<(Moment, u64), (ProcessId, Option<Request>)>,
     sleeps: u64,
     running: usize,
     threads_used: u64,
@@ -137,7 +140,7 @@ impl<'r> Pool<'_, 'r> {
                     .keys()
                     .next()
                     .map(|&(time, _)| Duration::from_micros(time.saturating_sub(self.now())));
-                if alarm.is_none() && state.running == 0 {
+                if (alarm.is_none() && state.running == 0) || self.is_over(&state) {
                     break;
                 }
                 worker.book_time(&mut state);
@@ -170,8 +173,18 @@ impl<'r> Pool<'_, 'r> {
 
     fn wake_sleepers(&self, state: &mut State) {
         while let Some(sleeper) = state.sleepers.first_entry().filter(|sleeper| sleeper.key().0 <= self.now()) {
-            state.ready.push_back((sleeper.remove(), 0));
+            let (process, request) = sleeper.remove();
+            match request.map_or(Ok(Served::Reply(0)), |request| state.runtime.serve(process, &request, 0)) {
+                Ok(Served::Reply(reply)) => state.ready.push_back((process, reply)),
+                Ok(_) => self.put_to_sleep(state, process, INPUT_PAUSE, request),
+                Err(fault) => state.runtime.fail(process, fault, request.expect("only a request fails").span),
+            }
         }
+    }
+
+    fn put_to_sleep(&self, state: &mut State, process: ProcessId, time: Moment, again: Option<Request>) {
+        state.sleeps += 1;
+        state.sleepers.insert((self.now() + time, state.sleeps), (process, again));
     }
 
     /// Messages take no time here.
@@ -241,9 +254,7 @@ impl Server for Worker<'_, '_, '_> {
                 (state.busy + self.busy_since.elapsed()).as_micros() as Moment,
             ))),
             Service::Sleep => {
-                state.sleeps += 1;
-                let key = (pool.now() + request.operands[0] as Moment, state.sleeps);
-                state.sleepers.insert(key, process);
+                pool.put_to_sleep(&mut state, process, request.operands[0] as Moment, None);
                 Ok(Served::Blocked)
             }
             _ => state.runtime.serve(process, request, 0),
@@ -260,6 +271,7 @@ impl Server for Worker<'_, '_, '_> {
                 return Some(reply);
             }
             Ok(Served::Blocked | Served::Spinning) => {}
+            Ok(Served::Starved) => pool.put_to_sleep(&mut state, process, INPUT_PAUSE, Some(*request)),
             Err(fault) => state.runtime.fail(process, fault, request.span),
         }
         self.state = Some(state);

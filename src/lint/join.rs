@@ -61,11 +61,7 @@ pub fn warnings(program: &Program, facts: &Facts, statements: &[&Stmt]) -> Vec<D
         std::mem::replace(&mut routines[id], found) != found
     });
     let children = statements.iter().filter_map(|statement| {
-        let work = match &statement.kind {
-            StmtKind::Forall(forall) => &forall.child.work,
-            StmtKind::Fork(child) => &child.work,
-            _ => return None,
-        };
+        let work = &super::child_of(statement)?.work;
         let mut survey = Survey { facts, routines: &routines, found: Habits::default() };
         visit::walk_work(&mut survey, work);
         Some((survey.found, Some(statement.span)))

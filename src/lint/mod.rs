@@ -3,11 +3,12 @@
 mod join;
 mod race;
 mod remote;
+mod sure;
 
 use crate::depend::Facts;
 use crate::diagnostic::Diagnostic;
 use crate::ir::visit::{self, Visitor};
-use crate::ir::{Program, Stmt, StmtKind};
+use crate::ir::{Child, Program, Stmt, StmtKind};
 use crate::limits;
 
 /// `memories` is how many separate memories the machine has.
@@ -19,7 +20,7 @@ pub fn warnings(program: &Program, memories: u32) -> Vec<Diagnostic> {
     }
     let facts = Facts::new(program);
     let mut warnings = join::warnings(program, &facts, &found.0);
-    let remote = if memories > 1 { remote::warnings(program) } else { Vec::new() };
+    let remote = if memories > 1 { remote::warnings(program, &found.0) } else { Vec::new() };
     // A child that fails at a shared variable never gets to race on it.
     if remote.is_empty() {
         warnings.extend(race::warnings(program, &facts, &found.0).take(limits::DIAGNOSTICS));
@@ -30,12 +31,20 @@ pub fn warnings(program: &Program, memories: u32) -> Vec<Diagnostic> {
     warnings
 }
 
+fn child_of(statement: &Stmt) -> Option<&Child> {
+    match &statement.kind {
+        StmtKind::Forall(forall) => Some(&forall.child),
+        StmtKind::Fork(child) => Some(child),
+        _ => None,
+    }
+}
+
 /// Every FORALL, FORK and JOIN.
 struct Statements<'a>(Vec<&'a Stmt>);
 
 impl<'a> Visitor<'a> for Statements<'a> {
     fn statement(&mut self, statement: &'a Stmt) {
-        if matches!(statement.kind, StmtKind::Forall(_) | StmtKind::Fork(_)) || join::is_join(statement) {
+        if child_of(statement).is_some() || join::is_join(statement) {
             self.0.push(statement);
         }
         visit::walk_statement(self, statement);

@@ -3,44 +3,81 @@
 //! The FORALL is read as a FOR loop. A dependence that the loop would carry is a race, if it is proved,
 //! no condition guards either end, and the children never synchronise.
 
+use super::sure::{self, Action};
 use crate::depend::Facts;
+use crate::depend::alias::Storage;
 use crate::depend::graph::{Dependence, Graph, Kind};
 use crate::depend::region::{AccessId, StatementId};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::visit::{self, Visitor};
 use crate::ir::*;
+use crate::source::Span;
+
+const NOTE: &str = "the result depends on which child gets there first";
 
 pub fn warnings<'a>(
     program: &'a Program,
     facts: &'a Facts,
     statements: &'a [&Stmt],
 ) -> impl Iterator<Item = Diagnostic> {
-    let is_synchronisation = |call: &Call| {
-        use Builtin::*;
-        matches!(call.callee, Callee::Builtin(Send | Receive | Ready | Lock | Unlock | Duration))
-    };
-    let synchronises = facts
-        .calls
-        .reaches(|id| visit::calls(|v| v.statements(&program.routines[id].body)).into_iter().any(is_synchronisation));
+    let routines = facts.calls.reaches(|id| synchronises(&program.routines[id].body));
     statements.iter().filter_map(move |statement| {
         let StmtKind::Forall(forall) = &statement.kind else { return None };
-        let Work::Statements { private, body } = &forall.child.work else { return None };
-        let may_wait = |call: &Call| is_synchronisation(call) || facts.calls.targets(&call.callee).iter().any(|&id| synchronises[id]);
-        // A loop with an empty body waits on a variable, which may be how the children take turns.
-        let spins = |statement: &Stmt| matches!(&statement.kind, StmtKind::While { body, .. } | StmtKind::Repeat { body, .. } if body.is_empty());
-        if !has_several_children(forall) || visit::calls(|v| v.statements(body)).into_iter().any(may_wait) || visit::any_statement(body, spins) {
+        let (private, body) = match &forall.child.work {
+            Work::Statements { private, body } => (private.clone(), body.clone()),
+            // The arguments are the parent's job.
+            Work::Call(call) => {
+                let kind = StmtKind::Call(Call { arguments: Vec::new(), ..*call });
+                (Vec::new(), vec![Stmt { kind, span: call.span }])
+            }
+        };
+        let mut called =
+            visit::calls(|v| v.statements(&body)).into_iter().flat_map(|call| facts.calls.targets(&call.callee));
+        if !has_several_children(forall) || synchronises(&body) || called.any(|&id| routines[id]) {
             return None;
         }
-        let body = vec![Stmt { kind: StmtKind::Block { locals: private.clone(), body: body.clone() }, span: statement.span }];
-        let (index, from, to) = (forall.index, forall.from.clone(), forall.to.clone());
-        let (index_span, hints) = (program.variables[index].span, Hints::default());
-let kind = StmtKind::For(For { index, index_span, from, to, step: 1, hints, vector: false, body });
-        let as_loop = Stmt { kind, span: statement.span };
-        let graph = Graph::new(program, facts, &[], &as_loop)?;
-        let races = graph.dependences.iter().filter(|dependence| dependence.level == 0 && dependence.doubt.is_none());
-        // A write and a read explain more than two writes do.
-        races.filter_map(|race| Some((race.kind, describe(&graph, race)?))).min_by_key(|(kind, _)| *kind).map(|(_, warning)| warning)
+        let block = Stmt { kind: StmtKind::Block { locals: private, body }, span: statement.span };
+        in_statements(program, facts, forall, block).or_else(|| in_calls(program, facts, forall, statement.span))
     })
+}
+
+/// Whether the statements may wait for another process. A loop with an empty body waits on a variable.
+fn synchronises(statements: &[Stmt]) -> bool {
+    use Builtin::*;
+    let waits = |call: &Call| matches!(call.callee, Callee::Builtin(Send | Receive | Ready | Lock | Unlock | Duration));
+    let spins =
+        |statement: &Stmt| statement.as_for().is_none() && statement.is_loop() && statement.bodies()[0].is_empty();
+    visit::calls(|v| v.statements(statements)).into_iter().any(waits) || visit::any_statement(statements, spins)
+}
+
+fn in_statements(program: &Program, facts: &Facts, forall: &Forall, child: Stmt) -> Option<Diagnostic> {
+    let (index, from, to, span) = (forall.index, forall.from.clone(), forall.to.clone(), child.span);
+    let (index_span, hints) = (program.variables[index].span, Hints::default());
+    let as_loop = For { index, index_span, from, to, step: 1, hints, vector: false, body: vec![child] }.at(span);
+    let graph = Graph::new(program, facts, &[], &as_loop)?;
+    let races = graph.dependences.iter().filter(|dependence| dependence.level == 0 && dependence.doubt.is_none());
+    // A write and a read explain more than two writes do.
+    let described = races.filter_map(|race| Some((race.kind, describe(&graph, race)?)));
+    described.min_by_key(|(kind, _)| *kind).map(|(_, warning)| warning)
+}
+
+/// The graph knows only what a call may do. So here: a whole variable that every child's call is sure to write.
+fn in_calls(program: &Program, facts: &Facts, forall: &Forall, head: Span) -> Option<Diagnostic> {
+    // Only what the children share is among their effects.
+    let shared = facts.summaries.gather(program, &facts.calls, |v| v.work(&forall.child.work));
+    let is_race = |access: &sure::Access| {
+        let is_shared = shared.contains_key(&Storage::Variable(access.target.variable));
+        access.is_in_call && access.action == Action::Write && access.target.is_whole && is_shared
+    };
+    let write = sure::accesses(program, &forall.child.work).into_iter().find(is_race)?;
+    let name = &program.variables[write.target.variable].name;
+    let warning = Diagnostic::new(Code::Race, write.span, format!("the children of a FORALL race on `{name}`"));
+    let warning = warning.label("every child writes it here").related(head, "the children are created here");
+    Some(
+        warning
+            .note(NOTE)
+            .help("guard it with LOCK and UNLOCK, or declare it in the routine, so that each call has its own"),
+    )
 }
 
 fn has_several_children(forall: &Forall) -> bool {
@@ -77,7 +114,7 @@ fn describe(graph: &Graph, race: &Dependence) -> Option<Diagnostic> {
         }
         _ => warning.label("one child writes here").related(other.span, "while another reads the same place here"),
     };
-    Some(warning.note("the result depends on which child gets there first").help(if write.whole().is_some() {
+    Some(warning.note(NOTE).help(if write.whole().is_some() {
         "guard it with LOCK and UNLOCK, or give each child its own: `DO VAR t: ...; BEGIN ... END`"
     } else {
         "let each child write only what no other touches, for example into a second array"

@@ -1,34 +1,38 @@
 //! An access to a global variable that is sure to fail, from a child that is sure not to be on processor 0.
 
-use crate::diagnostic::{Code, Diagnostic};
-use crate::ir::visit::{self, Use, Visitor};
+use super::sure::{self, Access, Action};
+use crate::diagnostic::{Code, Diagnostic, remote_help as help};
 use crate::ir::*;
 use crate::source::Span;
+use rustc_hash::FxHashSet;
 
-/// How many calls deep a child is followed, and how many statements of it at most.
-const CALLS_FOLLOWED: usize = 3;
-const STATEMENTS_FOLLOWED: usize = 200;
-
-/// Looks at the children that the main program creates in its own statements.
-pub fn warnings(program: &Program) -> Vec<Diagnostic> {
+/// Looks at the children that the main program creates in its own statements. `statements` are all the
+/// program's FORALLs and FORKs.
+pub fn warnings(program: &Program, statements: &[&Stmt]) -> Vec<Diagnostic> {
+    let main = &program.routines[RoutineId::MAIN];
+    let globals: FxHashSet<VariableId> = main.locals.iter().copied().collect();
+    let ports = statements.iter().filter_map(|statement| super::child_of(statement)).flat_map(|child| &child.ports);
+    let ported: FxHashSet<VariableId> = ports.map(|port| port.root).collect();
+    // A PORT through a VAR parameter may move any channel.
+    let knows_ports = ported.iter().all(|&root| program.variables[root].kind == VariableKind::Own);
+    let fails = |access: &Access| match access.action {
+        _ if !globals.contains(&access.target.variable) => false,
+        Action::Read => true,
+        Action::Write => access.name == access.target.variable,
+        Action::Receive => knows_ports && !ported.contains(&access.target.variable),
+    };
     let mut warnings = Vec::new();
-    let mut pending: Vec<&Stmt> = program.routines[RoutineId::MAIN].body.iter().collect();
+    let mut pending: Vec<&Stmt> = main.body.iter().collect();
     while let Some(statement) = pending.pop() {
-        let (child, forall) = match &statement.kind {
-            StmtKind::Forall(forall) => (&forall.child, Some(&**forall)),
-            StmtKind::Fork(child) => (&**child, None),
-            _ => {
-                pending.extend(statement.bodies().into_iter().flatten());
-                continue;
+        let forall = if let StmtKind::Forall(forall) = &statement.kind { Some(&**forall) } else { None };
+        match super::child_of(statement) {
+            Some(child) if leaves_home(child, forall) => {
+                let first = sure::accesses(program, &child.work).into_iter().find(fails);
+                warnings.extend(first.map(|access| describe(program, access, statement.span)));
             }
-        };
-        let mut search = Search { program, arguments: Vec::new(), depth: 0, budget: STATEMENTS_FOLLOWED, found: None };
-        match &child.work {
-            _ if !leaves_home(child, forall) => {}
-            Work::Call(call) => search.enter(call),
-            Work::Statements { body, .. } => search.statements(body),
+            Some(_) => {}
+            None => pending.extend(statement.bodies().into_iter().flatten()),
         }
-        warnings.extend(search.found.map(|found| describe(program, found, statement.span)));
     }
     warnings
 }
@@ -54,96 +58,15 @@ fn evaluate(expression: &Expr, index: VariableId, value: Word) -> Option<Word> {
     })
 }
 
-/// Follows what a child is sure to do, up to its first remote access.
-struct Search<'a> {
-    program: &'a Program,
-    /// The VAR parameters of the calls being followed that stand for a global variable.
-    arguments: Vec<VariableId>,
-    depth: usize,
-    budget: usize,
-    found: Option<(&'a Place, Use)>,
-}
-
-impl<'a> Search<'a> {
-    fn is_global(&self, place: &Place) -> bool {
-        !place.is_on_heap() && self.program.routines[RoutineId::MAIN].locals.contains(&place.root)
-    }
-
-    fn enter(&mut self, call: &'a Call) {
-        let Callee::Routine(id) = call.callee else { return };
-        let (routine, outer) = (&self.program.routines[id], self.arguments.clone());
-        let is_remote = |argument: &Argument| matches!(argument, Argument::Reference(place) if self.is_global(place) || outer.contains(&place.root) && !place.is_on_heap());
-        let parameters = routine.signature.parameters.iter().zip(&call.arguments);
-        self.arguments =
-            parameters.filter(|(_, argument)| is_remote(argument)).map(|(&parameter, _)| parameter).collect();
-        self.depth += 1;
-        self.statements(if self.depth <= CALLS_FOLLOWED { &routine.body } else { &[] });
-        self.depth -= 1;
-        self.arguments = outer;
-    }
-}
-
-impl<'a> Visitor<'a> for Search<'a> {
-    fn statement(&mut self, statement: &'a Stmt) {
-        if self.budget == 0 || self.found.is_some() {
-            return;
-        }
-        self.budget -= 1;
-        match &statement.kind {
-            StmtKind::If { condition: first, .. }
-            | StmtKind::While { condition: first, .. }
-            | StmtKind::Case { selector: first, .. } => self.expression(first),
-            StmtKind::For(For { from, to, step, .. })
-                if from.constant.zip(to.constant).is_none_or(|(from, to)| to.cmp(&from) == 0.cmp(step)) =>
-            {
-                [from, to].into_iter().for_each(|bound| self.expression(bound));
-            }
-            _ => visit::walk_statement(self, statement),
-        }
-        if visit::any_statement(std::slice::from_ref(statement), |inner| matches!(inner.kind, StmtKind::Goto(_))) {
-            self.budget = 0;
-        }
-    }
-
-    fn expression(&mut self, expression: &'a Expr) {
-        match &expression.kind {
-            ExprKind::AndThen(first, _) | ExprKind::OrElse(first, _) => self.expression(first),
-            _ => visit::walk_expression(self, expression),
-        }
-    }
-
-    fn place(&mut self, place: &'a Place, usage: Use) {
-        visit::walk_place(self, place);
-        let is_buffer = place.steps.iter().any(|step| matches!(step.selector, Selector::Buffer));
-        let fails = (usage != Use::Reference && self.is_global(place))
-            || (usage == Use::Read && self.arguments.contains(&place.root));
-        self.found = self.found.or((fails && !is_buffer).then_some((place, usage)));
-    }
-
-    fn call(&mut self, call: &'a Call) {
-        visit::walk_call(self, call);
-        self.enter(call);
-    }
-
-    /// A grandchild may be placed back on processor 0.
-    fn work(&mut self, _: &'a Work) {}
-}
-
-fn describe(program: &Program, (place, usage): (&Place, Use), creation: Span) -> Diagnostic {
-    let Variable { name, kind, .. } = &program.variables[place.root];
-    let verb = if usage == Use::Write { "write" } else { "read" };
-    Diagnostic::new(
-        Code::SureRemoteAccess,
-        place.span,
-        format!("a child on another processor will fail to {verb} `{name}`"),
-    )
-    .label("this is in the memory of processor 0")
-    .related(creation, "the child is created here")
-    .help(match (kind, usage) {
-        (VariableKind::Reference, _) => {
-            "a remote VAR argument may be written, not read: work in a local variable, and assign it once at the end"
-        }
-        (_, Use::Write) => "hand the child a VAR argument to write to, or send the value through a channel",
-        _ => "pass it to the child's procedure as a value argument, or send it through a channel",
-    })
+fn describe(program: &Program, access: Access, creation: Span) -> Diagnostic {
+    let Variable { name, kind, .. } = &program.variables[access.name];
+    let (verb, advice) = match (access.action, kind) {
+        (Action::Receive, _) => ("receive from", help::RECEIVE),
+        (Action::Write, _) => ("write", help::WRITE),
+        (Action::Read, VariableKind::Reference) => ("read", help::READ_ARGUMENT),
+        (Action::Read, _) => ("read", help::READ),
+    };
+    let message = format!("a child on another processor will fail to {verb} `{name}`");
+    let warning = Diagnostic::new(Code::SureRemoteAccess, access.span, message);
+    warning.label("this is in the memory of processor 0").related(creation, "the child is created here").help(advice)
 }

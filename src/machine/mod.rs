@@ -221,12 +221,19 @@ impl Model<'_, '_> {
                 );
                 Ok(Served::Blocked)
             }
-            _ => self.runtime.serve(process, request, self.now),
+            // Input takes no model time, so the whole machine waits for it.
+            _ => loop {
+                match self.runtime.serve(process, request, self.now) {
+                    Ok(Served::Starved) if !self.interrupt.is_raised() => {}
+                    served => break served,
+                }
+            },
         };
         let mut reply = None;
         match served {
             Ok(Served::Reply(value)) => reply = Some(value),
             Ok(Served::Blocked) => self.processor(processor).leave(timing),
+            Ok(Served::Starved) => {}
             Ok(Served::Spinning) => {
                 let spinner = self.processor(processor).current();
                 (spinner.owes, spinner.overhead) = (FOREVER, FOREVER);

@@ -1,7 +1,7 @@
 //! Words for a run that did not finish: its error, its deadlock, or where it stood when it was stopped.
 
 use super::statistics::Status;
-use crate::diagnostic::{Code, Diagnostic, count, list};
+use crate::diagnostic::{Code, Diagnostic, count, list, remote_help};
 use crate::ir::{BinaryOp, Type, TypeId, UnaryOp, Word, op};
 use crate::isa::{Executable, Failure, Reach, Role};
 use crate::limits;
@@ -72,9 +72,9 @@ impl Wording<'_> {
                 let message =
                     format!("{} is on processor {home}, and processor {here} cannot {verb} it", self.quote(span));
                 error(Code::RemoteAccess, message).label(format!("on processor {home}")).help(match (reach, is_write) {
-                    (Reach::Argument, _) => "a remote VAR argument may be written, not read: work in a local variable, and assign it once at the end",
-                    (_, true) => "hand the child a VAR argument to write to, or send the value through a channel",
-                    (_, false) => "pass it to the child's procedure as a value argument, or send it through a channel",
+                    (Reach::Argument, _) => remote_help::READ_ARGUMENT,
+                    (_, true) => remote_help::WRITE,
+                    (_, false) => remote_help::READ,
                 })
             }
             Fault::RemoteReceive { home } => {
@@ -82,7 +82,7 @@ impl Wording<'_> {
                     "the channel {} is on processor {home}, and processor {here} cannot receive from it",
                     self.quote(span)
                 );
-                error(Code::RemoteReceive, message).help("give it to the child that reads it: `(@i PORT channel) ...`")
+                error(Code::RemoteReceive, message).help(remote_help::RECEIVE)
             }
             Fault::LockOnMulticomputer => {
                 error(Code::LockOnMulticomputer, "a multicomputer has no shared memory to keep a spinlock in".into())

@@ -1,5 +1,6 @@
 //! The machine in force, for `mpas machine`.
 
+use crate::isa::VectorUnit;
 use crate::machine::description::{Description, Timing};
 use serde_json::json;
 
@@ -17,6 +18,7 @@ pub fn text(machine: &Description) -> String {
 
 pub fn json(machine: &Description) -> String {
     let (topology, Timing { cycle, create, switch, slice, channel }) = (&machine.topology, machine.timing);
+    let vector = |unit: VectorUnit| json!({ "length": unit.length, "chaining": unit.chaining, "buses": unit.buses });
     let object = json!({
         "architecture": topology.to_string(),
         "processors": topology.processors(),
@@ -27,7 +29,7 @@ pub fn json(machine: &Description) -> String {
         "congestion": machine.congestion,
         "network": { "packet": machine.packet },
         "timing": { "cycle": cycle, "create": create, "switch": switch, "slice": slice, "channel": channel },
-        "vector": machine.vector.map(|unit| json!({ "length": unit.length, "chaining": unit.chaining, "buses": unit.buses })),
+        "vector": machine.vector.map(vector),
     });
     format!("{object}\n")
 }

@@ -4,7 +4,9 @@
 //! has moved it to, and its low half names a queue. It has a queue only while something is in it, on its
 //! way to it or waiting on it, and the name counts only if that queue says that it is this channel's.
 
-use super::outcome::{Fault, Hoard, Wait};
+use super::outcome::{Fault, Hoard};
+use super::process::State;
+use super::remote::Stamp;
 use super::{Action, Letter, Message, Moment, ProcessId, Runtime, Served, Values, footprint};
 use crate::ir::Word;
 use crate::isa::Payload;
@@ -14,6 +16,7 @@ struct Value {
     words: Values,
     from: u32,
     sent: Moment,
+    earlier_writes: Option<Stamp>,
 }
 
 #[derive(Default)]
@@ -121,8 +124,8 @@ impl Runtime<'_> {
         self.buffer(footprint(&words), Hoard::Messages)?;
         let from = self.processor_of(id);
         let (queue, to) = (self.open_queue(channel), self.channel_home(channel).unwrap_or(from));
-        let value = Value { words, from, sent: now };
-        if to == from {
+        let value = Value { words, from, sent: now, earlier_writes: self.earlier_writes(id) };
+        if to == from && value.earlier_writes.is_none() {
             self.enqueue(queue, value);
         } else {
             self.launch(queue, value, to, None);
@@ -133,14 +136,12 @@ impl Runtime<'_> {
     fn launch(&mut self, number: u32, value: Value, to: u32, first_sent: Option<Moment>) {
         let queue = &mut self.channels.queues[number as usize];
         let letter = Letter::Value(Ticket { queue: number, serial: queue.first_serial + queue.in_flight.len() as u64 });
-        self.actions.push_back(Action::Post(Message {
-            from: value.from,
-            to,
-            values: value.words.len() as u64,
-            first_sent,
-            letter,
-        }));
+        let (from, values, letter) = (value.from, value.words.len() as u64, letter.after(value.earlier_writes));
         queue.in_flight.push_back(Some(value));
+        match first_sent {
+            Some(_) => self.actions.push_back(Action::Post(Message { from, to, values, first_sent, letter })),
+            None => self.post(from, to, values, letter),
+        }
     }
 
     pub(super) fn arrive(&mut self, ticket: Ticket) {
@@ -159,8 +160,8 @@ impl Runtime<'_> {
         let Some((receiver, payload)) = queue.receivers.pop_front() else {
             return queue.arrived.push_back(value);
         };
-        let address = self.processes[receiver.0].waits.map_or(0, |(_, address)| address);
-        let reply = self.hand_over(number, value, payload, address);
+        let State::Receiving { buffer } = self.processes[receiver.0].state else { unreachable!("it is in the queue") };
+        let reply = self.hand_over(number, value, payload, buffer);
         self.wake(receiver, reply);
     }
 
@@ -188,7 +189,7 @@ impl Runtime<'_> {
             return Ok(Served::Reply(self.hand_over(number, value, payload, address)));
         }
         queue.receivers.push_back((id, payload));
-        self.processes[id.0].waits = Some((Wait::Channel, address));
+        self.processes[id.0].state = State::Receiving { buffer: address };
         Ok(Served::Blocked)
     }
 
@@ -204,6 +205,10 @@ impl Runtime<'_> {
         }
         self.memory.store(channel, self.memory.load(channel) & QUEUE_MASK | Word::from(to + 1) << 32);
         let Some(number) = self.queue_of(channel) else { return };
+        if let Some(&(stranded, _)) = self.channels.queues[number as usize].receivers.front() {
+            let span = self.executable.span(self.processes[stranded.0].site());
+            self.fail(stranded, Fault::RemoteReceive { home: to }, span);
+        }
         let queue = &mut self.channels.queues[number as usize];
         queue.first_serial += queue.in_flight.len() as u64;
         let values: Vec<Value> = queue.arrived.drain(..).chain(queue.in_flight.drain(..).flatten()).collect();

@@ -20,6 +20,7 @@ pub type Output<'a> = Box<dyn Write + Send + 'a>;
 
 /// All of the outside world that a program can reach.
 pub struct Streams<'a> {
+    /// It may answer `WouldBlock` while nothing has come.
     pub input: Input<'a>,
     pub output: Output<'a>,
     /// The host's file for the file variable at each address.
@@ -256,8 +257,12 @@ impl<'a> Files<'a> {
         Ok(match op {
             FileOp::Eof => (is_writing || file.component(payload)?.is_empty()).into(),
             FileOp::Eoln => file.text()?.peek()?.is_none_or(|byte| byte == b'\n').into(),
-            FileOp::Buffer if is_writing || std::mem::replace(&mut file.is_buffered, true) => 0,
-            FileOp::Buffer => file.fetch(payload, memory, address + 1).map(|()| 0)?,
+            FileOp::Buffer if is_writing || file.is_buffered => 0,
+            FileOp::Buffer => {
+                file.fetch(payload, memory, address + 1)?;
+                file.is_buffered = true;
+                0
+            }
             FileOp::Get | FileOp::ReadChar => file.advance(payload)?.into(),
             FileOp::ReadComponent => file.fetch(payload, memory, to).and_then(|()| file.advance(payload))?.into(),
             FileOp::ReadInteger => file.text()?.integer()?,

@@ -52,7 +52,7 @@ impl Reservation {
 pub struct Area {
     pub start: u64,
     words: u64,
-    /// How much must be usable beyond what is used.
+    /// How much must be usable beyond what is used: a forged pointer may take the last word for an object.
     slack: u64,
     pub used: AtomicU64,
     committed: AtomicU64,
@@ -78,7 +78,8 @@ impl Memory {
             if executable.has_processes { limits::FRAME_WORDS } else { 2 * limits::STACK_WORDS },
             0,
         );
-        let heap = area(end(&frames), if has_heap { limits::HEAP_WORDS } else { 0 }, executable.largest_object);
+        let heap =
+            area(end(&frames), if has_heap { limits::HEAP_WORDS } else { 0 }, executable.largest_object + 2 * GRANULE);
         let homes =
             executable.target.is_multicomputer.then(|| Reservation::new(end(&heap) / GRANULE * 4)).transpose()?;
         let memory = Memory { words: Reservation::new(end(&heap) * 8)?, homes, frames, heap };

@@ -5,6 +5,7 @@
 
 mod allocator;
 mod channel;
+mod closing;
 pub mod files;
 mod format;
 pub mod headroom;
@@ -12,28 +13,31 @@ pub mod memory;
 pub mod outcome;
 mod placement;
 mod process;
+mod remote;
 pub mod request;
 mod text;
 
 pub use process::ProcessId;
 
 use crate::ir::{Word, op};
-use crate::isa::{Executable, Failure, Reach, Service};
+use crate::isa::{self, Executable, Failure, Reach, Service};
 use crate::limits;
 use crate::source::Span;
 use allocator::{Allocator, NoFrame};
 use channel::Channels;
-use files::{Files, Streams};
+use files::{FileFault, Files, Streams};
 use headroom::Growth;
 use memory::Memory;
-use outcome::{Fault, Hoard, Wait};
+use outcome::{Fault, Hoard};
 use placement::Placement;
-use process::Process;
+use process::{Process, State};
+use remote::{Stamp, Writes};
 use request::Request;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 use smallvec::SmallVec;
 use std::collections::VecDeque;
+use std::io::ErrorKind;
 
 /// The scheduler's clock. The runtime only hands it back.
 pub type Moment = u64;
@@ -47,6 +51,8 @@ pub enum Served {
     Blocked,
     /// The process waits for a lock, and on the model stays on its processor.
     Spinning,
+    /// The input that it wants has not come yet. The same request is to be made again later.
+    Starved,
 }
 
 pub enum Action {
@@ -68,8 +74,14 @@ pub struct Message {
 pub enum Letter {
     Value(channel::Ticket),
     Start(ProcessId),
-    Write { writer: ProcessId, address: Word, values: Values },
+    Write {
+        stamp: Stamp,
+        address: Word,
+        values: Values,
+    },
     End(ProcessId),
+    /// One that its sender sent while remote writes of its own were on their way.
+    After(Stamp, Box<Letter>),
 }
 
 pub struct Runtime<'a> {
@@ -83,6 +95,7 @@ pub struct Runtime<'a> {
     /// The processes that are in the middle of ending.
     ending: Vec<ProcessId>,
     channels: Channels,
+    writes: Writes,
     /// The processes that wait for each lock that any does.
     locks: FxHashMap<Word, VecDeque<ProcessId>>,
     files: Files<'a>,
@@ -108,6 +121,7 @@ impl<'a> Runtime<'a> {
             created: 0,
             ending: Vec::new(),
             channels: Channels::default(),
+            writes: Writes::default(),
             locks: FxHashMap::default(),
             files: Files::new(executable, memory, streams),
             buffered: 0,
@@ -195,7 +209,14 @@ impl<'a> Runtime<'a> {
 
             Service::Format(format) => process.extra().unwritten.add(format, request.operands, self.memory)?,
             Service::Write => self.files.write(&mut process.extra().unwritten)?,
-            Service::File(op, payload) => reply = self.files.operate(op, payload, a, b)?,
+            Service::File(op, payload) => match self.files.operate(op, payload, a, b) {
+                Err(Fault::File(FileFault::Host(None, error)))
+                    if a == isa::INPUT && error.kind() == ErrorKind::WouldBlock =>
+                {
+                    return Ok(Served::Starved);
+                }
+                result => reply = result?,
+            },
         }
         Ok(Served::Reply(reply))
     }
@@ -204,12 +225,9 @@ impl<'a> Runtime<'a> {
         match letter {
             Letter::Value(ticket) => self.arrive(ticket),
             Letter::Start(process) => self.wake(process, 0),
-            Letter::Write { writer, address, values } => {
-                self.memory.write(address, &values);
-                self.buffered -= footprint(&values);
-                self.settle(writer);
-            }
-            Letter::End(process) => self.settle(process),
+            Letter::Write { stamp, address, values } => self.land(stamp, address, &values),
+            Letter::End(process) => self.bury(process),
+            Letter::After(stamp, letter) => self.deliver_after(stamp, *letter),
         }
     }
 
@@ -220,32 +238,6 @@ impl<'a> Runtime<'a> {
         } else {
             self.actions.push_back(Action::Post(Message { from, to, values, first_sent: None, letter }));
         }
-    }
-
-    fn is_local(&self, address: Word, here: u32) -> bool {
-        self.memory.home(address).is_none_or(|home| home == here)
-    }
-
-    fn require_local(&self, address: Word, here: u32, reach: Reach, is_write: bool) -> Result<(), Fault> {
-        match self.memory.home(address) {
-            Some(home) if home != here && reach != Reach::Local => Err(Fault::Remote { home, reach, is_write }),
-            _ => Ok(()),
-        }
-    }
-
-    /// A store that may be remote. Through a VAR parameter it becomes a message.
-    fn write(&mut self, writer: ProcessId, address: Word, reach: Reach, values: Values) -> Result<(), Fault> {
-        let here = self.processes[writer.0].processor;
-        match self.require_local(address, here, reach, true) {
-            Ok(()) => self.memory.write(address, &values),
-            Err(Fault::Remote { home, reach: Reach::Argument, .. }) => {
-                self.buffer(footprint(&values), Hoard::Messages)?;
-                self.processes[writer.0].unsettled += 1;
-                self.post(here, home, values.len() as u64, Letter::Write { writer, address, values });
-            }
-            Err(fault) => return Err(fault),
-        }
-        Ok(())
     }
 
     fn buffer(&mut self, bytes: u64, hoard: Hoard) -> Result<(), Fault> {
@@ -260,7 +252,7 @@ impl<'a> Runtime<'a> {
             return Served::Reply(0);
         }
         self.locks.entry(lock).or_default().push_back(id);
-        self.processes[id.0].waits = Some((Wait::Lock(0), lock));
+        self.processes[id.0].state = State::Locking { lock };
         Served::Spinning
     }
 

@@ -2,7 +2,7 @@
 
 use super::allocator::{Block, Frames, KeptFrame};
 use super::format::Unwritten;
-use super::outcome::{Ending, Fault, Hoard, Stop, Wait, Whereabouts};
+use super::outcome::{Fault, Hoard};
 use super::request::Strand;
 use super::{Action, Letter, Runtime, Served};
 use crate::ir::Word;
@@ -11,9 +11,6 @@ use crate::limits;
 use crate::source::Span;
 use std::sync::Arc;
 
-/// The calls that a run-time error shows.
-const CALLS_SHOWN: usize = 200;
-
 /// A place in the table of processes. It is used again once its process is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ProcessId(pub(super) usize);
@@ -21,16 +18,33 @@ pub struct ProcessId(pub(super) usize);
 pub struct Process {
     pub number: u64,
     pub processor: u32,
-    strand: Strand,
+    pub strand: Strand,
     pub frames: Frames,
     /// Whether its work counts towards the sequential time.
     pub is_counted: bool,
-    /// What it waits for; with the lock's address, or the place for a message.
-    pub waits: Option<(Wait, Word)>,
+    pub state: State,
     parent: Option<Parent>,
-    /// What must arrive before its parent sees that it has ended: its remote writes, and that news itself.
-    pub unsettled: u32,
     extra: Option<Box<Extra>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum State {
+    /// It runs, or will once its time has come.
+    Active,
+    /// With the place for a block.
+    Receiving {
+        buffer: Word,
+    },
+    Locking {
+        lock: Word,
+    },
+    /// For the children of a FORALL.
+    Awaiting,
+    Joining,
+    /// It has reached its end, and has FORK children that have not.
+    Ending,
+    /// The news is on its way to its parent.
+    Ended,
 }
 
 struct Parent {
@@ -61,7 +75,12 @@ impl Process {
         self.extra.get_or_insert_default()
     }
 
-    fn live_forks(&self) -> u32 {
+    /// Where its innermost call stands, while it is not running.
+    pub fn site(&self) -> Site {
+        *self.strand.sites.last().expect("a process that is set aside has a call in progress")
+    }
+
+    pub fn live_forks(&self) -> u32 {
         self.extra.as_ref().map_or(0, |extra| extra.live_forks)
     }
 }
@@ -92,9 +111,9 @@ impl Runtime<'_> {
             strand,
             frames,
             is_counted,
-            waits: None,
+            state: State::Active,
             parent,
-            unsettled: 1,
+
             extra: None,
         }))
     }
@@ -128,31 +147,32 @@ impl Runtime<'_> {
             (first..first + count as Word).for_each(|channel| self.move_channel(channel, processor));
         }
         let child = self.create(code, processor, Some(Parent { id, forall, parcel, frames }), is_counted);
-        self.post(here, processor, values as u64, Letter::Start(child));
+        self.post(here, processor, values as u64, Letter::Start(child).after(self.earlier_writes(id)));
         Ok(())
     }
 
     pub(super) fn wake(&mut self, process: ProcessId, reply: Word) {
-        let was_spinning = matches!(self.processes[process.0].waits.take(), Some((Wait::Lock(_), _)));
+        let was_spinning =
+            matches!(std::mem::replace(&mut self.processes[process.0].state, State::Active), State::Locking { .. });
         self.actions.push_back(Action::Wake { process, reply, was_spinning });
     }
 
-    fn block(&mut self, id: ProcessId, wait: Wait) -> Served {
-        self.processes[id.0].waits = Some((wait, 0));
+    fn block(&mut self, id: ProcessId, state: State) -> Served {
+        self.processes[id.0].state = state;
         Served::Blocked
     }
 
     pub(super) fn await_forall(&mut self, id: ProcessId) -> Served {
         match self.processes[id.0].extra().foralls.pop_if(|live| *live == 0) {
             Some(_) => Served::Reply(0),
-            None => self.block(id, Wait::Forall),
+            None => self.block(id, State::Awaiting),
         }
     }
 
     pub(super) fn join(&mut self, id: ProcessId) -> Served {
         let extra = self.processes[id.0].extra();
         if extra.ended_forks == 0 {
-            return self.block(id, Wait::Join(0));
+            return self.block(id, State::Joining);
         }
         extra.ended_forks -= 1;
         Served::Reply(0)
@@ -161,7 +181,7 @@ impl Runtime<'_> {
     /// The process has reached its last statement. It ends only after its children.
     pub(super) fn end(&mut self, id: ProcessId) -> Served {
         if self.processes[id.0].live_forks() > 0 {
-            return self.block(id, Wait::Children);
+            return self.block(id, State::Ending);
         }
         self.ending.push(id);
         // Its end may be all that its parent was waiting for to end, and so on up a chain of any length.
@@ -180,37 +200,35 @@ impl Runtime<'_> {
         let process = &mut self.processes[id.0];
         let (here, frames) = (process.processor, std::mem::take(&mut process.frames));
         let parent = process.parent.as_ref().map(|parent| parent.id);
-        process.waits = None;
+        process.state = State::Ended;
         self.allocator.free_all(frames);
         self.placement.leave(here);
         match parent {
-            Some(parent) => self.post(here, self.processes[parent.0].processor, 1, Letter::End(id)),
+            Some(parent) => {
+                self.post(here, self.processor_of(parent), 1, Letter::End(id).after(self.earlier_writes(id)))
+            }
             None => self.is_finished = true,
         }
     }
 
-    /// One of the process's remote writes, or the news of its end, has arrived. After the last, it is gone.
-    pub(super) fn settle(&mut self, id: ProcessId) {
-        self.processes[id.0].unsettled -= 1;
-        if self.processes[id.0].unsettled > 0 {
-            return;
-        }
+    /// The news of a process's end has reached its parent.
+    pub(super) fn bury(&mut self, id: ProcessId) {
         let gone = self.processes.remove(id.0);
         self.buffered -= strand_bytes(&gone.strand);
         let Parent { id, forall, parcel, frames } = gone.parent.expect("the main program sends no news of its end");
         self.allocator.free(parcel);
         self.allocator.let_go(frames);
         let parent = &mut self.processes[id.0];
-        let (wait, extra) = (parent.waits.map(|(wait, _)| wait), parent.extra());
+        let (state, extra) = (parent.state, parent.extra());
         match forall {
             Some(level) => extra.foralls[level as usize] -= 1,
             None => (extra.live_forks, extra.ended_forks) = (extra.live_forks - 1, extra.ended_forks + 1),
         }
         // The parent tries its wait again.
-        let served = match wait {
-            Some(Wait::Forall) => self.await_forall(id),
-            Some(Wait::Join(_)) => self.join(id),
-            Some(Wait::Children) => self.end(id),
+        let served = match state {
+            State::Awaiting => self.await_forall(id),
+            State::Joining => self.join(id),
+            State::Ending => self.end(id),
             _ => return,
         };
         if let Served::Reply(reply) = served {
@@ -236,71 +254,10 @@ impl Runtime<'_> {
     /// Puts it back, unless the process is gone. This must come before anyone else's next request.
     pub fn put_strand(&mut self, id: ProcessId, strand: Strand) {
         let Some(process) = self.processes.get_mut(id.0) else { return };
-        let (bytes, site) = (8 * strand.weight, strand.sites[strand.sites.len() - 1]);
         process.strand = strand;
+        let (bytes, site) = (8 * process.strand.weight, process.site());
         if let Err(fault) = self.buffer(bytes, Hoard::Processes) {
             self.fail(id, fault, self.executable.span(site));
         }
-    }
-
-    /// Ends the run with an error, unless another has come first.
-    pub fn fail(&mut self, id: ProcessId, fault: Fault, span: Span) {
-        self.failure.get_or_insert((id, fault, span));
-    }
-
-    fn whereabouts(&self, process: &Process, calls: usize) -> Whereabouts {
-        let sites = &process.strand.sites;
-        let waits_for = process.waits.map(|(wait, lock)| match wait {
-            Wait::Lock(_) => Wait::Lock((self.memory.load(lock) as u64).wrapping_sub(1)),
-            Wait::Join(_) => Wait::Join(process.live_forks()),
-            other => other,
-        });
-        Whereabouts {
-            number: process.number,
-            processor: process.processor,
-            span: self.executable.span(*sites.last().expect("no process is running")),
-            waits_for,
-            calls: sites.iter().rev().take(calls).copied().collect(),
-            depth: sites.len(),
-        }
-    }
-
-    /// Where every process stands that has not ended, in order of creation.
-    fn everyone(&self) -> Vec<Whereabouts> {
-        let has_ended = |process: &Process| {
-            let is_at_end = |site: &Site| {
-                site.line != Site::BEFORE_FIRST
-                    && matches!(self.executable.line(*site).inst.service(), Some(isa::Service::End))
-            };
-            process.number > 0 && process.waits.is_none() && process.strand.sites.last().is_none_or(is_at_end)
-        };
-        let live = self.processes.iter().filter(|(_, process)| !has_ended(process));
-        let mut everyone: Vec<_> = live.map(|(_, process)| self.whereabouts(process, 2)).collect();
-        everyone.sort_by_key(|process| process.number);
-        everyone
-    }
-
-    /// Closes the run, once no process is running: it has finished, failed, been stopped, or else is stuck.
-    pub fn close(&mut self, stop: Option<Stop>) -> Ending {
-        let failure = self.failure.take();
-        if let Some((id, ..)) = failure {
-            // As far as a WRITE got before it failed, it is written. Another error is on its way already.
-            let _ = self.files.write(&mut self.processes[id.0].extra().unwritten);
-        }
-        let flushed = self.files.flush();
-        let at = |id: ProcessId| self.whereabouts(&self.processes[id.0], CALLS_SHOWN);
-        match (failure, stop, flushed) {
-            (Some((id, fault, span)), ..) => Ending::Failed(fault, Box::new(Whereabouts { span, ..at(id) })),
-            (_, _, Err(fault)) if self.is_finished => Ending::Failed(fault, Box::new(at(ProcessId(0)))),
-            _ if self.is_finished => Ending::Finished,
-            (_, Some(stop), _) => Ending::Stopped(stop, self.everyone()),
-            _ => Ending::Deadlock(self.everyone()),
-        }
-    }
-
-    /// Lets out what has been written so far.
-    pub fn flush(&mut self) {
-        // If that fails, so does the next write, or the closing.
-        let _ = self.files.flush();
     }
 }

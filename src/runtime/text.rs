@@ -13,6 +13,8 @@ pub struct TextReader<'a> {
     /// The current line with its `\n`, or several lines if they ended in a bare CR.
     line: Vec<u8>,
     at: usize,
+    /// As much of the next line as had come when the input last had no more for the moment.
+    coming: Vec<u8>,
     /// How many line ends have been passed.
     lines_passed: u64,
     /// Whether an editor may have saved it, with a byte-order mark, CRs or a Ctrl-Z.
@@ -31,6 +33,7 @@ impl<'a> TextReader<'a> {
             input,
             line: Vec::new(),
             at: 0,
+            coming: Vec::new(),
             lines_passed: 0,
             is_external,
             is_started: false,
@@ -46,18 +49,18 @@ impl<'a> TextReader<'a> {
 
     fn fetch_line(&mut self) -> Scanned<()> {
         // Only text with a byte-order mark is decoded. Other text is bytes, since a CHAR is a byte.
-        if self.is_external
-            && !std::mem::replace(&mut self.is_started, true)
-            && encoding_rs::Encoding::for_bom(self.input.fill_buf()?).is_some()
-        {
+        if self.is_external && !self.is_started && encoding_rs::Encoding::for_bom(self.input.fill_buf()?).is_some() {
             let raw = std::mem::replace(&mut self.input, Box::new(std::io::empty()));
             self.input = Box::new(BufReader::new(encoding_rs_io::DecodeReaderBytes::new(raw)));
         }
-        (self.at, self.decimal_comma) = (0, None);
-        self.line.clear();
-        if (&mut self.input).take(limits::LINE_BYTES).read_until(b'\n', &mut self.line)? as u64 == limits::LINE_BYTES {
+        self.is_started = true;
+        (&mut self.input).take(limits::LINE_BYTES - self.coming.len() as u64).read_until(b'\n', &mut self.coming)?;
+        if self.coming.len() as u64 == limits::LINE_BYTES {
             return Err(FileFault::LongLine);
         }
+        std::mem::swap(&mut self.line, &mut self.coming);
+        self.coming.clear();
+        (self.at, self.decimal_comma) = (0, None);
         self.is_over = self.line.pop_if(|last| *last == b'\n').is_none();
         if self.is_over && self.is_external {
             self.line.pop_if(|last| *last == CTRL_Z);

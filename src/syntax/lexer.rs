@@ -138,12 +138,20 @@ pub fn tokens<'a>(text: &'a str, start: u32, diagnostics: &mut Vec<Diagnostic>) 
 /// The standard lets `}` close `(*`, and `*)` close `{`; yet programs often put one kind of comment
 /// inside the other. So the other kind's closer counts only if nothing inside opened it, and if the
 /// comment's own closer is not the next thing to come.
+///
+/// In Shift-JIS and Big5, a brace can be the second byte of a character. So a brace just after bytes that
+/// are not UTF-8 opens nothing, and closes the comment only if no better closer follows.
 fn comment<'a>(opener: &str, rest: &'a str) -> Option<(&'a str, usize)> {
     let (closer, other_opener, other_closer) = if opener == "{" { ("}", "(*", "*)") } else { ("*)", "{", "}") };
-    let (mut depth, mut candidate) = (0, None);
-    for (at, _) in rest.match_indices(['{', '}', '(', '*']) {
+    let (mut depth, mut candidate, mut is_foreign) = (0, None, false);
+    for (at, mark) in rest.match_indices(['{', '}', '(', '*', ';', '\'', char::REPLACEMENT_CHARACTER]) {
         let here = &rest[at..];
-        if here.starts_with(closer) {
+        is_foreign |= !mark.is_ascii();
+        if is_foreign && matches!(mark, "{" | "}") && !rest.as_bytes()[at - 1].is_ascii() {
+            candidate = if mark == closer { Some((&rest[..at], at + 1)) } else { candidate };
+        } else if is_foreign && candidate.is_some() && matches!(mark, ";" | "'") {
+            break;
+        } else if here.starts_with(closer) {
             return Some((&rest[..at], at + closer.len()));
         } else if candidate.is_some() && (here.starts_with(opener) || here.starts_with(other_opener)) {
             break;

@@ -222,3 +222,11 @@ fn pack_and_unpack() {
     fails(&source("i := 4; PACK(a, i, z)"), Code::IndexRange);
     fails(&source("i := -1; UNPACK(z, a, i)"), Code::IndexRange);
 }
+
+#[test]
+fn strings_are_read_before_what_follows_them_is_evaluated() {
+    let source = "VAR s: ARRAY [1..2] OF ARRAY [1..3] OF CHAR;
+        FUNCTION Change(n: INTEGER): INTEGER; BEGIN s[1] := 'xyz'; Change := n END;
+        BEGIN s[1] := 'abc'; s[2] := 'mmm'; WRITE(s[1]:Change(3)); s[1] := 'abc'; WRITE(s[1] < s[Change(2)]) END.";
+    crate::prints(source, "abc true");
+}

@@ -62,3 +62,37 @@ fn port_moves_rows_of_channels_with_what_is_in_them() {
 fn there_are_no_locks() {
     fails(&on_a_line("LOCK(l)"), Code::LockOnMulticomputer);
 }
+
+#[test]
+fn nothing_that_a_process_does_later_gets_ahead_of_its_remote_writes() {
+    for (then, main) in [
+        ("c := 0", "FORK (@3) Fill(x); k := c; WRITE(x[1]:1)"),
+        ("FORK (@0) WRITE(y[1]:1)", "FORK (@3) Fill(x)"),
+        ("FORK (@3) c := 0", "FORK (@3) Fill(x); k := c; WRITE(x[1]:1)"),
+        ("near := 0", "FORK (@3 PORT near) c := near; FORK (@3) Fill(x); k := c; WRITE(x[1]:1)"),
+    ] {
+        let source = format!(
+            "ARCHITECTURE LINE(4); DELAY 100; TYPE row = ARRAY [1..300] OF INTEGER;
+             VAR x: row; c, near: CHANNEL OF INTEGER; k: INTEGER;
+             PROCEDURE Fill(VAR y: row); VAR own: row; BEGIN own[1] := 7; y := own; {then} END;
+             BEGIN {main} END."
+        );
+        crate::check(&source, Ok("7"));
+    }
+}
+
+#[test]
+fn a_port_cannot_take_a_channel_from_under_its_receiver() {
+    let source = "ARCHITECTURE LINE(2); VAR c: CHANNEL OF INTEGER;
+        BEGIN FORK (@0) WRITE(c); DURATION(1000); FORK (@1 PORT c) c := 1 END.";
+    crate::check(source, Err(mpas::diagnostic::Code::RemoteReceive));
+}
+
+#[test]
+fn a_forged_pointer_to_the_end_of_the_heap_harms_only_the_heap() {
+    let source = "ARCHITECTURE RING(2);
+        TYPE small = ARRAY [1..7] OF INTEGER; big = ARRAY [1..131064] OF INTEGER;
+        VAR v: RECORD CASE INTEGER OF 1: (s: ^small); 2: (b: ^big); 3: (i: INTEGER) END;
+        BEGIN NEW(v.s); v.s^[7] := v.i + 7; v.i := v.i + 7; DISPOSE(v.b); NEW(v.b); WRITE('alive') END.";
+    crate::check(source, Ok("alive"));
+}

@@ -72,7 +72,8 @@ impl<'c, 'a> Context<'c, 'a> {
     }
 }
 
-/// Makes the request of an `Inst::Request` or an `Inst::Reserve`. Gives 0 with the reply in the context, or [`UNWINDING`].
+/// Makes the request of an `Inst::Request` or an `Inst::Reserve`.
+/// Gives 0 with the reply in the context, or [`UNWINDING`].
 pub extern "C" fn serve(context: &mut Context, site: Word, work: u64, a: Word, b: Word, c: Word, d: Word) -> i64 {
     let &Line { ref inst, span, .. } = context.state.executable.line(Site::from_word(site));
     let service = if let Inst::Request { service, .. } = inst { service } else { &Service::Grow };

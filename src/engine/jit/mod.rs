@@ -55,8 +55,15 @@ pub struct Jit<'a> {
 }
 
 impl<'a> Jit<'a> {
-    /// Fails if Cranelift does not know this computer.
+    /// Fails if Cranelift does not know this computer, or cannot make one of the calls.
     pub fn new(executable: &'a Executable, memory: &'a Memory, simd: Simd) -> Result<Jit<'a>, String> {
+        if let Some(code) = executable.codes.values().find(|code| code.parameters.len() > limits::JIT_PARAMETERS) {
+            return Err(format!(
+                "the JIT cannot compile `{}`, which has more than {} parameters",
+                code.name,
+                limits::JIT_PARAMETERS
+            ));
+        }
         let compiler = Mutex::new(Compiler::new(executable, memory, simd)?);
         let entries = executable.codes.values().map(Pieces::of).map(|pieces| {
             let entries = vec![OnceLock::new(); 1 + pieces.count()];

@@ -3,10 +3,15 @@
 use super::Lower;
 use super::place::Memory;
 use crate::ir::*;
-use crate::isa::{Access, Failure, Operand, Payload, Service};
+use crate::isa::{Access, Address, Failure, Operand, Payload, Service};
 use crate::limits::SET_ELEMENTS;
 
 type Set = [Operand; SET_WORDS];
+
+/// Whether evaluating `later` may change a value that is read where it lies, so that it must be copied first.
+pub fn may_change(value: &Expr, later: &Expr) -> bool {
+    matches!(value.kind, ExprKind::Load(_)) && !later.is_pure()
+}
 
 impl<'a> Lower<'a, '_> {
     /// Where an array, a record or a string is to be read from.
@@ -192,7 +197,8 @@ impl<'a> Lower<'a, '_> {
 
     fn compare_strings(&mut self, relation: Relation, a: &'a Expr, b: &'a Expr) -> Operand {
         let length = self.types().words(a.ty) as Word;
-        let sides = [self.source(a), self.source(b)];
+        let left = if may_change(a, b) { Address::from(self.private_copy(a)).into() } else { self.source(a) };
+        let sides = [left, self.source(b)];
         let (position, done) = (self.b.copy(0), self.b.label());
         let next = self.b.here();
         let [x, y] = sides.map(|side| {

@@ -1,6 +1,7 @@
 //! READ and WRITE.
 
 use super::Lower;
+use super::aggregate::may_change;
 use super::expression::ANY;
 use super::place::{Location, Memory, in_memory};
 use crate::ir::*;
@@ -107,7 +108,12 @@ impl<'a> Lower<'a, '_> {
             _ if let ExprKind::Text(text) = &value.kind => (Format::String, (text.len() as Word).into()),
             _ => (Format::String, self.words(value.ty)),
         };
-        let value = if format == Format::String { self.readable(value) } else { self.scalar(value) };
+        let may_change = width.as_ref().is_some_and(|width| may_change(value, width));
+        let value = match format {
+            Format::String if may_change && !self.types().is_conformant(value.ty) => self.private_copy(value),
+            Format::String => self.readable(value),
+            _ => self.scalar(value),
+        };
         let width = width.as_ref().map_or(default_width, |width| self.scalar(width));
         let last = match (format, decimals) {
             (_, Some(decimals)) => Some(self.scalar(decimals)),

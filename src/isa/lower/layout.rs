@@ -68,10 +68,10 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     /// `aligns` asks for arrays on cache lines; the model keeps variables end to end.
     pub fn new(program: &'a Program, calls: &'a CallGraph, aligns: bool) -> Layout<'a> {
-        let forks = |body| visit::any_statement(body, |statement| matches!(statement.kind, StmtKind::Fork(_)));
-        let may_fork = calls.reaches(|id| forks(&program.routines[id].body));
+        let may_fork = calls.may_fork(program);
         let may_escape = calls.reaches(|id| {
-            let leaves = |statement: &Stmt| matches!(statement.kind, StmtKind::Goto(label) if program.labels[label].routine != id);
+            let is_outside = |label| program.labels[label].routine != id;
+            let leaves = |statement: &Stmt| matches!(statement.kind, StmtKind::Goto(label) if is_outside(label));
             visit::any_statement(&program.routines[id].body, leaves)
         });
         let frames = program.routines.keys().map(|routine| Frame {

@@ -264,8 +264,9 @@ impl<'a, 'e> Lower<'a, 'e> {
 
     /// Makes a register for something that this code holds from here on.
     fn hold(&mut self, held: Held) -> Reg {
-        let is_real = matches!(held, Held::Variable(variable)
-            if self.program.variables[variable].ty == TypeId::REAL && self.context.layout.homes[variable] == Home::Register);
+        let (variables, homes) = (&self.program.variables, &self.context.layout.homes);
+        let is_real =
+            matches!(held, Held::Variable(v) if variables[v].ty == TypeId::REAL && homes[v] == Home::Register);
         let reg = self.b.register(is_real);
         self.held.insert(held, reg);
         reg

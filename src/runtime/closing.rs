@@ -1,0 +1,69 @@
+//! The end of a run: how it ended, and where each process then stood.
+
+use super::outcome::{Ending, Fault, Stop, Wait, Whereabouts};
+use super::process::{Process, State};
+use super::{ProcessId, Runtime};
+use crate::source::Span;
+
+/// The calls that are kept of a process that has failed, and of each that was stopped or is stuck.
+const CALLS_OF_ONE: usize = 200;
+const CALLS_OF_EACH: usize = 2;
+
+impl Runtime<'_> {
+    /// Ends the run with an error, unless another has come first.
+    pub fn fail(&mut self, id: ProcessId, fault: Fault, span: Span) {
+        self.failure.get_or_insert((id, fault, span));
+    }
+
+    /// Lets out what has been written so far.
+    pub fn flush(&mut self) {
+        // If that fails, so does the next write, or the closing.
+        let _ = self.files.flush();
+    }
+
+    /// Closes the run, once no process is running: it has finished, failed, been stopped, or else is stuck.
+    pub fn close(&mut self, stop: Option<Stop>) -> Ending {
+        let failure = self.failure.take();
+        if let Some((id, ..)) = failure {
+            // As far as a WRITE got before it failed, it is written. Another error is on its way already.
+            let _ = self.files.write(&mut self.processes[id.0].extra().unwritten);
+        }
+        let flushed = self.files.flush();
+        let at = |id: ProcessId| self.whereabouts(&self.processes[id.0], CALLS_OF_ONE);
+        match (failure, stop, flushed) {
+            (Some((id, fault, span)), ..) => Ending::Failed(fault, Box::new(Whereabouts { span, ..at(id) })),
+            (_, _, Err(fault)) if self.is_finished => Ending::Failed(fault, Box::new(at(ProcessId(0)))),
+            _ if self.is_finished => Ending::Finished,
+            (_, Some(stop), _) => Ending::Stopped(stop, self.everyone()),
+            _ => Ending::Deadlock(self.everyone()),
+        }
+    }
+
+    /// Where every process stands that has not ended, in order of creation.
+    fn everyone(&self) -> Vec<Whereabouts> {
+        let live = self.processes.iter().filter(|(_, process)| process.state != State::Ended);
+        let mut everyone: Vec<_> = live.map(|(_, process)| self.whereabouts(process, CALLS_OF_EACH)).collect();
+        everyone.sort_by_key(|process| process.number);
+        everyone
+    }
+
+    fn whereabouts(&self, process: &Process, calls: usize) -> Whereabouts {
+        let waits_for = match process.state {
+            State::Active | State::Ended => None,
+            State::Receiving { .. } => Some(Wait::Channel),
+            State::Locking { lock } => Some(Wait::Lock((self.memory.load(lock) as u64).wrapping_sub(1))),
+            State::Awaiting => Some(Wait::Forall),
+            State::Joining => Some(Wait::Join(process.live_forks())),
+            State::Ending => Some(Wait::Children),
+        };
+        let sites = &process.strand.sites;
+        Whereabouts {
+            number: process.number,
+            processor: process.processor,
+            span: self.executable.span(process.site()),
+            waits_for,
+            calls: sites.iter().rev().take(calls).copied().collect(),
+            depth: sites.len(),
+        }
+    }
+}

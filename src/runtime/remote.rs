@@ -1,0 +1,101 @@
+//! Writes to a remote VAR argument.
+//!
+//! They travel as messages, and a long one takes longer than a short one. Yet a program without races must
+//! not be able to tell. So whatever a process sends or creates while its writes are on their way is not
+//! handed over until they have arrived, and its parent does not see its end before then.
+
+use super::outcome::{Fault, Hoard};
+use super::{Letter, ProcessId, Runtime, Values, footprint};
+use crate::ir::Word;
+use crate::isa::Reach;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeSet, VecDeque};
+
+/// A point among the remote writes of a process.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stamp {
+    /// The process's number, which no other ever has.
+    writer: u64,
+    serial: u64,
+}
+
+#[derive(Default)]
+pub struct Writes {
+    made: u64,
+    in_flight: BTreeSet<Stamp>,
+    /// For each writer, the letters that have got ahead of its writes, in order of arrival.
+    held: FxHashMap<u64, VecDeque<(Stamp, Letter)>>,
+}
+
+impl Writes {
+    fn any_before(&self, stamp: Stamp) -> bool {
+        !self.in_flight.is_empty() && self.in_flight.range(Stamp { serial: 0, ..stamp }..stamp).next().is_some()
+    }
+}
+
+impl Letter {
+    /// The same letter, to be opened only after the writes before a stamp.
+    pub(super) fn after(self, stamp: Option<Stamp>) -> Letter {
+        match stamp {
+            Some(stamp) => Letter::After(stamp, Box::new(self)),
+            None => self,
+        }
+    }
+}
+
+impl Runtime<'_> {
+    pub(super) fn is_local(&self, address: Word, here: u32) -> bool {
+        self.memory.home(address).is_none_or(|home| home == here)
+    }
+
+    pub(super) fn require_local(&self, address: Word, here: u32, reach: Reach, is_write: bool) -> Result<(), Fault> {
+        match self.memory.home(address) {
+            Some(home) if home != here && reach != Reach::Local => Err(Fault::Remote { home, reach, is_write }),
+            _ => Ok(()),
+        }
+    }
+
+    fn stamp(&self, id: ProcessId) -> Stamp {
+        Stamp { writer: self.processes[id.0].number, serial: self.writes.made }
+    }
+
+    /// What a letter that the process sends now has to wait for, if anything.
+    pub(super) fn earlier_writes(&self, id: ProcessId) -> Option<Stamp> {
+        Some(self.stamp(id)).filter(|&stamp| self.writes.any_before(stamp))
+    }
+
+    /// A store that may be remote. Through a VAR parameter it becomes a message.
+    pub(super) fn write(&mut self, id: ProcessId, address: Word, reach: Reach, values: Values) -> Result<(), Fault> {
+        let here = self.processor_of(id);
+        match self.require_local(address, here, reach, true) {
+            Ok(()) => self.memory.write(address, &values),
+            Err(Fault::Remote { home, reach: Reach::Argument, .. }) => {
+                self.buffer(footprint(&values), Hoard::Messages)?;
+                let stamp = self.stamp(id);
+                self.writes.in_flight.insert(stamp);
+                self.writes.made += 1;
+                self.post(here, home, values.len() as u64, Letter::Write { stamp, address, values });
+            }
+            Err(fault) => return Err(fault),
+        }
+        Ok(())
+    }
+
+    pub(super) fn land(&mut self, stamp: Stamp, address: Word, values: &Values) {
+        self.memory.write(address, values);
+        self.buffered -= footprint(values);
+        let was_oldest = !self.writes.any_before(stamp);
+        self.writes.in_flight.remove(&stamp);
+        if was_oldest && let Some(held) = self.writes.held.remove(&stamp.writer) {
+            held.into_iter().for_each(|(stamp, letter)| self.deliver_after(stamp, letter));
+        }
+    }
+
+    pub(super) fn deliver_after(&mut self, stamp: Stamp, letter: Letter) {
+        if self.writes.any_before(stamp) {
+            self.writes.held.entry(stamp.writer).or_default().push_back((stamp, letter));
+        } else {
+            self.deliver(letter);
+        }
+    }
+}
