@@ -51,6 +51,7 @@ fn races_in_calls() {
     {
         assert_eq!(warnings("", routines, &format!("FORALL i := 1 TO 9 DO {child}")), [], "{child}");
     }
+    assert_eq!(warnings("", routines, "FORALL i := 1 TO 1 DO Add(i)"), []);
 }
 
 #[test]

@@ -80,12 +80,12 @@ fn in_calls(program: &Program, facts: &Facts, forall: &Forall, head: Span) -> Op
     )
 }
 
+/// Bounds that are not known are taken to give several, unless GROUPING may make them one.
 fn has_several_children(forall: &Forall) -> bool {
-    match (&forall.grouping, forall.from.constant.zip(forall.to.constant)) {
-        (None, _) => true,
-        (Some(size), bounds) => {
-            size.constant.zip(bounds).is_some_and(|(size, (from, to))| to.saturating_sub(from) >= size)
-        }
+    let size = forall.grouping.as_ref().map_or(Some(1), |size| size.constant);
+    match forall.from.constant.zip(forall.to.constant) {
+        Some((from, to)) => size.is_some_and(|size| to.saturating_sub(from) >= size),
+        None => size == Some(1),
     }
 }
 
