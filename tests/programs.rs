@@ -8,7 +8,16 @@ use std::path::Path;
 
 #[test]
 fn every_program_prints_its_expected_output() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("programs");
+    check_programs_in("programs");
+}
+
+#[test]
+fn every_kernel_of_the_loop_suite_prints_its_checksum() {
+    check_programs_in("programs/suite");
+}
+
+fn check_programs_in(folder: &str) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let programs: Vec<_> = paths.filter(|path| path.extension().is_some_and(|extension| extension == "mpas")).collect();
     assert!(!programs.is_empty());
