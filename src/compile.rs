@@ -11,7 +11,7 @@ use crate::lint;
 use crate::machine::description::Description;
 use crate::source::{Origin, Sources};
 use crate::syntax::{self, Goal, ast};
-use crate::transform::{self, Level, Nest, Vectors};
+use crate::transform::{self, Choices, Level, Nest, Vectors};
 use bumpalo::Bump;
 
 /// What the user asks for beside the source.
@@ -32,6 +32,8 @@ pub struct Checked {
     pub program: ir::Program,
     pub machine: Description,
     pub warnings: Vec<Diagnostic>,
+    /// The transformations that the user wants or forbids.
+    pub choices: Choices,
 }
 
 type Compiled<T> = Result<T, Vec<Diagnostic>>;
@@ -57,7 +59,7 @@ pub fn analyse(
     let program = check::check(input, machine.topology.processors().into())?;
     let memories = if machine.topology.is_multicomputer() { machine.topology.processors() } else { 1 };
     warnings.extend(lint::warnings(&program, memories));
-    Ok(Checked { program, machine, warnings })
+    Ok(Checked { program, machine, warnings, choices: Choices::NONE })
 }
 
 /// Where a program is to run.
@@ -74,7 +76,7 @@ impl Checked {
             (Destination::Model, Some(unit)) => Vectors::Model { length: unit.length },
             (Destination::Model, None) => Vectors::None,
         };
-        transform::Target { vectors, level }
+        transform::Target { vectors, level, choices: self.choices }
     }
 
     /// Rewrites the loops as [`Checked::build`] does, and gives the planner's record of them.

@@ -4,10 +4,14 @@ use mpas::compile::{self, Options};
 use mpas::depend::Facts;
 use mpas::report;
 use mpas::source::Sources;
-use mpas::transform::{self, Level, Nest, Target, Vectors};
+use mpas::transform::{self, Choices, Level, Nest, Target, Transform, Vectors};
 
-const MODEL: Target = Target { vectors: Vectors::Model { length: 64 }, level: Level::Full };
-const HOST: Target = Target { vectors: Vectors::Host { lanes: 4 }, level: Level::Full };
+const MODEL: Target = Target { vectors: Vectors::Model { length: 64 }, level: Level::Full, choices: Choices::NONE };
+const HOST: Target = Target { vectors: Vectors::Host { lanes: 4 }, ..MODEL };
+
+fn choosing(enabled: &[Transform], disabled: &[Transform]) -> Target {
+    Target { choices: Choices::new(enabled, disabled), ..MODEL }
+}
 
 /// One line, so that the text under test starts at line 2.
 const DECLARATIONS: &str = "PROGRAM T; CONST n = 100; TYPE Row = ARRAY [-10..1000] OF REAL; \
@@ -65,13 +69,20 @@ reports! {
     bounds_test => "FOR i := 5 TO 100 DO\n  a[i - 5] := a[2 * i + 90]";
     distant_flow => &each(&["a[3 * i + 100] := b[i]", "c[i] := a[2 * i - 1]"]);
     crossing_dependences => &each(&["a[6 * i + 3] := b[i]", "c[i] := a[3 * i + 81]"]);
-    induction_variable => &each(&["j := j + 5", "a[k] := a[j] + 1", "k := k + 3"]);
+    induction_variable => &format!("j := 2; k := 2;\n{}", each(&["j := j + 5", "a[k] := a[j] + 1", "k := k + 3"]));
+    forward_substitution => "p := m + 1; q := m + 2;\nFOR j := 1 TO n DO\n  u[j, p] := u[j - 1, q] * c[j] + 1";
+    temporary_on_a_cycle => &each(&["s := a[i] * 2", "b[i] := b[i - 1] + s"]);
+    both_arms => &each(&["IF (b[i] > 0) AND (c[i] / b[i] < 2) THEN s := b[i] ELSE s := 1", "a[i] := s"]);
     cycle_with_an_anti => &each(&["a[i] := b[i] + c[i]", "d[i] := a[i] + a[i + 1]"]);
     cycle_with_an_output => &each(&["a[i] := b[i] + c[i]", "a[i + 2] := a[i] * d[i]"]);
     reuse_in_one_iteration => &each(&["y[i] := x[i] / s", "x[i] := x[i] + s", "z[i] := y[i] + s", "y[i] := s - y[i]"]);
     temporary => &each(&["s := a[i] + b[i]", "c[i] := s * s", "d[i] := s * 2"]);
     inner_product => &each_pair(&["s := 0", "FOR k := 1 TO n DO s := s + u[i, k] * v[k, j]", "w[i, j] := s"]);
     reduction => &each(&["s := s + a[i]"]);
+    reduction_with_fast_math for Target { choices: Choices::NONE.with_fast_math(true), ..MODEL } =>
+        "FOR i := 1 TO 1000 DO\n  s := s + a[i] * b[i]";
+    count => "FOR i := 1 TO m DO\n  IF a[i] > 0 THEN k := k + 1";
+    guarded_subscript => &each(&["IF i > 1 THEN a[i] := ix[i - 1]"]);
     condition => &each(&["IF b[i] > 5.0 THEN a[i] := a[i] + 1.5", "c[i] := a[i]"]);
     gather => &each(&["a[i * i] := b[i * i] + 1", "c[i] := d[ix[i]]"]);
     unknown_offset => &each(&["x[i] := y[i] + x[i + m]"]);
@@ -93,6 +104,10 @@ reports! {
     triangle => "FOR i := 1 TO n DO\n  FOR j := 1 TO i - 1 DO\n    u[i, j] := u[j, i]";
     matrix_product for HOST =>
         &each_pair(&["w[i, j] := 0.0", "FOR k := 1 TO n DO\n      w[i, j] := w[i, j] + u[i, k] * v[k, j]"]);
+    illegal_jam for choosing(&[Transform::UnrollAndJam], &[]) => &each_pair(&["u[i, j] := u[i - 1, j + 1]"]);
+    enabled_interchange for choosing(&[Transform::Interchange], &[]) => &each_pair(&["u[i, j] := 0"]);
+    disabled_fission for choosing(&[], &[Transform::Fission]) => &each(&["a[i] := b[i]", "b[i] := b[i - 1]"]);
+    disabled_reordering for choosing(&[], &[Transform::Reordering]) => &each(&["a[i] := b[i]", "d[i] := a[i - 1]", "c[i] := x[i]", "x[i + 1] := 0"]);
 
     fusion => "FOR i := 1 TO n DO z[i] := x[i] + y[i];\nFOR i := 1 TO n DO a[i] := z[i] + 1";
     illegal_fusion => "FOR i := 1 TO n DO z[i] := x[i] + y[i];\nFOR i := 1 TO n DO a[i] := z[i + 1]";
@@ -120,6 +135,13 @@ fn json() {
         "statements": [{ "line": 4, "vector": true, "reason": "vector in i: it lies on no cycle of dependences" }],
     }] });
     assert_eq!(report, expected);
+}
+
+#[test]
+fn dot() {
+    let (nests, sources) =
+        plan(&program(&each(&["a[i] := b[i - 1] + x[i + m]", "b[i] := a[i + 1]", "x[i] := 0"])), MODEL);
+    insta::assert_snapshot!(report::loops::dot(&nests, &sources));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use common::{JIT, Way, job};
 use mpas::compile::Destination;
 use mpas::engine::simd::Simd;
 use mpas::isa::Inst;
-use mpas::transform::Level;
+use mpas::transform::{Choices, Level};
 
 /// Runs `body` as a loop of every length up to 40, after `setup`, and prints all the arrays each time.
 fn program(setup: &str, head: &str, body: &str) -> String {
@@ -58,6 +58,56 @@ fn every_operation() {
 }
 
 #[test]
+fn masks_and_temporaries() {
+    for body in [
+        "s := x[i] + y[i]; z[i] := s * s; x[i] := s",
+        "IF x[i] > 0 THEN z[i] := SQRT(x[i]) ELSE IF x[i] <= -5 THEN z[i] := s ELSE c[i] := i",
+        "k := a[i]; IF k < 0 THEN k := -k; c[i] := k",
+        "IF (b[i] <> 0) AND (a[i] / b[i] >= 1) OR ODD(i) THEN c[i] := 1 ELSE z[3 * i] := 2",
+        "IF x[i] = y[i] THEN s := 1 ELSE s := y[i]; z[i] := s; z[i] := z[i] + 1",
+        "IF i > 50 THEN BEGIN c[i] := MAXINT * k; z[i] := x[1000 * k] END",
+        "IF i > 3 THEN z[i - 4] := x[i]",
+    ] {
+        assert_eq!(check("", "1 TO n", body).report, "");
+        assert_eq!(check("", "n DOWNTO 1", body).report, "");
+    }
+}
+
+#[test]
+fn gathers_and_scatters() {
+    for body in [
+        "z[i] := x[a[i] + 50] + m[1 + ABS(b[i]) AND 15, i]",
+        "c[ABS(a[i]) AND 7] := i",
+        "k := a[i]; IF k >= 0 THEN z[k] := x[2 * k]",
+        "IF i < 11 THEN z[i * i] := x[b[1] + i]",
+    ] {
+        assert_eq!(check("", "1 TO n", body).report, "");
+        assert_eq!(check("", "n DOWNTO 1", body).report, "");
+    }
+}
+
+/// Quarters add up exactly in any order, so `--fast-math` must print the same too.
+#[test]
+fn reductions() {
+    let source = "PROGRAM t; VAR x: ARRAY [1..1300] OF REAL; i, n, bits, count: INTEGER; sum, product: REAL;
+        BEGIN
+          FOR i := 1 TO 1300 DO x[i] := (i * 37 MOD 101 - 50) / 4;
+          FOR n := 0 TO 20 DO BEGIN
+            sum := 1; product := 3; bits := -1;
+            FOR i := n * 61 DOWNTO 1 DO BEGIN
+              sum := sum - x[i]; bits := bits AND NOT (i * 4);
+              IF x[i] > 12 THEN BEGIN count := count + 2; product := product * 0.5 END
+            END;
+            WRITELN(sum, product, bits, count, i)
+          END
+        END.";
+    let job = job(source).choose(Choices::NONE.with_fast_math(true));
+    assert_eq!(job.everywhere().report, "");
+    let time = |job: common::Job| job.set("VECTOR ON").modelled().statistics.parallel_time;
+    assert!(time(job) < time(common::job(source)));
+}
+
+#[test]
 fn strides() {
     let heavy = "SQRT(SQRT(SQR(SQR(y[i])) + 1) * 2 + 3) * 4 + SQR(y[i] + 5) * 6 + 7";
     for place in ["z[3 * i + 1] := x[i]", "z[i] := x[k * i]", "z[100 - 2 * i] := s", "z[i] := x[41 - i]"] {
@@ -77,6 +127,8 @@ fn more_values_than_registers() {
 fn lanes_beyond_the_fast_sequence() {
     let body = "x[i] := x[i] + 1; c[i] := a[i] * b[i]; z[i] := a[i]";
     assert_eq!(check("a[n DIV 2] := 1 SHL 40; a[n] := -(1 SHL 55) - 1", "1 TO n", body).report, "");
+    let masked = "s := x[i]; x[i] := 0; IF s < 0 THEN BEGIN z[i] := s; c[i] := a[i] * b[i] END ELSE z[i] := -s";
+    assert_eq!(check("a[n DIV 2] := 1 SHL 40", "1 TO n", masked).report, "");
     assert_eq!(check("a[n] := 1 SHL 31; a[n DIV 2] := -(1 SHL 31)", "1 TO n", body).report, "");
 }
 
@@ -88,6 +140,10 @@ fn a_failing_lane_is_reported_with_its_values() {
         ("a[17] := -MAXINT - 1", "c[i] := ABS(a[i])", "ABS(-9223372036854775808)"),
         ("a[12] := MAXINT", "c[i] := a[i] * b[i]", "9223372036854775807 * -3"),
         ("y[33] := 0", "x[i] := 2; z[i] := 1 / y[i]", "1.0 / 0.0"),
+        ("y[20] := 0", "z[i] := 1; s := 1 / y[i]", "1.0 / 0.0"),
+        ("", "IF i = 9 THEN c[i] := MAXINT * k", "9223372036854775807 * 3"),
+        ("a[30] := 81", "z[i] := x[a[i] + 50]", "131"),
+        ("a[9] := -51", "z[a[i] + 50] := 1", "-1"),
         ("y[8] := -4", "z[i] := SQRT(y[i])", "-4.0"),
         ("", "z[i] := x[i + 100]", "131"),
     ] {

@@ -5,6 +5,7 @@
 mod common;
 mod nests;
 
+use clap::ValueEnum;
 use common::{INTERPRETER, JIT, Job, Way, job};
 use fastrand::Rng;
 use mpas::depend::Facts;
@@ -12,10 +13,10 @@ use mpas::engine::simd::Simd;
 use mpas::ir::{self, Program};
 use mpas::source::Sources;
 use mpas::transform::record::{Dependence, Kind};
-use mpas::transform::{self, Level, Target, Vectors};
+use mpas::transform::{self, Choices, Level, Target, Transform, Vectors};
 use nests::{Collision, Node};
 
-const MODEL: Target = Target { vectors: Vectors::Model { length: 64 }, level: Level::Full };
+const MODEL: Target = Target { vectors: Vectors::Model { length: 64 }, level: Level::Full, choices: Choices::NONE };
 
 fn seeds(quick: u64) -> std::ops::Range<u64> {
     0..std::env::var("SEEDS").map_or(quick, |count| count.parse().expect("SEEDS is a number"))
@@ -61,26 +62,46 @@ fn the_tests_agree_with_brute_force() {
     assert!(spurious * 50 <= reported);
 }
 
+/// The generator's loops are too short for most rewrites to pay, so some are asked for.
+fn random_choices(rng: &mut Rng) -> Choices {
+    let mut some =
+        |one_in| Vec::from_iter(Transform::value_variants().iter().copied().filter(|_| rng.u8(..one_in) == 0));
+    Choices::new(&some(2), &some(12))
+}
+
 #[test]
 fn optimisation_is_invisible() {
     for seed in seeds(40) {
         let rng = &mut Rng::with_seed(seed);
         let source = nests::tangle(rng);
         let expected = job(&source).run(INTERPRETER.as_written());
-        let vector = job(&source).set(&format!("VECTOR(length = {})", [2, 3, 8, 64][rng.usize(..4)]));
+        let length = format!("VECTOR(length = {})", [2, 3, 8, 64][rng.usize(..4)]);
+        let vector = job(&source).set(&length).choose(random_choices(rng));
         let simd = rng.choice(Simd::available()).unwrap();
-        let printed = vector.emitted(JIT);
-        for (job, way) in [
-            (&vector, INTERPRETER),
-            (&vector, Way { level: Level::VectorsOnly, ..INTERPRETER }),
-            (&vector, Way::native(simd, 1)),
-            (&printed, INTERPRETER.as_written()),
+        for (way, outcome) in [
+            ("modelled", if seed % 4 == 0 { vector.modelled() } else { vector.run(INTERPRETER) }),
+            ("-O1", vector.run(Way { level: Level::VectorsOnly, ..INTERPRETER })),
+            (&format!("{simd:?}"), vector.run(Way::native(simd, 1))),
+            ("printed", vector.emitted(JIT).run(INTERPRETER.as_written())),
         ] {
-            let outcome = job.run(way);
             let is_same = (&outcome.output, outcome.status) == (&expected.output, expected.status);
-            assert!(is_same, "seed {seed}, {way:?}\n{source}\n{}\n{}", expected.report, outcome.report);
+            assert!(is_same, "seed {seed}, {way}\n{source}\n{}\n{}", expected.report, outcome.report);
         }
     }
+}
+
+#[test]
+fn the_generator_provokes_every_transformation() {
+    let mut counts = std::collections::BTreeMap::<Transform, usize>::new();
+    for seed in seeds(300) {
+        let rng = &mut Rng::with_seed(seed);
+        let mut program = analyse(&job(&nests::tangle(rng))).0;
+        let (facts, target) = (Facts::new(&program), Target { choices: random_choices(rng), ..MODEL });
+        let nests = transform::optimise(&mut program, &facts, &target);
+        nests.iter().flat_map(|nest| nest.transforms()).for_each(|it| *counts.entry(it).or_default() += 1);
+    }
+    println!("{counts:?}");
+    assert_eq!(Vec::from_iter(counts.into_keys()), Transform::value_variants());
 }
 
 #[test]

@@ -4,7 +4,7 @@ use crate::compile;
 use crate::diagnostic::Code;
 use crate::engine::simd::Simd;
 use crate::run::EngineKind;
-use crate::transform::Level;
+use crate::transform::{Choices, Level, Transform};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -31,6 +31,8 @@ pub struct Cli {
 pub enum Format {
     Text,
     Json,
+    /// The dependence graphs of `mpas loops`, for Graphviz
+    Dot,
 }
 
 #[derive(Subcommand)]
@@ -130,6 +132,15 @@ pub struct Build {
     /// 0: loops as written; 1: vectors only where no rewrite is needed; 2: everything
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
     level: u8,
+    /// Apply a loop transformation wherever it is legal, even where it does not pay
+    #[arg(long, value_enum, value_name = "NAME", value_delimiter = ',')]
+    enable: Vec<Transform>,
+    /// Never apply a loop transformation
+    #[arg(long, value_enum, value_name = "NAME", value_delimiter = ',', hide_possible_values = true)]
+    disable: Vec<Transform>,
+    /// Allow reals to be added and multiplied in another order, which may change their last digits
+    #[arg(long)]
+    fast_math: bool,
     #[command(flatten)]
     pub machine: Machine,
 }
@@ -141,6 +152,10 @@ impl Build {
             1 => Level::VectorsOnly,
             _ => Level::Full,
         }
+    }
+
+    pub fn choices(&self) -> Choices {
+        Choices::new(&self.enable, &self.disable).with_fast_math(self.fast_math)
     }
 
     pub fn destination(&self) -> Result<compile::Destination, String> {

@@ -66,7 +66,9 @@ impl Console {
 
     pub fn diagnostic(&self, diagnostic: &Diagnostic) {
         let text = match self.format {
-            Format::Text => report::diagnostics::text(diagnostic, &self.sources, self.colours(io::stderr())),
+            Format::Text | Format::Dot => {
+                report::diagnostics::text(diagnostic, &self.sources, self.colours(io::stderr()))
+            }
             Format::Json => report::diagnostics::json(diagnostic, &self.sources),
         };
         if self.diagnostics_are_output { _ = self.print(&text) } else { self.remark(&text) }

@@ -49,12 +49,13 @@ pub fn main() -> ExitCode {
 
 fn command(command: &Command, console: &mut Console) -> Done {
     match command {
+        Command::Loops(build) => loops(build, console),
+        _ if console.format == Format::Dot => Err(console.refuse("only `mpas loops` has `--format dot`")),
         Command::Run(arguments) => run::run(arguments, console),
         Command::Check { file, machine } => {
             console.diagnostics_are_output = console.format == Format::Json;
             load(file, machine, console).map(drop)
         }
-        Command::Loops(build) => loops(build, console),
         Command::Emit { build, stage } => emit(build, *stage, console),
         Command::Machine { file, machine } => {
             let checked = match file {
@@ -98,6 +99,10 @@ fn load(path: &Path, machine: &Machine, console: &mut Console) -> Done<Checked> 
     analyse(path, &text, machine, console)
 }
 
+fn load_to_build(build: &Build, console: &mut Console) -> Done<Checked> {
+    Ok(Checked { choices: build.choices(), ..load(&build.file, &build.machine, console)? })
+}
+
 fn analyse(path: &Path, text: &[u8], machine: &Machine, console: &mut Console) -> Done<Checked> {
     let mut sources = Sources::default();
     let checked = compile::analyse(
@@ -115,12 +120,14 @@ fn analyse(path: &Path, text: &[u8], machine: &Machine, console: &mut Console) -
 
 fn loops(build: &Build, console: &mut Console) -> Done {
     let destination = build.destination().map_err(|message| console.refuse(message))?;
-    let mut checked = load(&build.file, &build.machine, console)?;
+    let mut checked = load_to_build(build, console)?;
     let lacks_unit = destination == Destination::Model && checked.machine.vector.is_none();
     checked.machine.vector.get_or_insert_default();
     let nests = checked.optimise(destination, build.level());
-    if console.format == Format::Json {
-        return console.print(&report::loops::json(&nests, &console.sources));
+    match console.format {
+        Format::Json => return console.print(&report::loops::json(&nests, &console.sources)),
+        Format::Dot => return console.print(&report::loops::dot(&nests, &console.sources)),
+        Format::Text => {}
     }
     let mut text = report::loops::text(&nests, &console.sources, console.colours_output());
     if lacks_unit && !nests.is_empty() {
@@ -132,7 +139,7 @@ fn loops(build: &Build, console: &mut Console) -> Done {
 
 fn emit(build: &Build, stage: Stage, console: &mut Console) -> Done {
     let destination = build.destination().map_err(|message| console.refuse(message))?;
-    let mut checked = load(&build.file, &build.machine, console)?;
+    let mut checked = load_to_build(build, console)?;
     let (executable, directives) = (checked.build(destination, build.level()), checked.machine.changed_directives());
     let text = match stage {
         Stage::Source => ir::print::program(&checked.program, &directives),

@@ -4,7 +4,7 @@ use super::arguments::{Format, Run};
 use super::console::Console;
 use super::input::SlowInput;
 use super::watchdog::{self, Cause};
-use super::{Done, Failure, load};
+use super::{Done, Failure, load_to_build};
 use crate::compile::Destination;
 use crate::diagnostic;
 use crate::isa::Executable;
@@ -27,7 +27,7 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
     }
     // Written now too, so that a bad path shows before a long run, and no earlier run's figures stay.
     write_statistics(arguments, &Statistics::none(destination), Status::Error, console)?;
-    let mut checked = load(&arguments.build.file, &arguments.build.machine, console)?;
+    let mut checked = load_to_build(&arguments.build, console)?;
     let executable = checked.build(destination, arguments.build.level());
     let streams = streams(arguments, &executable).map_err(|message| console.refuse(message))?;
 
@@ -73,7 +73,7 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
             _ if console.is_quiet => {}
             Format::Json => console.remark(&statistics::json(&figures, status)),
             Format::Text if matches!(ending, Ending::Failed(..)) => {}
-            Format::Text => console.remark(&format!("\n{}", statistics::text(&figures))),
+            Format::Text | Format::Dot => console.remark(&format!("\n{}", statistics::text(&figures))),
         }
         console.point_to_explanation(error.as_slice());
     }

@@ -187,9 +187,17 @@ impl<'a> Symbols<'a> {
         Affine::of(expression, &mut |symbol| self.intern(symbol))
     }
 
+    pub fn get(&self, position: usize) -> Symbol<'a> {
+        self.0[position]
+    }
+
     pub fn show(&self, program: &Program, position: usize) -> String {
         match self.0[position] {
             Symbol::Variable(variable) => program.variables[variable].name.to_string(),
+            // `2 * m DIV 2` would mean something else.
+            Symbol::Term(it @ Expr { kind: ExprKind::Binary(BinaryOp::Div | BinaryOp::Mod, ..), .. }) => {
+                format!("({})", print::expression(program, it))
+            }
             Symbol::Term(expression) => print::term(program, expression),
         }
     }

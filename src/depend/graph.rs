@@ -64,7 +64,10 @@ pub struct Graph<'a> {
 impl<'a> Graph<'a> {
     /// Analyses a loop, unless it is too large. The loops of `enclosing` lie around it, and are steady.
     pub fn new(program: &'a Program, facts: &'a Facts, enclosing: &'a [For], root: &'a Stmt) -> Option<Graph<'a>> {
-        let region = Region::new(program, facts, enclosing, root)?;
+        Graph::of(Region::new(program, facts, enclosing, root)?)
+    }
+
+    pub fn of(region: Region<'a>) -> Option<Graph<'a>> {
         let pairs = suspects(&region)?;
         let (outgoing, is_involved) = (SecondaryMap::new(), SecondaryMap::new());
         let mut graph = Graph { region, outgoing, is_involved, dependences: Vec::new(), independences: Vec::new() };

@@ -202,6 +202,23 @@ impl<'a> Region<'a> {
         (root.0..=last.unwrap_or(root).0).map(StatementId)
     }
 
+    /// The loop that the region is.
+    pub fn root(&self) -> &'a Stmt {
+        self.statements[StatementId::ROOT].source
+    }
+
+    /// The accesses of a statement and of all that lie in it.
+    pub fn accesses_in(&self, root: StatementId) -> impl Iterator<Item = &Access<'a>> {
+        self.subtree(root).flat_map(|id| &self.statements[id].accesses).map(|&id| &self.accesses[id])
+    }
+
+    /// Whether a loop may change some storage, as its index or in its body.
+    pub fn assigns(&self, id: LoopId, storage: Storage) -> bool {
+        let it = &self.loops[id];
+        let index = it.head.map(|head| Storage::Variable(head.index));
+        it.written.iter().chain(&index).any(|&written| self.may_overlap(written, storage))
+    }
+
     /// Whether the two lie in different arms of one IF or CASE.
     pub fn are_alternatives(&self, a: StatementId, b: StatementId) -> bool {
         let arms =
@@ -253,12 +270,6 @@ impl<'a> Builder<'a> {
         self.open.iter().position(|&id| counts(&self.region.loops[id]))
     }
 
-    fn assigns(&self, id: LoopId, storage: Storage) -> bool {
-        let it = &self.region.loops[id];
-        let index = it.head.map(|head| Storage::Variable(head.index));
-        it.written.iter().chain(&index).any(|&written| self.region.may_overlap(written, storage))
-    }
-
     /// Builds a form by `build`, which names its unknowns through the function that it is given.
     fn form(&mut self, build: impl FnOnce(&mut dyn FnMut(Symbol<'a>) -> Unknown) -> Affine) -> Form {
         let (mut indexed, mut assigned) = (0, 0);
@@ -279,7 +290,8 @@ impl<'a> Builder<'a> {
                     continue;
                 }
                 let changes = |&id: &LoopId| {
-                    self.assigns(id, Storage::Variable(variable)) || (is_on_heap && self.assigns(id, Storage::Heap))
+                    self.region.assigns(id, Storage::Variable(variable))
+                        || (is_on_heap && self.region.assigns(id, Storage::Heap))
                 };
                 let loops = self.open.iter().rposition(changes).map_or(0, |depth| depth + 1);
                 assigned = assigned.max(loops).max(self.declared.get(&variable).copied().unwrap_or(0));

@@ -4,10 +4,12 @@
 //! in cycle s with latency L, an instruction gives its first element in s + L + 1, and one a cycle from then on.
 
 use crate::ir::{BinaryOp, UnaryOp, Word};
-use crate::isa::{Stream, VectorInst, VectorOperand, VectorUnit};
+use crate::isa::{Stream, VectorInst, VectorUnit};
 use std::ops::RangeInclusive;
 
 const MEMORY_LATENCY: u64 = 3;
+/// The words that a gather or a scatter may touch, for all that is known when it issues.
+const ANYWHERE: RangeInclusive<Word> = Word::MIN..=Word::MAX;
 
 /// The functional units. There is one of each.
 #[derive(Clone, Copy)]
@@ -41,8 +43,9 @@ pub struct Pipeline {
     /// The cycle from which each bus and each functional unit is free.
     buses: Vec<u64>,
     functions: [u64; 3],
-    /// The cycle from which each vector register can feed an instruction.
+    /// The cycle from which each vector register, and the mask, can feed an instruction.
     ready: Vec<u64>,
+    mask_ready: u64,
     /// The stores under way, with the cycles of their last elements.
     stores: Vec<(RangeInclusive<Word>, u64)>,
     /// The cycle of the very last element.
@@ -56,6 +59,7 @@ impl Pipeline {
             buses: vec![0; unit.buses as usize],
             functions: [0; 3],
             ready: Vec::new(),
+            mask_ready: 0,
             stores: Vec::new(),
             drained: 0,
         }
@@ -68,42 +72,45 @@ impl Pipeline {
             let last = first.wrapping_add(stride.wrapping_mul(length as Word - 1));
             first.min(last)..=first.max(last)
         };
-        let (dst, last) = match *inst {
-            VectorInst::Length(_) => return cycle,
+        let last = match *inst {
+            VectorInst::Length(_) | VectorInst::Check { .. } => return cycle,
+            VectorInst::Unmask => {
+                self.mask_ready = 0;
+                return cycle;
+            }
             VectorInst::Wait => return self.drain().max(cycle),
-            VectorInst::Load { dst, from } => {
-                let words = extent(from);
-                let overlapping = self
-                    .stores
-                    .iter()
-                    .filter(|(stored, _)| stored.start() <= words.end() && words.start() <= stored.end());
-                let stored = overlapping.map(|(_, last)| last + 1).max().unwrap_or(0);
-                (Some(dst), self.transfer(stored.max(cycle + 2), length))
-            }
-            VectorInst::Store { to, value } => {
-                let last = self.transfer(self.feeds(value).max(cycle + 2), length);
-                self.stores.push((extent(to), last));
-                (None, last)
-            }
-            VectorInst::Count { dst, .. } => (Some(dst), self.compute(inst, cycle + 1, length)),
-            VectorInst::Unary { dst, a, .. } => (Some(dst), self.compute(inst, self.feeds(a).max(cycle + 1), length)),
-            VectorInst::Binary { dst, a, b, .. } => {
-                (Some(dst), self.compute(inst, self.feeds(a).max(self.feeds(b)).max(cycle + 1), length))
-            }
+            VectorInst::Load { from, .. } => self.load(extent(from), cycle + 2, length),
+            VectorInst::Gather { .. } => self.load(ANYWHERE, self.fed(inst).max(cycle + 2), length),
+            VectorInst::Store { to, .. } => self.store(extent(to), self.fed(inst).max(cycle + 2), length),
+            VectorInst::Scatter { .. } => self.store(ANYWHERE, self.fed(inst).max(cycle + 2), length),
+            _ => self.compute(inst, self.fed(inst).max(cycle + 1), length),
         };
-        if let Some(dst) = dst {
+        let ready = if self.unit.chaining { last + 1 - length } else { last + 1 };
+        if let Some(dst) = inst.dst() {
             self.ready.resize(self.ready.len().max(dst.0 as usize + 1), 0);
-            self.ready[dst.0 as usize] = if self.unit.chaining { last + 1 - length } else { last + 1 };
+            self.ready[dst.0 as usize] = ready;
+        } else if let VectorInst::Mask(_) = inst {
+            self.mask_ready = ready;
         }
         self.drained = self.drained.max(last);
         cycle
     }
 
-    fn feeds(&self, operand: VectorOperand) -> u64 {
-        match operand {
-            VectorOperand::Vector(reg) => self.ready[reg.0 as usize],
-            VectorOperand::Scalar(_) => 0,
-        }
+    /// The cycle from which an instruction's operands, the mask among them, can feed it.
+    fn fed(&self, inst: &VectorInst) -> u64 {
+        inst.sources().map(|reg| self.ready[reg.0 as usize]).fold(self.mask_ready, u64::max)
+    }
+
+    /// A load starts after the last element of any store that it overlaps.
+    fn load(&mut self, words: RangeInclusive<Word>, earliest: u64, length: u64) -> u64 {
+        let overlapping = self.stores.iter().filter(|(it, _)| it.start() <= words.end() && words.start() <= it.end());
+        self.transfer(overlapping.map(|(_, last)| last + 1).fold(earliest, u64::max), length)
+    }
+
+    fn store(&mut self, words: RangeInclusive<Word>, earliest: u64, length: u64) -> u64 {
+        let last = self.transfer(earliest, length);
+        self.stores.push((words, last));
+        last
     }
 
     /// A memory instruction holds a bus until the cycle of its last element, which it gives.
@@ -133,7 +140,7 @@ impl Pipeline {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::isa::{Operand, VectorReg};
+    use crate::isa::{Operand, VectorOperand, VectorReg};
 
     /// The cycles for `inputs` loads, an addition and a store, on 64 elements.
     fn cycles(inputs: u32, chaining: bool, buses: u64) -> u64 {

@@ -2,13 +2,15 @@
 
 use super::pipeline::Pipeline;
 use crate::ir::{BinaryOp, Word};
-use crate::isa::{Platform, Stream, Target, VectorInst, VectorOperand, VectorReg};
+use crate::isa::{Condition, Platform, Stream, Target, VectorInst, VectorOperand, VectorReg};
 use crate::runtime::memory::Memory;
 
 /// A vector unit's state. No process is set aside in the middle of a strip, so one serves them all.
 pub struct Vectors {
     length: usize,
     registers: Vec<Vec<Word>>,
+    /// Which elements are in the mask; empty while all are.
+    mask: Vec<bool>,
     /// Only the model times them.
     pipeline: Option<Pipeline>,
 }
@@ -22,7 +24,7 @@ impl Vectors {
             Platform::Model(unit) => unit.map(Pipeline::new),
             Platform::Host => None,
         };
-        Vectors { length: 0, registers: Vec::new(), pipeline }
+        Vectors { length: 0, registers: Vec::new(), mask: Vec::new(), pipeline }
     }
 
     /// Runs an instruction that was issued at `work`, and gives the work after it. `scalars` are the
@@ -43,8 +45,30 @@ impl Vectors {
             VectorInst::Load { dst, from } => self.emptied(dst).extend(addresses(from).map(|at| memory.load(at))),
             VectorInst::Store { to, value } => {
                 let value = self.elements(value, z);
-                addresses(to).enumerate().for_each(|(element, at)| memory.store(at, value(element)));
+                let chosen = addresses(to).enumerate().filter(|&(element, _)| self.is_in_mask(element));
+                chosen.for_each(|(element, at)| memory.store(at, value(element)));
             }
+            VectorInst::Gather { dst, offsets, .. } => self.set(dst, |this, out| {
+                this.map(out, (offsets, y), (offsets, y), |offset, _| Some(memory.load(x.wrapping_add(offset))))
+            })?,
+            VectorInst::Scatter { offsets, value, .. } => {
+                let (offset, value) = (self.elements(offsets, y), self.elements(value, z));
+                self.chosen().for_each(|element| memory.store(x.wrapping_add(offset(element)), value(element)));
+            }
+            VectorInst::Check { value, .. } => {
+                if let Some(outside) = self.chosen().map(self.elements(value, x)).find(|it| !(y..=z).contains(it)) {
+                    return Err([outside, y, z, 0]);
+                }
+            }
+            VectorInst::Mask(condition) => self.mask = self.narrowed(condition, [x, y]),
+            VectorInst::Unmask => self.mask.clear(),
+            VectorInst::Merge { dst, a, b } => self.set(dst, |this, out| {
+                let (a, b) = (this.elements(a, x), this.elements(b, y));
+                out.extend(
+                    (0..this.length).map(|element| if this.is_in_mask(element) { a(element) } else { b(element) }),
+                );
+                Ok(())
+            })?,
             VectorInst::Count { dst, step, .. } => {
                 self.emptied(dst).extend((0..length).map(|element| x + element * step))
             }
@@ -65,6 +89,25 @@ impl Vectors {
         Ok(self.pipeline.as_mut().map_or(work, |pipeline| pipeline.issue(inst, scalars, self.length as u64, work)))
     }
 
+    /// Sets a register to what other code has computed.
+    pub fn restore(&mut self, reg: VectorReg, elements: &[Word]) {
+        self.emptied(reg).extend(elements);
+    }
+
+    fn is_in_mask(&self, element: usize) -> bool {
+        self.mask.get(element) != Some(&false)
+    }
+
+    fn chosen(&self) -> impl Iterator<Item = usize> {
+        (0..self.length).filter(|&element| self.is_in_mask(element))
+    }
+
+    fn narrowed(&self, Condition { op, a, b, when }: Condition, [x, y]: [Word; 2]) -> Vec<bool> {
+        let (a, b) = (self.elements(a, x), self.elements(b, y));
+        let stays = |element| self.is_in_mask(element) && op.apply(a(element), b(element)) == Some(when.into());
+        (0..self.length).map(stays).collect()
+    }
+
     fn elements(&self, operand: VectorOperand, scalar: Word) -> impl Fn(usize) -> Word {
         let vector = match operand {
             VectorOperand::Vector(reg) => &self.registers[reg.0 as usize][..],
@@ -82,7 +125,7 @@ impl Vectors {
     ) -> Result<(), Failing> {
         let (a, b) = (self.elements(a.0, a.1), self.elements(b.0, b.1));
         out.resize(self.length, 0);
-        for (element, result) in out.iter_mut().enumerate() {
+        for (element, result) in out.iter_mut().enumerate().filter(|&(element, _)| self.is_in_mask(element)) {
             *result = op(a(element), b(element)).ok_or_else(|| [a(element), b(element), 0, 0])?;
         }
         Ok(())

@@ -4,14 +4,17 @@
 //! addresses, registers or machines. Loop transformations rewrite this tree, and lowering reads it.
 
 mod directive;
+mod lanes;
 pub mod op;
 pub mod print;
 mod query;
+mod rewrite;
 mod types;
 pub mod verify;
 pub mod visit;
 
 pub use directive::{Directive, Setting, Value};
+pub use lanes::Lanes;
 pub use op::{BinaryOp, Relation, UnaryOp, Word};
 pub use types::{Field, FieldList, Record, SET_WORDS, Signature, Type, TypeId, Types, Variants};
 
@@ -178,9 +181,10 @@ pub struct For {
     /// 1 for TO and -1 for DOWNTO.
     pub step: Word,
     pub hints: Hints,
-    /// Set by the planner, as a promise to lowering: the body is assignments that a vector unit can
-    /// do, and running each in turn over any number of consecutive iterations, reads before writes,
-    /// gives the same result as running the iterations in turn.
+    /// Set by the planner, as a promise to lowering: the body is assignments and IFs that a vector unit
+    /// can do, and running each in turn over any number of consecutive iterations, reads before writes,
+    /// gives the same result as running the iterations in turn. A whole variable that it assigns is a
+    /// *temporary*: every iteration assigns it, and does so before reading it.
     pub vector: bool,
     pub body: Vec<Stmt>,
 }

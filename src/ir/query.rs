@@ -2,6 +2,7 @@
 
 use super::visit::{self, Use, Visitor};
 use super::*;
+use std::collections::BTreeSet;
 
 impl Stmt {
     /// The sequences of statements directly inside this one.
@@ -66,6 +67,20 @@ impl Stmt {
         matches!(self.kind, StmtKind::For(_) | StmtKind::While { .. } | StmtKind::Repeat { .. })
     }
 
+    pub fn as_assignment(&self) -> Option<(&Place, &Expr)> {
+        match &self.kind {
+            StmtKind::Assign { place, value } => Some((place, value)),
+            _ => None,
+        }
+    }
+
+    /// Whether it, or a statement in it, names the variable.
+    pub fn mentions(&self, variable: VariableId) -> bool {
+        let mut places = Places(Vec::new());
+        places.statement(self);
+        places.0.iter().any(|place| place.root == variable)
+    }
+
     pub fn as_for(&self) -> Option<&For> {
         match &self.kind {
             StmtKind::For(counted) => Some(counted),
@@ -90,21 +105,55 @@ impl For {
             && self.to.is_same(&other.to)
     }
 
+    /// The whole variables that the body assigns. In a vector loop, these are its temporaries.
+    pub fn assigned_variables(&self) -> BTreeSet<VariableId> {
+        let mut assigned = BTreeSet::new();
+        visit::any_statement(&self.body, |statement| {
+            assigned.extend(statement.as_assignment().and_then(|(place, _)| place.whole()));
+            false
+        });
+        assigned
+    }
+
+    /// Whether every iteration assigns a variable, and does so before it reads it.
+    pub fn renews(&self, variable: VariableId) -> bool {
+        is_assigned_first(&self.body, variable) == Some(true)
+    }
+
     pub fn bounds_mention(&self, variable: VariableId) -> bool {
         self.from.mentions(variable) || self.to.mentions(variable)
+    }
+}
+
+/// Whether the statements are sure to assign a variable; `None` if they may read it before that.
+fn is_assigned_first(statements: &[Stmt], variable: VariableId) -> Option<bool> {
+    for statement in statements.iter().filter(|statement| statement.mentions(variable)) {
+        let assigns = match &statement.kind {
+            StmtKind::Assign { place, value } if place.whole() == Some(variable) && !value.mentions(variable) => true,
+            StmtKind::If { condition, then, otherwise } if !condition.mentions(variable) => {
+                is_assigned_first(then, variable)? & is_assigned_first(otherwise, variable)?
+            }
+            _ => return None,
+        };
+        if assigns {
+            return Some(true);
+        }
+    }
+    Some(false)
+}
+
+struct Places<'a>(Vec<&'a Place>);
+
+impl<'a> Visitor<'a> for Places<'a> {
+    fn place(&mut self, place: &'a Place, _: Use) {
+        visit::walk_place(self, place);
+        self.0.push(place);
     }
 }
 
 impl Expr {
     /// Every place that it names, those in subscripts and arguments too.
     pub fn places(&self) -> Vec<&Place> {
-        struct Places<'a>(Vec<&'a Place>);
-        impl<'a> Visitor<'a> for Places<'a> {
-            fn place(&mut self, place: &'a Place, _: Use) {
-                visit::walk_place(self, place);
-                self.0.push(place);
-            }
-        }
         let mut places = Places(Vec::new());
         places.expression(self);
         places.0
@@ -117,6 +166,27 @@ impl Expr {
     /// Whether evaluating it can change nothing: it calls nothing, and looks at no file's buffer.
     pub fn is_pure(&self) -> bool {
         visit::calls(|v| v.expression(self)).is_empty() && !self.places().iter().any(|place| place.is_in_buffer())
+    }
+
+    /// Whether it is only sums and products of constants and whole variables.
+    pub fn is_polynomial(&self) -> bool {
+        match &self.kind {
+            _ if self.constant.is_some() => true,
+            ExprKind::Load(place) => place.steps.is_empty(),
+            ExprKind::Unary(UnaryOp::Neg, a) => a.is_polynomial(),
+            ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, a, b) => {
+                a.is_polynomial() && b.is_polynomial()
+            }
+            _ => false,
+        }
+    }
+
+    /// The variable, if it is nothing but the value of one.
+    pub fn as_variable(&self) -> Option<VariableId> {
+        match &self.kind {
+            ExprKind::Load(place) => place.whole(),
+            _ => None,
+        }
     }
 
     /// Whether the two are sure to have one value when they are evaluated in one state.

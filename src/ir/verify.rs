@@ -47,11 +47,19 @@ impl Verifier<'_> {
         self.require_host(&counted.to, ty);
         if counted.vector {
             self.require(types.host(ty) == TypeId::INTEGER, span, "a vector loop does not count in integers");
-            for statement in &counted.body {
-                let fits = matches!(&statement.kind, StmtKind::Assign { place, value }
-                    if types.is_scalar(place.ty) && place.varies_with(counted.index) && value.is_pure());
-                self.require(fits, statement.span, "a vector loop holds what is no vector assignment");
-            }
+            let lanes = Lanes::of_vector(self.program, counted);
+            visit::any_statement(&counted.body, |statement| {
+                let fits = match &statement.kind {
+                    StmtKind::Assign { place, value } => {
+                        let has_elements = place.whole().map_or(lanes.moves(place), |it| counted.renews(it));
+                        types.is_scalar(place.ty) && has_elements && value.is_pure()
+                    }
+                    StmtKind::If { condition, .. } => condition.is_pure(),
+                    _ => false,
+                };
+                self.require(fits, statement.span, "a vector loop holds what is no vector statement");
+                false
+            });
         }
     }
 }

@@ -22,7 +22,7 @@ pub fn cycles(inst: &Inst) -> u64 {
         | Inst::Reserve { .. }
         | Inst::Poll
         | Inst::Sync
-        | Inst::Vector(VectorInst::Wait) => 0,
+        | Inst::Vector(VectorInst::Wait | VectorInst::Check { .. }) => 0,
         Inst::Request { service, .. } => {
             use Service::*;
             let is_free = matches!(

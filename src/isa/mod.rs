@@ -11,7 +11,7 @@ mod service;
 mod vector;
 
 pub use service::{Failure, FileOp, Format, Kinship, Payload, Service};
-pub use vector::{Stream, VectorInst, VectorLoop, VectorOperand, VectorReg, VectorUnit};
+pub use vector::{Condition, Stream, VectorInst, VectorLoop, VectorOperand, VectorReg, VectorUnit};
 
 use crate::ir::{self, BinaryOp, Name, UnaryOp, Word};
 use crate::source::Span;
@@ -451,7 +451,7 @@ impl Inst {
             Inst::Request { service, .. } => service,
             Inst::Unary { op, .. } | Inst::Vector(VectorInst::Unary { op, .. }) => Service::Fail(Failure::Unary(op)),
             Inst::Binary { op, .. } | Inst::Vector(VectorInst::Binary { op, .. }) => Service::Fail(Failure::Binary(op)),
-            Inst::Check { failure, .. } => Service::Fail(failure),
+            Inst::Check { failure, .. } | Inst::Vector(VectorInst::Check { failure, .. }) => Service::Fail(failure),
             Inst::Follow { .. } => Service::Fail(Failure::Pointer),
             Inst::Descend => Service::Fail(Failure::Recursion),
             Inst::Load { access, .. } => Service::Load(access.reach),

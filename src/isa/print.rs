@@ -144,7 +144,14 @@ fn vector_instruction(inst: &VectorInst) -> (String, String) {
     match inst {
         VectorInst::Length(length) => (spelled(false, "MOV", *length), format!("VL,{length}")),
         VectorInst::Load { dst, from } => ("LV".into(), format!("{dst},{from}")),
-        VectorInst::Store { to, value } => (format!("SV{}", kind(value)), format!("{to},{value}")),
+        VectorInst::Store { to, value } => ("SV".into(), format!("{to},{value}")),
+        VectorInst::Gather { dst, base, offsets } => {
+            ("LVI".into(), format!("{dst},{}({offsets})", Address::from(*base)))
+        }
+        VectorInst::Scatter { base, offsets, value } => {
+            ("SVI".into(), format!("{}({offsets}),{value}", Address::from(*base)))
+        }
+        VectorInst::Check { value, low, high, .. } => ("CHKV".into(), format!("{value},{low},{high}")),
         VectorInst::Count { dst, first, step } => ("CVI".into(), format!("{dst},{first},#{step}")),
         VectorInst::Unary { op, dst, a } => {
             (format!("{}{}V", prefix(op.takes_real()), unary(*op)), format!("{dst},{a}"))
@@ -152,6 +159,13 @@ fn vector_instruction(inst: &VectorInst) -> (String, String) {
         VectorInst::Binary { op, dst, a, b } => {
             (format!("{}{}{}V{}", prefix(op.takes_real()), binary(*op), kind(a), kind(b)), format!("{dst},{a},{b}"))
         }
+        VectorInst::Mask(Condition { op, a, b, when }) => {
+            // Reals have no negated relations, because of NaN: `SNGTV` chooses what is not greater.
+            let stem = binary(*op).replacen('S', if *when { "S" } else { "SN" }, 1);
+            (format!("{}{stem}{}V{}", prefix(op.takes_real()), kind(a), kind(b)), format!("{a},{b}"))
+        }
+        VectorInst::Unmask => ("CVM".into(), String::new()),
+        VectorInst::Merge { dst, a, b } => (format!("MERGE{}V{}", kind(a), kind(b)), format!("{dst},{a},{b}")),
         VectorInst::Wait => ("WAITV".into(), String::new()),
     }
 }

@@ -1,8 +1,9 @@
 //! Vector instructions. The model runs them a strip at a time; the host takes a whole loop of them.
 
-use super::{Operand, Reg};
+use super::{Failure, Operand, Reg};
 use crate::ir::{BinaryOp, UnaryOp, Word};
 use crate::source::Span;
+use rustc_hash::FxHashSet;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct VectorUnit {
@@ -36,6 +37,17 @@ pub struct Stream {
     pub stride: Operand,
 }
 
+/// Chooses the elements for which a comparison gives `when`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Condition {
+    pub op: BinaryOp,
+    pub a: VectorOperand,
+    pub b: VectorOperand,
+    pub when: bool,
+}
+
+/// Arithmetic and stores work only on the elements in the mask. The others are not stored, never fail,
+/// and have results that mean nothing. A load takes no notice of the mask.
 #[derive(Clone, Copy, Debug)]
 pub enum VectorInst {
     /// Sets how many elements the instructions work on.
@@ -47,6 +59,25 @@ pub enum VectorInst {
     Store {
         to: Stream,
         value: VectorOperand,
+    },
+    /// Loads the words that lie `offsets` after `base`. Unlike a load, it leaves out what is not in the mask.
+    Gather {
+        dst: VectorReg,
+        base: Operand,
+        offsets: VectorOperand,
+    },
+    /// Stores in the order of the elements, so that of two with one offset the later stays.
+    Scatter {
+        base: Operand,
+        offsets: VectorOperand,
+        value: VectorOperand,
+    },
+    /// Fails unless every element in the mask is within bounds.
+    Check {
+        value: VectorOperand,
+        low: Operand,
+        high: Operand,
+        failure: Failure,
     },
     /// `first`, `first + step`, and so on.
     Count {
@@ -61,6 +92,16 @@ pub enum VectorInst {
     },
     Binary {
         op: BinaryOp,
+        dst: VectorReg,
+        a: VectorOperand,
+        b: VectorOperand,
+    },
+    /// Takes out of the mask the elements that the condition does not choose.
+    Mask(Condition),
+    /// Puts every element back in the mask.
+    Unmask,
+    /// `a` for the elements in the mask, and `b` for the others.
+    Merge {
         dst: VectorReg,
         a: VectorOperand,
         b: VectorOperand,
@@ -81,9 +122,46 @@ impl VectorInst {
             VectorInst::Length(first) | VectorInst::Count { first, .. } => [first, none, none],
             VectorInst::Load { from, .. } => [from.base, from.stride, none],
             VectorInst::Store { to, value } => [to.base, to.stride, scalar(value)],
+            VectorInst::Gather { base, offsets, .. } => [base, scalar(offsets), none],
+            VectorInst::Scatter { base, offsets, value } => [base, scalar(offsets), scalar(value)],
+            VectorInst::Check { value, low, high, .. } => [scalar(value), low, high],
             VectorInst::Unary { a, .. } => [scalar(a), none, none],
-            VectorInst::Binary { a, b, .. } => [scalar(a), scalar(b), none],
-            VectorInst::Wait => [none; 3],
+            VectorInst::Binary { a, b, .. }
+            | VectorInst::Merge { a, b, .. }
+            | VectorInst::Mask(Condition { a, b, .. }) => [scalar(a), scalar(b), none],
+            VectorInst::Unmask | VectorInst::Wait => [none; 3],
+        }
+    }
+
+    /// The vector registers that it reads.
+    pub fn sources(&self) -> impl Iterator<Item = VectorReg> + use<> {
+        let operands = match *self {
+            VectorInst::Store { value: a, .. }
+            | VectorInst::Unary { a, .. }
+            | VectorInst::Gather { offsets: a, .. }
+            | VectorInst::Check { value: a, .. } => [Some(a), None],
+            VectorInst::Scatter { offsets, value, .. } => [Some(offsets), Some(value)],
+            VectorInst::Binary { a, b, .. }
+            | VectorInst::Merge { a, b, .. }
+            | VectorInst::Mask(Condition { a, b, .. }) => [Some(a), Some(b)],
+            _ => [None, None],
+        };
+        operands.into_iter().flatten().filter_map(|operand| match operand {
+            VectorOperand::Vector(reg) => Some(reg),
+            VectorOperand::Scalar(_) => None,
+        })
+    }
+
+    pub fn dst(&self) -> Option<VectorReg> {
+        use VectorInst::*;
+        match *self {
+            Load { dst, .. }
+            | Gather { dst, .. }
+            | Count { dst, .. }
+            | Unary { dst, .. }
+            | Binary { dst, .. }
+            | Merge { dst, .. } => Some(dst),
+            Length(_) | Store { .. } | Scatter { .. } | Check { .. } | Mask(_) | Unmask | Wait => None,
         }
     }
 }
@@ -91,8 +169,8 @@ impl VectorInst {
 /// Runs the first of `count` iterations, as many as suits the hardware, and puts that number in `done`.
 /// The scalar loop that follows runs the rest, so an engine may always answer 0.
 ///
-/// The body is written for the first strip; its streams and counts move on by themselves. Each statement
-/// ends in its `Store`, and no vector register is used in two statements.
+/// The body is written for the first strip; its streams and counts move on by themselves. It sets each
+/// vector register once, and starts and ends with every element in the mask.
 #[derive(Clone, Debug)]
 pub struct VectorLoop {
     pub done: Reg,
@@ -100,4 +178,19 @@ pub struct VectorLoop {
     /// The scalar registers that the body reads.
     pub inputs: Vec<Reg>,
     pub body: Vec<(VectorInst, Span)>,
+}
+
+impl VectorLoop {
+    /// What finishes a strip that has got as far as `position`: the masks then in force, and the rest.
+    pub fn resumed(&self, position: usize) -> impl Iterator<Item = &(VectorInst, Span)> {
+        let (done, rest) = self.body.split_at(position);
+        let since_unmasked = done.rsplit(|(inst, _)| matches!(inst, VectorInst::Unmask)).next().unwrap_or_default();
+        since_unmasked.iter().filter(|(inst, _)| matches!(inst, VectorInst::Mask(_))).chain(rest)
+    }
+
+    /// The registers that are set before `position`, and needed to resume there.
+    pub fn live(&self, position: usize) -> Vec<VectorReg> {
+        let needed: FxHashSet<VectorReg> = self.resumed(position).flat_map(|(inst, _)| inst.sources()).collect();
+        self.body[..position].iter().filter_map(|(inst, _)| inst.dst()).filter(|reg| needed.contains(reg)).collect()
+    }
 }

@@ -50,6 +50,11 @@ impl<'g> Units<'g> {
         }
     }
 
+    /// Forbids reordering: each unit must then come before the next.
+    pub fn keep_order(&mut self) {
+        self.ties.extend(self.all.windows(2).map(|pair| (pair[0], pair[1])));
+    }
+
     /// The unit that a statement is, or is in.
     pub fn of(&self, statement: StatementId) -> Option<StatementId> {
         self.unit_of[statement]

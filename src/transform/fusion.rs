@@ -3,7 +3,7 @@
 //! That saves a start-up, and the second finds in registers or in the cache what the first has touched.
 //! Perfect nests around vector loops fuse in the same way.
 
-use super::Vectors;
+use super::Target;
 use super::fission::can_copy_head;
 use super::vectorise::Candidate;
 use crate::depend::graph::{Dependence, Graph};
@@ -38,7 +38,7 @@ impl Trial {
     }
 
     /// Judges the fusion by the graph of [`Trial::fused`].
-    pub fn refusal<'g>(&self, graph: &'g Graph<'g>, vectors: Vectors) -> Option<Refusal<'g>> {
+    pub fn refusal<'g>(&self, graph: &'g Graph<'g>, target: &'g Target) -> Option<Refusal<'g>> {
         let region = &graph.region;
         let innermost = region.loops.keys().next_back()?;
         if !region.loops.keys().all(|id| can_copy_head(graph, id)) {
@@ -46,7 +46,7 @@ impl Trial {
         }
         let boundary: StatementId = region.statements[region.loops[innermost].statement].children[self.first];
         let crossing = || graph.dependences.iter().filter(|it| (it.from < boundary) != (it.to < boundary));
-        let candidate = Candidate::new(graph, innermost, vectors);
+        let candidate = Candidate::new(graph, innermost, target);
         let reversed = crossing().find(|it| it.from >= boundary).map(Refusal::Reverses);
         reversed.or_else(|| crossing().find(|it| candidate.is_hoisted(it)).map(Refusal::Hoisted))
     }

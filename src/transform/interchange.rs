@@ -3,10 +3,10 @@
 //! That takes a recurrence out of the innermost place, or puts a better stride or a longer vector there.
 //! The planner offers the move to each loop in turn, from the outside in, so any of them can end innermost.
 
-use super::Vectors;
 use super::cost::Work;
 use super::fission::Units;
 use super::vectorise::{Candidate, Obstacle};
+use super::{Target, Transform, Vectors};
 use crate::depend::graph::{Dependence, Graph};
 use crate::depend::region::{LoopId, Region, StatementId};
 use crate::ir::*;
@@ -28,6 +28,8 @@ pub enum Motive {
     Vectors,
     Stride,
     Length,
+    /// `--enable`
+    Request,
 }
 
 #[derive(Clone, Copy)]
@@ -44,8 +46,8 @@ pub enum Refusal<'g> {
 
 /// How the statements would fare with one of the loops innermost.
 #[derive(Clone, Copy, Default)]
-struct Prospect {
-    time: f64,
+pub struct Prospect {
+    pub time: f64,
     vectors: usize,
     cycles: usize,
     strided: f64,
@@ -61,24 +63,28 @@ pub fn perfect_nest<'g>(region: &'g Region, units: &[StatementId]) -> Option<&'g
     (loops.len() > 1 && units.iter().all(is_leaf)).then_some(loops)
 }
 
-pub fn consider<'g>(graph: &'g Graph<'g>, cut: &Units<'g>, units: &[StatementId], vectors: Vectors) -> Outcome<'g> {
-    let Some(loops) = perfect_nest(&graph.region, units) else { return Outcome::Leave };
+pub fn consider<'g>(graph: &'g Graph<'g>, cut: &Units<'g>, units: &[StatementId], target: &'g Target) -> Outcome<'g> {
+    let nest = perfect_nest(&graph.region, units).filter(|_| target.allows(Transform::Interchange));
+    let Some(loops) = nest else { return Outcome::Leave };
     let dependences = cut.dependences(units);
     let refusal = |depth| refusal(&graph.region, loops, &dependences, depth);
-    let prospect = |depth: usize| prospect(graph, cut, units, &Candidate::new(graph, loops[depth], vectors), vectors);
+    let prospect =
+        |depth: usize| prospect(graph, cut, units, &Candidate::new(graph, loops[depth], target), target.vectors);
     let others = (1..loops.len()).filter(|&depth| refusal(depth).is_none()).map(prospect);
     let staying = others.min_by(|a, b| a.time.total_cmp(&b.time)).expect("the innermost loop can stay so");
     let moving = prospect(0);
     let pays = moving.vectors > 0 && moving.time < WORTHWHILE * staying.time;
     // In a deeper nest, the refusals of the loops far outside would only be noise.
     let is_expected = loops.len() == 2;
+    let is_asked_for = target.choices.enables(Transform::Interchange);
     match refusal(0) {
         None if pays && moving.vectors > staying.vectors => Outcome::Move(Motive::Vectors),
         None if pays && moving.strided < staying.strided => Outcome::Move(Motive::Stride),
         None if pays => Outcome::Move(Motive::Length),
+        None if is_asked_for => Outcome::Move(Motive::Request),
         None if moving.vectors > staying.vectors => Outcome::Refuse(Refusal::Stride),
         None if is_expected && staying.cycles > 0 && moving.cycles > 0 => Outcome::Refuse(Refusal::Recurrence),
-        Some(refusal) if pays => Outcome::Refuse(refusal),
+        Some(refusal) if pays || is_asked_for => Outcome::Refuse(refusal),
         Some(refusal @ Refusal::Reverses(it)) if is_expected && !it.distances.contains(&None) => {
             Outcome::Refuse(refusal)
         }
@@ -87,7 +93,7 @@ pub fn consider<'g>(graph: &'g Graph<'g>, cut: &Units<'g>, units: &[StatementId]
 }
 
 /// What forbids moving the loop at `depth` inside the rest.
-fn refusal<'g>(
+pub fn refusal<'g>(
     region: &Region,
     loops: &[LoopId],
     dependences: &[&'g Dependence<'g>],
@@ -107,48 +113,50 @@ pub fn reverses(dependence: &Dependence, depth: usize) -> bool {
     dependence.level == depth && deciding.is_some_and(|direction| direction.greater)
 }
 
-fn prospect(graph: &Graph, cut: &Units, units: &[StatementId], innermost: &Candidate, vectors: Vectors) -> Prospect {
+pub fn prospect(
+    graph: &Graph,
+    cut: &Units,
+    units: &[StatementId],
+    innermost: &Candidate,
+    vectors: Vectors,
+) -> Prospect {
     let mut prospect = Prospect::default();
     for component in cut.components(units, |dependence| innermost.is_bound_by(dependence)) {
-        let obstacle = if let [only] = component[..] { innermost.obstacle(only) } else { Some(Obstacle::Cycle) };
-        prospect.vectors += usize::from(obstacle.is_none());
-        prospect.cycles += usize::from(matches!(obstacle, Some(Obstacle::Cycle)));
-        for work in component.iter().map(|&unit| Work::of(&graph.region, unit, innermost.depth)) {
-            prospect.time += if obstacle.is_none() { work.vector(vectors) } else { work.scalar(vectors) };
-            prospect.strided += work.strided;
+        let work = Work::of(&graph.region, &component, innermost.depth);
+        if innermost.vector_order(cut, &component).is_some() {
+            prospect.vectors += component.len();
+            prospect.time += work.vector(vectors);
+        } else {
+            let is_cycle = component.len() > 1 || matches!(innermost.obstacle(component[0]), Some(Obstacle::Cycle));
+            prospect.cycles += usize::from(is_cycle);
+            prospect.time += work.scalar(vectors);
         }
+        prospect.strided += work.strided;
     }
     prospect
 }
 
-/// The heads of the loops that move outwards. `{$INDEPENDENT}` spoke of their old place, so it is dropped.
-pub fn outer_heads(region: &Region, loops: &[LoopId]) -> Vec<For> {
-    let heads = loops[1..].iter().filter_map(|&id| region.loops[id].head);
-    heads.map(|head| For { hints: Hints::default(), ..head.with_body(Vec::new()) }).collect()
+/// The loops of a nest with nothing in them.
+pub fn heads(region: &Region, loops: &[LoopId]) -> Vec<Stmt> {
+    let sources = loops.iter().map(|&id| region.statements[region.loops[id].statement].source);
+    sources.filter_map(|source| Some(source.as_for()?.with_body(Vec::new()).at(source.span))).collect()
+}
+
+/// The loops that move outwards. `{$INDEPENDENT}` spoke of their old place, so it is dropped.
+pub fn outer_heads(heads: &[Stmt]) -> Vec<For> {
+    heads[1..].iter().filter_map(Stmt::as_for).map(|head| For { hints: Hints::default(), ..head.clone() }).collect()
 }
 
 /// The interchanged nest, around `inner`: the code of the loop that moved inside.
 ///
 /// If one loop is empty, the order decides which indices are assigned and which bounds are evaluated.
 /// So unless all are sure to run, a test chooses between this nest and the heads as written.
-pub fn apply(region: &Region, loops: &[LoopId], inner: Vec<Stmt>) -> Vec<Stmt> {
-    let source = |id: LoopId| region.statements[region.loops[id].statement].source;
-    let around = |body, (head, &id): (&For, &LoopId)| vec![head.with_body(body).at(source(id).span)];
-    let moved = outer_heads(region, loops).iter().zip(&loops[1..]).rev().fold(inner, around);
-
-    let heads: Vec<&For> = loops.iter().filter_map(|&id| region.loops[id].head).collect();
-    let mut tests: Vec<Expr> = heads.iter().map(|head| runs(head)).filter(|test| test.constant != Some(1)).collect();
+pub fn apply(heads: &[Stmt], inner: Vec<Stmt>) -> Vec<Stmt> {
+    let around = |body, (head, source): (&For, &Stmt)| vec![head.with_body(body).at(source.span)];
+    let moved = outer_heads(heads).iter().zip(&heads[1..]).rev().fold(inner, around);
+    let written: Vec<&For> = heads.iter().filter_map(Stmt::as_for).collect();
+    let mut tests: Vec<Expr> = written.iter().map(|head| head.runs()).filter(|test| test.constant != Some(1)).collect();
     tests.dedup_by(|a, b| a.is_same(b));
-    let span = source(loops[0]).span;
-    let both = |a, b| Expr::new(ExprKind::AndThen(Box::new(a), Box::new(b)), TypeId::BOOLEAN, span);
-    let Some(condition) = tests.into_iter().reduce(both) else { return moved };
-    let otherwise = heads.into_iter().zip(loops).rev().fold(Vec::new(), around);
-    vec![Stmt { kind: StmtKind::If { condition, then: moved, otherwise }, span }]
-}
-
-/// The test that a loop runs at least once.
-fn runs(head: &For) -> Expr {
-    let relation = if head.step > 0 { Relation::LessOrEqual } else { Relation::GreaterOrEqual };
-    let span = head.from.span.to(head.to.span);
-    Expr::binary(BinaryOp::Compare(relation), head.from.clone(), head.to.clone(), TypeId::BOOLEAN, span)
+    let Some(condition) = tests.into_iter().reduce(Expr::and_then) else { return moved };
+    Stmt::choice(condition, moved, written.into_iter().zip(heads).rev().fold(Vec::new(), around), heads[0].span)
 }

@@ -1,18 +1,31 @@
 //! Rewrites loops so that they can run as vector code, and records why.
 //!
 //! Each rewrite has a file, which says when it is legal by the dependence graph and carries it out.
-//! The planner chooses among them, by the estimates in `cost`; `explain` puts its reasons into words.
+//! The planner chooses among them, by the estimates in `cost`; `log` keeps its record, and `explain` puts
+//! what the graph says into words.
 
 mod cost;
+mod delay;
+mod division;
+mod draft;
+mod expansion;
 mod explain;
 mod fission;
 mod fusion;
+mod index_splitting;
+mod induction;
 mod interchange;
+mod jam;
+mod log;
+mod node_splitting;
 mod planner;
 pub mod record;
+mod reduction;
+mod substitution;
 mod vectorise;
+mod versioning;
 
-pub use record::Nest;
+pub use record::{Nest, Transform};
 
 use crate::depend::Facts;
 use crate::ir::{self, Program};
@@ -23,6 +36,52 @@ use planner::Planner;
 pub struct Target {
     pub vectors: Vectors,
     pub level: Level,
+    pub choices: Choices,
+}
+
+impl Target {
+    /// Whether a transformation may be applied. Masks and gathers rewrite nothing, so `-O1` has those too.
+    fn allows(&self, transform: Transform) -> bool {
+        (self.level == Level::Full || matches!(transform, Transform::Masking | Transform::GatherScatter))
+            && !self.choices.disables(transform)
+    }
+}
+
+/// What the user asks for: `--enable` and `--disable`, with a bit for each transformation, and `--fast-math`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Choices {
+    enabled: u32,
+    disabled: u32,
+    /// Whether reals may be added in another order.
+    fast_math: bool,
+}
+
+impl Default for Choices {
+    fn default() -> Choices {
+        Choices::NONE
+    }
+}
+
+impl Choices {
+    pub const NONE: Choices = Choices { enabled: 0, disabled: 0, fast_math: false };
+
+    pub fn new(enabled: &[Transform], disabled: &[Transform]) -> Choices {
+        let bits = |transforms: &[Transform]| transforms.iter().fold(0, |bits, &it| bits | 1 << it as u32);
+        Choices { enabled: bits(enabled), disabled: bits(disabled), fast_math: false }
+    }
+
+    pub fn with_fast_math(self, fast_math: bool) -> Choices {
+        Choices { fast_math, ..self }
+    }
+
+    /// Whether a transformation is to be applied wherever it is legal, even where it does not pay.
+    fn enables(self, transform: Transform) -> bool {
+        self.enabled & 1 << transform as u32 != 0
+    }
+
+    fn disables(self, transform: Transform) -> bool {
+        self.disabled & 1 << transform as u32 != 0
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +120,7 @@ fn plan(program: &mut Program, facts: &Facts, target: &Target, explains: bool) -
     let mut nests = Vec::new();
     for routine in program.routines.keys() {
         let mut body = std::mem::take(&mut program.routines[routine].body);
-        nests.extend(Planner::new(program, facts, target, explains).routine(&mut body));
+        nests.extend(Planner::new(program, facts, target, routine, explains).plan(&mut body));
         program.routines[routine].body = body;
     }
     debug_assert_eq!(ir::verify::program(program), Ok(()));

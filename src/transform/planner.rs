@@ -1,70 +1,89 @@
 //! Decides what becomes of each loop, from the outside in.
 //!
-//! A loop is cut into the components of its dependence graph, and each is given a [`Role`]. Neighbours
-//! with one role share a loop again. What is left inside a scalar loop is then planned in the same way,
-//! where the dependences that the outer loop carries no longer count. Last, neighbouring loops are fused.
+//! First come the rewrites that remove dependences, then those that make several loops of one. Each loop
+//! is then divided by its graph, and what is left inside a scalar piece is planned in the same way, where
+//! the dependences that the outer loop carries no longer count. Last, loops are fused and jammed.
 
-use super::cost::{self, Work};
+use super::cost::Work;
+use super::division::{Division, Restraint, Role};
+use super::draft::{Change, Draft, Subject};
 use super::explain::{self, Wording};
-use super::fission::{self, Units};
-use super::interchange::{self, Motive, Outcome};
-use super::record::{Decision, Gain, Nest, Phrase, Reason, Transform, Verdict};
+use super::jam::Jam;
+use super::log::Log;
+use super::reduction::{self, Strips};
 use super::vectorise::Candidate;
-use super::{Level, Target, Vectors, fusion};
+use super::versioning::Guard;
+use super::{Nest, Target, Transform, Vectors};
+use super::{delay, expansion, fusion, index_splitting, induction, interchange, node_splitting, substitution};
 use crate::depend::Facts;
 use crate::depend::graph::Graph;
-use crate::depend::region::{LoopId, StatementId};
+use crate::depend::region::{LoopId, Region, StatementId};
 use crate::ir::*;
 use crate::source::Span;
 
-/// What the loop becomes for some of its statements.
-#[derive(Clone, Copy)]
-enum Role {
-    Vector,
-    /// It moves inside the inner loops.
-    Inner(Motive),
-    Scalar,
+/// A rewrite that makes the code longer must bring its time below this share of what it was.
+const WORTHWHILE: f64 = 0.8;
+
+type Rewrite = fn(&Subject) -> Option<Change>;
+
+/// The rewrites that remove dependences. Induction variables come first, since their first values can
+/// then be substituted; the last three need the plain subscripts that those two leave.
+const REMOVALS: [(Transform, Rewrite); 5] = [
+    (Transform::InductionVariables, induction::rewrite),
+    (Transform::ForwardSubstitution, substitution::rewrite),
+    (Transform::ScalarExpansion, expansion::rewrite),
+    (Transform::NodeSplitting, node_splitting::rewrite),
+    (Transform::DelayedStore, delay::rewrite),
+];
+
+/// Where a loop stands.
+#[derive(Clone, Copy, Default)]
+struct Setting<'s> {
+    /// The heads of the steady loops around it.
+    enclosing: &'s [For],
+    /// The statements before it in its sequence.
+    before: &'s [Stmt],
+    /// What a test has just found.
+    guard: Option<&'s Guard>,
 }
 
-/// Some units of a loop, which get a copy of it for themselves.
-struct Piece {
-    role: Role,
-    units: Vec<StatementId>,
-}
-
-/// Why a loop is not taken apart.
-#[derive(Clone, Copy)]
-pub enum Restraint {
-    /// `-O1`
-    Level,
-    Barrier(StatementId),
-    /// Its head cannot be evaluated twice.
-    Head,
+/// A piece of a divided loop, with what is still to be planned in it.
+enum Part {
+    Vector(Stmt),
+    /// A loop that has moved inside these others, and the heads of all as they were written.
+    Inner {
+        moved: Stmt,
+        heads: Vec<Stmt>,
+    },
+    /// A scalar loop, and whether its inner loops can count on its bounds.
+    Scalar {
+        code: For,
+        is_steady: bool,
+    },
 }
 
 pub struct Planner<'a> {
-    program: &'a Program,
+    program: &'a mut Program,
     facts: &'a Facts,
     target: &'a Target,
-    /// Whether anyone will read the record. If not, its costly parts are left out.
-    explains: bool,
-    /// The records so far. While we are in a loop, the last is that of its nest.
-    nests: Vec<Nest>,
-    in_nest: bool,
+    routine: RoutineId,
+    log: Log,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(program: &'a Program, facts: &'a Facts, target: &'a Target, explains: bool) -> Planner<'a> {
-        Planner { program, facts, target, explains, nests: Vec::new(), in_nest: false }
+    pub fn new(
+        program: &'a mut Program,
+        facts: &'a Facts,
+        target: &'a Target,
+        routine: RoutineId,
+        explains: bool,
+    ) -> Planner<'a> {
+        Planner { program, facts, target, routine, log: Log::new(explains) }
     }
 
-    pub fn routine(mut self, body: &mut Vec<Stmt>) -> Vec<Nest> {
+    pub fn plan(mut self, body: &mut Vec<Stmt>) -> Vec<Nest> {
         self.sequence(body, &[]);
-        self.nests
-    }
-
-    fn nest(&mut self) -> &mut Nest {
-        self.nests.last_mut().expect("a loop's record is opened before it is planned")
+        self.log.nests
     }
 
     /// Plans the loops in a sequence. `enclosing` has the heads of the steady loops around it.
@@ -75,256 +94,257 @@ impl<'a> Planner<'a> {
                 body.push(statement);
                 continue;
             }
-            let (head, is_outermost) = (statement.span, !std::mem::replace(&mut self.in_nest, true));
-            self.nests.extend(is_outermost.then(|| Nest { head, ..Nest::default() }));
-            let code = self.any_loop(statement, enclosing, is_outermost && self.explains);
-            self.in_nest = !is_outermost;
-            let start = self.append(body, code, enclosing, head);
-            if is_outermost && self.explains {
-                let (program, nest) = (self.program, self.nest());
-                nest.verdicts.sort_by_key(|verdict| verdict.statement);
-                nest.gains.sort_by_key(|gain| gain.at);
-                nest.result = (!nest.gains.is_empty()).then(|| explain::sections(program, &body[start..]));
+            let (head, is_outermost) = (statement.span, !self.log.is_in_nest());
+            if is_outermost {
+                self.open_nest(&statement);
             }
-        }
-    }
-
-    /// Adds a loop's code to a sequence, fused with what is there if it can be, and says where it starts.
-    fn append(&mut self, body: &mut Vec<Stmt>, mut code: Vec<Stmt>, enclosing: &[For], at: Span) -> usize {
-        if let (Level::Full, Some(first), Some(second)) = (self.target.level, body.last(), code.first())
-            && let Some(trial) = fusion::Trial::new(first, second)
-            && let Some(graph) = Graph::new(self.program, self.facts, enclosing, &trial.fused)
-        {
-            let (wording, refusal) = (Wording::new(&graph), trial.refusal(&graph, self.target.vectors));
-            self.decide(Transform::Fusion, at, refusal.is_none(), wording.fusion(refusal.as_ref()));
-            if let (None, Some(fused)) = (refusal, fusion::apply(first, second)) {
-                // Two outermost loops have a record each, and both should tell of it.
-                if let (false, [.., earlier, _]) = (self.in_nest, &mut self.nests[..]) {
-                    let (transform, why) = (Transform::Fusion, vec!["the next loop joins this one".into()]);
-                    earlier.decisions.push(Decision { transform, at: earlier.head, is_applied: true, why });
-                }
+            let mut code = self.any_loop(statement, Setting { enclosing, before: body, guard: None });
+            if let Some(fused) = self.fuse(body.last(), code.first(), enclosing, head) {
                 body.pop();
                 code[0] = fused;
+                if is_outermost {
+                    self.log.join_previous();
+                }
             }
+            if is_outermost {
+                self.jam_within(&mut code);
+                self.log.close(self.program, &code);
+            }
+            body.extend(code);
         }
-        let start = body.len();
-        body.extend(code);
-        start
     }
 
-    /// The code that takes a loop's place. If `describes`, the loop's analysis goes into the record first.
-    fn any_loop(&mut self, mut statement: Stmt, enclosing: &[For], describes: bool) -> Vec<Stmt> {
-        let ban = explain::ban(self.target, &statement);
-        let is_candidate = ban.is_none() && statement.as_for().is_some();
-        if (is_candidate || describes)
-            && let Some(graph) = Graph::new(self.program, self.facts, enclosing, &statement)
+    fn open_nest(&mut self, statement: &Stmt) {
+        self.log.open(statement);
+        if self.log.explains
+            && let Some(graph) = Graph::new(self.program, self.facts, &[], statement)
         {
-            if describes {
-                Wording::new(&graph).describe(self.nest());
-            }
-            if is_candidate {
-                return self.counted_loop(&graph, enclosing);
-            }
+            Wording::new(&graph).describe(self.log.nest());
+        }
+    }
+
+    /// The code that takes a loop's place.
+    fn any_loop(&mut self, mut statement: Stmt, setting: Setting) -> Vec<Stmt> {
+        let ban = explain::ban(self.target, &statement);
+        if ban.is_none()
+            && statement.as_for().is_some()
+            && let Some(code) = self.counted_loop(&statement, setting)
+        {
+            return code;
         }
         let reason = ban.clone().unwrap_or_else(|| explain::untested(&statement));
         for body in statement.bodies_mut() {
-            self.leave_scalar(body, &reason, ban.is_some());
+            self.log.leave_scalar(body, &reason, ban.is_some());
             if ban.is_none() {
-                self.sequence(body, enclosing);
+                self.sequence(body, setting.enclosing);
             }
         }
         vec![statement]
     }
 
-    fn counted_loop<'g>(&mut self, graph: &'g Graph<'g>, enclosing: &[For]) -> Vec<Stmt> {
-        let (region, cut, wording) = (&graph.region, Units::new(graph), Wording::new(graph));
-        let root = region.statements[StatementId::ROOT].source;
-        let head = root.as_for().expect("the root of this graph is a FOR");
-        let candidate = Candidate::new(graph, LoopId::ROOT, self.target.vectors);
-        let restraint = self.restraint(graph);
-        let pieces = match restraint {
-            None => self.divide(graph, &cut, &candidate),
-            Some(_) => vec![Piece { role: whole_role(graph, &cut, &candidate), units: cut.all.clone() }],
+    /// The code for a FOR loop, unless it is too large to analyse.
+    fn counted_loop(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
+        let (draft, span) = (self.remove_dependences(statement, setting), statement.span);
+        for applied in &draft.applied {
+            self.log.decide(applied.transform, span, true, vec![applied.why.clone().into()]);
+            applied.removed.iter().for_each(|&removed| self.log.remove(removed, applied.transform));
+        }
+        let loops = self.look_at(&draft.statement, setting, |it| Some((index_splitting::parts(it), Guard::new(it))));
+        let (parts, guard) = loops.unwrap_or_default();
+        let code = parts
+            .and_then(|parts| self.split_range(&draft.statement, parts, setting))
+            .or_else(|| self.make_versions(&draft.statement, guard?, setting))
+            .or_else(|| self.divide(&draft.statement, setting))?;
+        Some(draft.finish(code))
+    }
+
+    /// Tries each removal on top of those before it, and keeps them as far as the last that pays.
+    fn remove_dependences(&mut self, statement: &Stmt, setting: Setting) -> Draft {
+        let mut draft = Draft::new(statement.clone());
+        let (mut best, mut best_time) = (draft.clone(), None);
+        let target = self.target;
+        let mut removals = REMOVALS.into_iter().filter(|&(transform, _)| target.allows(transform));
+        let mut next =
+            |subject: &Subject| removals.find_map(|(transform, rewrite)| Some((transform, rewrite(subject)?)));
+        while let Some((transform, change)) = self.look_at(&draft.statement, setting, &mut next) {
+            draft.apply(transform, change, self.program);
+            let time = self.time(&draft.statement, setting);
+            best_time = best_time.or_else(|| self.time(statement, setting));
+            if self.pays(transform, best_time, time) {
+                (best, best_time) = (draft.clone(), time);
+            }
+        }
+        best
+    }
+
+    fn split_range(&mut self, statement: &Stmt, parts: Vec<For>, setting: Setting) -> Option<Vec<Stmt>> {
+        let why = explain::index_splitting(self.program, &parts);
+        let parts: Vec<Stmt> = parts.into_iter().map(|part| part.at(statement.span)).collect();
+        let after = parts.iter().map(|part| self.time(part, setting)).sum();
+        self.pays(Transform::IndexSplitting, self.time(statement, setting), after).then_some(())?;
+        self.log.decide(Transform::IndexSplitting, statement.span, true, why);
+        parts.iter().map(|part| self.divide(part, setting)).collect::<Option<Vec<_>>>().map(|code| code.concat())
+    }
+
+    fn make_versions(&mut self, statement: &Stmt, guard: Guard, setting: Setting) -> Option<Vec<Stmt>> {
+        let guarded = Setting { guard: Some(&guard), ..setting };
+        self.pays(Transform::Versioning, self.time(statement, setting), self.time(statement, guarded)).then_some(())?;
+        let test = guard.test(self.program, statement.as_for()?);
+        self.log.decide(Transform::Versioning, statement.span, true, explain::versioning(self.program, &test));
+        Some(Stmt::choice(test, self.divide(statement, guarded)?, vec![statement.clone()], statement.span))
+    }
+
+    /// What a rewrite makes of a loop, if the loop may be rewritten at all.
+    fn look_at<T>(&self, statement: &Stmt, setting: Setting, rewrite: impl FnOnce(&Subject) -> Option<T>) -> Option<T> {
+        let head = statement.as_for().filter(|_| statement.is_plain())?;
+        let graph = analyse(self.program, self.facts, statement, setting)?;
+        let subject = Subject {
+            graph: &graph,
+            region: &graph.region,
+            head,
+            before: setting.before,
+            routine: self.routine,
+            may_reorder_reals: self.target.choices.fast_math,
         };
-        if pieces.len() > 1 {
-            let parts: Vec<_> = pieces.iter().map(|piece| (piece.role.purpose(), &piece.units[..])).collect();
-            self.decide(Transform::Fission, root.span, true, wording.fission(&parts));
-        }
-        let order: Vec<StatementId> = pieces.iter().flat_map(|piece| piece.units.clone()).collect();
-        if let Some(why) = wording.reordering(&cut, &order) {
-            self.decide(Transform::Reordering, root.span, true, why);
-        }
-
-        let mut code = Vec::new();
-        for Piece { role, units } in pieces {
-            let alone = || head.with_body(units.iter().map(|&id| region.statements[id].source.clone()).collect());
-            match role {
-                Role::Vector => {
-                    self.record_vector(graph, &units);
-                    code.push(For { vector: true, ..alone() }.at(root.span));
-                }
-                Role::Inner(motive) => {
-                    let loops = &region.statements[units[0]].loops;
-                    self.decide(Transform::Interchange, root.span, true, wording.interchange(loops, motive));
-                    let around = [enclosing, &interchange::outer_heads(region, loops)].concat();
-                    let inner = self.any_loop(alone().at(root.span), &around, false);
-                    code.extend(interchange::apply(region, loops, inner));
-                }
-                Role::Scalar => {
-                    self.record_scalar(graph, &cut, &units, restraint);
-                    let mut around = enclosing.to_vec();
-                    // Beyond a barrier, another process may have changed the bounds.
-                    if region.loops[LoopId::ROOT].is_steady && !matches!(restraint, Some(Restraint::Barrier(_))) {
-                        around.push(head.with_body(Vec::new()));
-                    }
-                    let mut body = cut.project(StatementId::ROOT, &units);
-                    self.sequence(&mut body, &around);
-                    code.push(head.with_body(body).at(root.span));
-                }
-            }
-        }
-        code
+        Restraint::of(&graph, self.target).is_none().then(|| rewrite(&subject)).flatten()
     }
 
-    fn restraint(&self, graph: &Graph) -> Option<Restraint> {
-        if let Some(barrier) = graph.barrier_in(LoopId::ROOT) {
-            Some(Restraint::Barrier(barrier))
-        } else if !fission::can_copy_head(graph, LoopId::ROOT) {
-            Some(Restraint::Head)
-        } else {
-            (self.target.level != Level::Full).then_some(Restraint::Level)
-        }
+    /// An estimate for a loop once it is divided, unless it is too large to analyse.
+    fn time(&self, statement: &Stmt, setting: Setting) -> Option<f64> {
+        analyse(self.program, self.facts, statement, setting).map(|graph| Division::new(&graph, self.target).time())
     }
 
-    /// Cuts a loop into as few pieces as give each component its best role.
-    fn divide<'g>(&mut self, graph: &'g Graph<'g>, cut: &Units<'g>, candidate: &Candidate<'g>) -> Vec<Piece> {
-        let (vectors, at) = (self.target.vectors, graph.region.statements[StatementId::ROOT].source.span);
-        let mut pieces: Vec<Piece> = Vec::new();
-        for units in cut.components(&cut.all, |_| true) {
-            let role = match interchange::consider(graph, cut, &units, vectors) {
-                Outcome::Move(motive) => Role::Inner(motive),
-                Outcome::Refuse(refusal) => {
-                    let why = Wording::new(graph).no_interchange(&graph.region.statements[units[0]].loops, &refusal);
-                    self.decide(Transform::Interchange, at, false, why);
-                    Role::Scalar
-                }
-                Outcome::Leave if matches!(units[..], [only] if is_vector(graph, candidate, only)) => Role::Vector,
-                Outcome::Leave => Role::Scalar,
-            };
-            match pieces.last_mut() {
-                Some(last) if last.can_take(role, &units, graph, candidate) => last.take(units),
-                _ => pieces.push(Piece { role, units }),
-            }
-        }
-        // A loop with no statements still assigns its index.
-        pieces.extend(pieces.is_empty().then(|| Piece { role: Role::Scalar, units: Vec::new() }));
-        pieces
+    /// Whether to apply a transformation, given the times before and after it.
+    fn pays(&self, transform: Transform, before: Option<f64>, after: Option<f64>) -> bool {
+        let is_wanted =
+            |(before, after): (f64, f64)| after < WORTHWHILE * before || self.target.choices.enables(transform);
+        self.target.allows(transform) && before.zip(after).is_some_and(is_wanted)
     }
 
-    fn decide(&mut self, transform: Transform, at: Span, is_applied: bool, why: Vec<Phrase>) {
-        let decisions = &mut self.nest().decisions;
-        let is_repeat = |it: &Decision| (it.transform, it.at, it.is_applied) == (transform, at, is_applied);
-        if !decisions.iter().any(is_repeat) {
-            decisions.push(Decision { transform, at, is_applied, why });
-        }
-    }
-
-    fn record_vector(&mut self, graph: &Graph, units: &[StatementId]) {
-        let (region, vectors, wording) = (&graph.region, self.target.vectors, Wording::new(graph));
-        let span = |unit: StatementId| region.statements[unit].source.span;
-        let verdict = |&unit| Verdict { statement: span(unit), is_vector: true, reason: wording.vector(unit) };
-        self.nest().verdicts.extend(units.iter().map(verdict));
-        let time = |way: fn(&Work, Vectors) -> f64| {
-            units.iter().map(|&id| way(&Work::of(region, id, 0), vectors)).sum::<f64>()
+    /// Divides a loop, and plans what is inside its pieces.
+    fn divide(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
+        let parts = {
+            let graph = analyse(self.program, self.facts, statement, setting)?;
+            let division = Division::new(&graph, self.target);
+            self.log.division(&division, self.target.vectors);
+            parts(&division)
         };
-        let trips = cost::known_trips(&region.loops[LoopId::ROOT]);
-        self.nest().gains.push(Gain {
-            at: units.iter().copied().map(span).min().unwrap_or_default(),
-            iterations: trips.unwrap_or(cost::USUAL_TRIPS),
-            is_guessed: trips.is_none(),
-            speedup: time(Work::scalar) / time(Work::vector),
-        });
+        let mut planned = Vec::new();
+        for part in parts {
+            let mut enclosing = setting.enclosing.to_vec();
+            match part {
+                Part::Vector(code) => planned.push(code),
+                Part::Inner { moved, heads } => {
+                    enclosing.extend(interchange::outer_heads(&heads));
+                    let inner = self.any_loop(moved, Setting { enclosing: &enclosing, ..Setting::default() });
+                    planned.extend(interchange::apply(&heads, inner));
+                }
+                Part::Scalar { mut code, is_steady } => {
+                    enclosing.extend(is_steady.then(|| code.with_body(Vec::new())));
+                    self.sequence(&mut code.body, &enclosing);
+                    let code = code.at(statement.span);
+                    planned.extend(self.reduce(&code, setting).unwrap_or_else(|| vec![code]));
+                }
+            }
+        }
+        Some(planned)
     }
 
-    fn record_scalar<'g>(
-        &mut self,
-        graph: &'g Graph<'g>,
-        cut: &Units<'g>,
-        units: &[StatementId],
-        restraint: Option<Restraint>,
-    ) {
-        let (wording, candidate) = (Wording::new(graph), Candidate::new(graph, LoopId::ROOT, self.target.vectors));
-        for &unit in units {
-            let statement = &graph.region.statements[unit];
-            if self.explains && statement.loops.len() == 1 && statement.as_loop.is_none() {
-                let reason = wording.scalar(cut, &candidate, unit, restraint);
-                self.leave_scalar(std::slice::from_ref(statement.source), &reason, false);
+    /// A loop that is left scalar as vector code after all, if only reductions are in the way.
+    fn reduce(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
+        let (transform, vectors) = (Transform::Reduction, self.target.vectors);
+        let reductions = self.look_at(statement, setting, reduction::find).filter(|_| self.target.allows(transform))?;
+        let strips = Strips::new(self.program, self.routine, statement, reductions, vectors);
+        let (head, whole) = (statement.as_for()?, strips.whole());
+        let graph = analyse(self.program, self.facts, &whole, setting)?;
+        Candidate::new(&graph, LoopId::ROOT, self.target).is_vector_as_written().then_some(())?;
+        let fewest = if self.target.choices.enables(transform) { 1 } else { strips.break_even() };
+        let trips = head.trips().constant;
+        let is_applied = trips.is_none_or(|trips| trips >= fewest);
+        self.log.decide(transform, statement.span, is_applied, Wording::new(&graph).reduction(&strips, is_applied));
+        is_applied.then_some(())?;
+        self.log.make_vector(statement, &explain::reduced());
+        let work = Work::of(&graph.region, &graph.region.statements[StatementId::ROOT].children, 0);
+        let iterations = trips.unwrap_or(strips.break_even());
+        self.log.gain(
+            head.body[0].span,
+            iterations as u64,
+            trips.is_none(),
+            work.reduction_gain(iterations as f64, vectors),
+        );
+        Some(strips.apply(fewest))
+    }
+
+    /// Two neighbours as one loop, if they can be.
+    fn fuse(&mut self, first: Option<&Stmt>, second: Option<&Stmt>, enclosing: &[For], at: Span) -> Option<Stmt> {
+        let (first, second) = first.zip(second).filter(|_| self.target.allows(Transform::Fusion))?;
+        let trial = fusion::Trial::new(first, second)?;
+        let graph = Graph::new(self.program, self.facts, enclosing, &trial.fused)?;
+        let refusal = trial.refusal(&graph, self.target);
+        self.log.decide(Transform::Fusion, at, refusal.is_none(), Wording::new(&graph).fusion(refusal.as_ref()));
+        fusion::apply(first, second).filter(|_| refusal.is_none())
+    }
+
+    fn jam_within(&mut self, code: &mut Vec<Stmt>) {
+        for mut statement in std::mem::take(code) {
+            if let Some(jammed) = self.jam(&statement) {
+                code.extend(jammed);
+            } else {
+                statement.bodies_mut().into_iter().for_each(|inner| self.jam_within(inner));
+                code.push(statement);
             }
         }
     }
 
-    /// Gives one reason to the plain statements here. Those in inner loops get theirs when those loops
-    /// are planned, unless they never will be.
-    fn leave_scalar(&mut self, statements: &[Stmt], reason: &Reason, with_inner_loops: bool) {
-        for statement in statements.iter().filter(|statement| with_inner_loops || !statement.is_loop()) {
-            let bodies = statement.bodies();
-            if bodies.is_empty() && !matches!(statement.kind, StmtKind::Label(_)) {
-                self.nest().verdicts.push(Verdict {
-                    statement: statement.span,
-                    is_vector: false,
-                    reason: reason.clone(),
-                });
-            }
-            bodies.into_iter().for_each(|body| self.leave_scalar(body, reason, with_inner_loops));
+    /// The model's chained buses hide a load and a store, so there it is done only when asked for.
+    fn jam(&mut self, statement: &Stmt) -> Option<Vec<Stmt>> {
+        let (transform, vectors) = (Transform::UnrollAndJam, self.target.vectors);
+        let jam = Jam::new(self.program, statement).filter(|_| self.target.allows(transform))?;
+        let is_promising = matches!(vectors, Vectors::Host { .. }) && jam.reused().is_some();
+        (is_promising || self.target.choices.enables(transform)).then_some(())?;
+        let graph = Graph::new(self.program, self.facts, &[], statement)?;
+        if let Some(refusal) = Jam::refusal(&graph) {
+            self.log.decide(transform, statement.span, false, Wording::new(&graph).no_jam(&refusal));
+            return None;
         }
+        let jammed = jam.jammed();
+        let trial = Graph::new(self.program, self.facts, &[], &jammed)?;
+        if !Candidate::new(&trial, LoopId::ROOT, self.target).is_vector_as_written() {
+            self.log.decide(transform, statement.span, false, vec!["the jammed loop would not be vector code".into()]);
+            return None;
+        }
+        let time = |region: &Region| {
+            let (depth, innermost) = (region.loops.len() - 1, region.loops.last()?.1);
+            Some(Work::of(region, &region.statements[innermost.statement].children, depth).vector(vectors))
+        };
+        let before = time(&graph.region).map(|each| each * jam.copies as f64);
+        self.pays(transform, before, time(&trial.region)).then_some(())?;
+        self.log.decide(transform, statement.span, true, Wording::new(&graph).jam(&jam));
+        Some(jam.apply())
     }
 }
 
-impl Role {
-    fn purpose(self) -> &'static str {
-        match self {
-            Role::Vector => "in vectors",
-            Role::Inner(_) => "to be moved inwards",
-            Role::Scalar => "in sequence",
-        }
-    }
+fn analyse<'g>(program: &'g Program, facts: &'g Facts, statement: &'g Stmt, setting: Setting<'g>) -> Option<Graph<'g>> {
+    let mut region = Region::new(program, facts, setting.enclosing, statement)?;
+    setting.guard.into_iter().for_each(|guard| guard.assume(&mut region));
+    Graph::of(region)
 }
 
-impl Piece {
-    /// Whether the next component can share this piece's loop, and lose nothing by it.
-    fn can_take(&self, role: Role, units: &[StatementId], graph: &Graph, candidate: &Candidate) -> bool {
-        let statements = &graph.region.statements;
-        let mut arriving =
-            self.units.iter().flat_map(|&unit| graph.region.subtree(unit)).flat_map(|id| graph.outgoing(id));
-        let reaches = |to: StatementId| units.iter().any(|&unit| graph.region.subtree(unit).any(|id| id == to));
-        match (self.role, role) {
-            (Role::Scalar, Role::Scalar) => true,
-            (Role::Vector, Role::Vector) => !arriving.any(|it| it.to == units[0] && candidate.is_hoisted(it)),
-            (Role::Inner(_), Role::Inner(_)) => {
-                statements[self.units[0]].loops == statements[units[0]].loops
-                    && !arriving.any(|it| interchange::reverses(it, 0) && reaches(it.to))
-            }
-            _ => false,
+/// The pieces of a division as code, which no longer needs the graph.
+fn parts(division: &Division) -> Vec<Part> {
+    let (region, span) = (&division.graph.region, division.graph.region.root().span);
+    // Beyond a barrier, another process may have changed the bounds.
+    let is_steady = region.loops[LoopId::ROOT].is_steady && !matches!(division.restraint, Some(Restraint::Barrier(_)));
+    let parts = division.pieces.iter().map(|piece| match piece.role {
+        Role::Vector => Part::Vector(For { vector: true, ..division.alone(&piece.units) }.at(span)),
+        Role::Inner(_) => {
+            let heads = interchange::heads(region, &region.statements[piece.units[0]].loops);
+            Part::Inner { moved: division.alone(&piece.units).at(span), heads }
         }
-    }
-
-    /// A vector loop runs its statements in the order of their dependences; the others keep the source's.
-    fn take(&mut self, units: Vec<StatementId>) {
-        self.units.extend(units);
-        if !matches!(self.role, Role::Vector) {
-            self.units.sort();
-        }
-    }
-}
-
-fn is_vector(graph: &Graph, candidate: &Candidate, unit: StatementId) -> bool {
-    graph.region.statements[unit].loops.len() == 1 && candidate.obstacle(unit).is_none()
-}
-
-/// The role of a loop that must stay whole, with its statements in their order.
-fn whole_role(graph: &Graph, cut: &Units, candidate: &Candidate) -> Role {
-    let can_be = !cut.all.is_empty()
-        && cut.all.iter().all(|&unit| is_vector(graph, candidate, unit))
-        && graph.dependences.iter().all(|it| it.from <= it.to && !candidate.is_hoisted(it));
-    if can_be { Role::Vector } else { Role::Scalar }
+        Role::Scalar => Part::Scalar {
+            code: division.head().with_body(division.cut.project(StatementId::ROOT, &piece.units)),
+            is_steady,
+        },
+    });
+    parts.collect()
 }

@@ -108,13 +108,41 @@ pub struct Independence {
 }
 
 /// In the order in which the planner applies them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-#[strum(serialize_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, clap::ValueEnum)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Transform {
+    InductionVariables,
+    ForwardSubstitution,
+    ScalarExpansion,
+    NodeSplitting,
+    DelayedStore,
+    IndexSplitting,
+    Versioning,
     Reordering,
     Fission,
     Interchange,
+    Masking,
+    GatherScatter,
+    Reduction,
     Fusion,
+    UnrollAndJam,
+}
+
+impl Transform {
+    /// What the command line and the JSON call it.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl std::fmt::Display for Transform {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Transform::GatherScatter => f.write_str("gather/scatter"),
+            Transform::UnrollAndJam => f.write_str(self.name()),
+            _ => f.write_str(&self.name().replace('-', " ")),
+        }
+    }
 }
 
 /// A transformation that was applied or refused.

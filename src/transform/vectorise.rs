@@ -2,24 +2,28 @@
 //!
 //! This is where the promise of [`For::vector`] is kept. A vector loop runs each statement in turn over a
 //! strip of iterations, its loads before its store, and reads what does not vary just once, beforehand.
+//! An IF becomes a mask over the statements in it, and a temporary a vector register.
 
-use super::{Vectors, cost};
+use super::fission::Units;
+use super::{Target, Transform, Vectors, cost, expansion};
+use crate::depend::alias::Storage;
 use crate::depend::graph::{Dependence, Graph, Kind};
-use crate::depend::region::{LoopId, StatementId};
+use crate::depend::region::{Access, LoopId, StatementId};
 use crate::ir::*;
+use std::collections::BTreeSet;
 
 /// What keeps a statement scalar.
 #[derive(Clone, Copy)]
 pub enum Obstacle<'a> {
-    /// It is no assignment, or it holds other statements.
-    Statement,
+    /// It is, or holds, this statement, which is no assignment and cannot be masked.
+    Statement(&'a Stmt),
     /// It assigns an array, a record or a set.
     Aggregate(&'a Place),
     /// It assigns the same place in every iteration.
     FixedTarget,
     Pointer(&'a Place),
-    /// A subscript that is not affine in the index.
-    Subscript(&'a Expr),
+    /// It takes a gather or a scatter, and those are disabled.
+    Indexed(&'a Place),
     /// An operation that the vector unit lacks, or a call.
     Operation(&'a Expr),
     /// It lies on a cycle of dependences.
@@ -40,20 +44,59 @@ pub struct Candidate<'g> {
     id: LoopId,
     index: VariableId,
     pub depth: usize,
-    vectors: Vectors,
+    target: &'g Target,
+    lanes: Lanes<'g>,
+}
+
+/// Whether an expression is evaluated in every iteration, or only where some condition holds.
+#[derive(Clone, Copy, PartialEq)]
+enum Evaluated {
+    Always,
+    Masked,
 }
 
 impl<'g> Candidate<'g> {
-    pub fn new(graph: &'g Graph<'g>, id: LoopId, vectors: Vectors) -> Candidate<'g> {
-        let it = &graph.region.loops[id];
-        let index = it.head.expect("only a FOR loop is a candidate").index;
-        Candidate { graph, id, index, depth: graph.region.statements[it.statement].loops.len(), vectors }
+    pub fn new(graph: &'g Graph<'g>, id: LoopId, target: &'g Target) -> Candidate<'g> {
+        let (region, it) = (&graph.region, &graph.region.loops[id]);
+        let head = it.head.expect("only a FOR loop is a candidate");
+        let expands = target.allows(Transform::ScalarExpansion);
+        let temporaries = if expands { expansion::temporaries(region, id) } else { BTreeSet::new() };
+        let (depth, lanes) =
+            (region.statements[it.statement].loops.len(), Lanes::new(region.program, head, temporaries));
+        Candidate { graph, id, index: head.index, depth, target, lanes }
     }
 
     /// Whether a dependence can join two statements within one run of this loop. If not, some other
     /// loop carries it, and it does not matter here.
     pub fn is_bound_by(&self, dependence: &Dependence) -> bool {
         dependence.directions.iter().enumerate().all(|(depth, direction)| depth == self.depth || direction.equal)
+    }
+
+    pub fn is_on_temporary(&self, dependence: &Dependence) -> bool {
+        matches!(self.graph.region.accesses[dependence.source].storage, Storage::Variable(it) if self.lanes.temporaries.contains(&it))
+    }
+
+    /// Whether vector code must respect a dependence. A temporary carries none, once it is expanded.
+    pub fn must_keep(&self, dependence: &Dependence) -> bool {
+        self.is_bound_by(dependence) && !(dependence.is_carried() && self.is_on_temporary(dependence))
+    }
+
+    /// The order in which the units of a component can be vector code in one loop, if there is one.
+    pub fn vector_order(&self, cut: &Units, units: &[StatementId]) -> Option<Vec<StatementId>> {
+        let is_possible = units.iter().all(|&unit| self.obstacle(unit).is_none())
+            && !cut.dependences(units).iter().any(|it| self.must_keep(it) && self.is_hoisted(it));
+        let components = is_possible.then(|| cut.components(units, |it| self.must_keep(it)))?;
+        (components.len() == units.len()).then(|| components.concat())
+    }
+
+    /// Whether the whole loop can be vector code, with its statements in their order.
+    pub fn is_vector_as_written(&self) -> bool {
+        let region = &self.graph.region;
+        let body = &region.statements[region.loops[self.id].statement].children;
+        let mut kept = self.graph.dependences.iter().filter(|it| self.must_keep(it));
+        !body.is_empty()
+            && body.iter().all(|&id| self.obstacle(id).is_none())
+            && !kept.any(|it| is_blocking(it) || self.is_hoisted(it))
     }
 
     /// Whether a dependence involves a read that vector code would make once, before the loop. Its two
@@ -63,7 +106,7 @@ impl<'g> Candidate<'g> {
         let is_waived = dependence.doubt.is_some() && region.loops[self.id].head.is_some_and(|it| it.hints.independent);
         let is_fixed_read = |id| {
             let access = &region.accesses[id];
-            !access.writes && access.place().is_none_or(|place| !place.varies_with(self.index))
+            !access.writes && access.place().is_none_or(|place| !self.lanes.moves(place))
         };
         !is_waived && (is_fixed_read(dependence.source) || is_fixed_read(dependence.sink))
     }
@@ -71,82 +114,107 @@ impl<'g> Candidate<'g> {
     /// What keeps a statement scalar even in a loop of its own.
     pub fn obstacle(&self, id: StatementId) -> Option<Obstacle<'g>> {
         let (region, it) = (&self.graph.region, &self.graph.region.loops[self.id]);
-        let own = || self.graph.outgoing(id).filter(|it| it.to == id && self.is_bound_by(it));
+        let inside: Vec<StatementId> = region.subtree(id).collect();
+        let own = || self.graph.among(&inside).into_iter().filter(|it| self.must_keep(it));
         if region.program.types.host(region.program.variables[self.index].ty) != TypeId::INTEGER {
             Some(Obstacle::IndexType)
-        } else if let Err(obstacle) = self.assignment(region.statements[id].source) {
+        } else if let Err(obstacle) = self.statement(region.statements[id].source, Evaluated::Always) {
             Some(obstacle)
         } else if self.graph.involves(it.statement) {
             Some(Obstacle::IndexShared)
-        } else if own().any(is_recurrence) {
+        } else if own().any(is_blocking) {
             Some(Obstacle::Cycle)
         } else if let Some(dependence) = own().find(|dependence| self.is_hoisted(dependence)) {
             Some(Obstacle::Overwritten(dependence))
         } else {
-            cost::known_trips(it).filter(|&trips| trips < cost::fewest_trips(self.vectors)).map(Obstacle::Short)
+            cost::known_trips(it).filter(|&trips| trips < cost::fewest_trips(self.target.vectors)).map(Obstacle::Short)
         }
     }
 
-    fn assignment(&self, statement: &'g Stmt) -> Result<(), Obstacle<'g>> {
-        let StmtKind::Assign { place, value } = &statement.kind else { return Err(Obstacle::Statement) };
-        if !self.graph.region.program.types.is_scalar(place.ty) {
-            return Err(Obstacle::Aggregate(place));
+    fn statement(&self, statement: &'g Stmt, evaluated: Evaluated) -> Result<(), Obstacle<'g>> {
+        match &statement.kind {
+            StmtKind::Assign { place, .. } if !self.graph.region.program.types.is_scalar(place.ty) => {
+                Err(Obstacle::Aggregate(place))
+            }
+            StmtKind::Assign { place, value } => {
+                self.value(value, evaluated)?;
+                if self.place(place, evaluated)? { Ok(()) } else { Err(Obstacle::FixedTarget) }
+            }
+            StmtKind::If { condition, then, otherwise } if self.target.allows(Transform::Masking) => {
+                self.value(condition, evaluated)?;
+                then.iter().chain(otherwise).try_for_each(|inner| self.statement(inner, Evaluated::Masked))
+            }
+            _ => Err(Obstacle::Statement(statement)),
         }
-        self.value(value)?;
-        if self.place(place)? { Ok(()) } else { Err(Obstacle::FixedTarget) }
     }
 
-    /// Whether a value varies with the index.
-    fn value(&self, value: &'g Expr) -> Result<bool, Obstacle<'g>> {
+    /// Whether a value varies with the index. Under a mask, even one that does not needs the vector unit.
+    fn value(&self, value: &'g Expr, evaluated: Evaluated) -> Result<bool, Obstacle<'g>> {
+        let vectors = self.target.vectors;
         let (varies, is_possible) = match &value.kind {
+            _ if value.constant.is_some() => return Ok(false),
             ExprKind::Load(place) if place.is_in_buffer() => return Err(Obstacle::Operation(value)),
             ExprKind::Call(_) => return Err(Obstacle::Operation(value)),
-            ExprKind::Load(place) => (self.place(place)? || place.root == self.index, true),
-            ExprKind::Unary(op, a) => (self.value(a)?, has_unary(self.vectors, *op)),
-            ExprKind::Binary(op, a, b) => (self.value(a)? | self.value(b)?, has_binary(self.vectors, *op)),
-            _ => (value.mentions(self.index) || !value.is_pure(), false),
+            ExprKind::Load(place) => (self.place(place, evaluated)?, true),
+            ExprKind::Unary(op, a) => (self.value(a, evaluated)?, has_unary(vectors, *op)),
+            ExprKind::Binary(op, a, b) => {
+                (self.value(a, evaluated)? | self.value(b, evaluated)?, has_binary(vectors, *op))
+            }
+            ExprKind::AndThen(a, b) | ExprKind::OrElse(a, b) => {
+                (self.value(a, evaluated)? | self.value(b, Evaluated::Masked)?, self.target.allows(Transform::Masking))
+            }
+            _ => (self.lanes.varies(value) || !value.is_pure(), false),
         };
-        if varies && !is_possible { Err(Obstacle::Operation(value)) } else { Ok(varies) }
+        let is_needed = varies || evaluated == Evaluated::Masked;
+        if is_needed && !is_possible { Err(Obstacle::Operation(value)) } else { Ok(varies) }
     }
 
     /// Whether a place varies with the index.
-    fn place(&self, place: &'g Place) -> Result<bool, Obstacle<'g>> {
-        let mut varies = false;
-        for subscript in place.subscripts() {
-            varies |= self.subscript(subscript).ok_or(Obstacle::Subscript(subscript))?;
+    fn place(&self, place: &'g Place, evaluated: Evaluated) -> Result<bool, Obstacle<'g>> {
+        let (varies, is_masked) = (self.lanes.moves(place), evaluated == Evaluated::Masked);
+        let is_indexed = self.lanes.is_indexed(place, is_masked);
+        place.subscripts().try_for_each(|subscript| self.value(subscript, evaluated).map(drop))?;
+        if (varies || is_masked) && (place.is_on_heap() || place.is_in_buffer()) {
+            Err(Obstacle::Pointer(place))
+        } else if is_indexed && !self.target.allows(Transform::GatherScatter) {
+            Err(Obstacle::Indexed(place))
+        } else {
+            Ok(varies)
         }
-        let is_indirect = place.is_on_heap() || place.is_in_buffer();
-        if varies && is_indirect { Err(Obstacle::Pointer(place)) } else { Ok(varies) }
     }
 
-    /// Whether a subscript varies with the index, if it does so by a fixed stride or not at all.
-    fn subscript(&self, subscript: &Expr) -> Option<bool> {
-        match &subscript.kind {
-            ExprKind::Load(place) if place.whole() == Some(self.index) => Some(true),
-            ExprKind::Unary(UnaryOp::Neg, a) => self.subscript(a),
-            ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), a, b) => {
-                let (a, b) = (self.subscript(a)?, self.subscript(b)?);
-                (*op != BinaryOp::Mul || !(a && b)).then_some(a || b)
-            }
-            _ => (subscript.is_pure() && !subscript.mentions(self.index)).then_some(false),
-        }
+    /// The places in a vector statement that take a gather or a scatter.
+    pub fn indexed(&self, id: StatementId) -> impl Iterator<Item = &'g Place> {
+        let region = &self.graph.region;
+        let is_masked = move |access: &Access| access.statement != id;
+        region
+            .accesses_in(id)
+            .filter_map(move |it| it.place().filter(|place| self.lanes.is_indexed(place, is_masked(it))))
     }
 }
 
-/// Whether a dependence of a statement on itself forbids vector code. An anti-dependence does not,
-/// since a strip is loaded before it is stored.
-pub fn is_recurrence(dependence: &Dependence) -> bool {
-    dependence.is_carried() && dependence.kind != Kind::Anti
+/// Whether a dependence forbids running its statements as vector code in their order: it runs up the page,
+/// or it is a recurrence. A statement may read ahead, since it loads before it stores; and it may overwrite
+/// itself, since it stores in order.
+pub fn is_blocking(dependence: &Dependence) -> bool {
+    let is_recurrence = dependence.from == dependence.to && dependence.is_carried() && dependence.kind == Kind::Flow;
+    is_recurrence || dependence.from > dependence.to
 }
 
 fn has_unary(vectors: Vectors, op: UnaryOp) -> bool {
     use UnaryOp::*;
     !matches!(vectors, Vectors::Host { .. })
-        || matches!(op, RealNeg | RealAbs | RealSqr | Sqrt | ToReal | Neg | Abs | Sqr | Succ | Pred | Ord | Complement)
+        || matches!(
+            op,
+            RealNeg | RealAbs | RealSqr | Sqrt | ToReal | Neg | Abs | Sqr | Succ | Pred | Ord | Complement | Not | Odd
+        )
 }
 
 fn has_binary(vectors: Vectors, op: BinaryOp) -> bool {
     use BinaryOp::*;
     !matches!(vectors, Vectors::Host { .. })
-        || matches!(op, RealAdd | RealSub | RealMul | RealDiv | Add | Sub | Mul | And | Or | Xor)
+        || matches!(
+            op,
+            RealAdd | RealSub | RealMul | RealDiv | Add | Sub | Mul | And | Or | Xor | Compare(_) | RealCompare(_)
+        )
 }

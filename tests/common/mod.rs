@@ -13,7 +13,7 @@ use mpas::run::{self, EngineKind, Settings, Statistics};
 use mpas::runtime::files::Streams;
 use mpas::runtime::request::Interrupt;
 use mpas::source::Sources;
-use mpas::transform::Level;
+use mpas::transform::{Choices, Level};
 
 /// One way to run a program.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +52,7 @@ pub struct Job {
     input: Vec<u8>,
     units: Vec<(String, String)>,
     time_limit: Option<u64>,
+    choices: Choices,
 }
 
 #[derive(Debug)]
@@ -82,6 +83,11 @@ impl Job {
         self
     }
 
+    /// As `--enable` and `--disable`.
+    pub fn choose(self, choices: Choices) -> Job {
+        Job { choices, ..self }
+    }
+
     pub fn input(self, input: impl AsRef<[u8]>) -> Job {
         Job { input: input.as_ref().to_vec(), ..self }
     }
@@ -107,7 +113,7 @@ impl Job {
 
     fn checked(&self) -> (Sources, Checked) {
         match self.analyse() {
-            (sources, Ok(checked)) => (sources, checked),
+            (sources, Ok(checked)) => (sources, Checked { choices: self.choices, ..checked }),
             (sources, Err(errors)) => panic!("{}\n{}", self.source, render(&errors, &sources)),
         }
     }

@@ -8,7 +8,7 @@ const OPENING: &str = "PROGRAM T;
 TYPE Row = ARRAY [-40..40] OF INTEGER;
 VAR a, b, c: Row; u, v: ARRAY [-16..16] OF Row; x: ARRAY [-40..40] OF REAL;
     r: ARRAY [-40..40] OF RECORD p: INTEGER; CASE BOOLEAN OF TRUE: (q: INTEGER); FALSE: (w: INTEGER) END;
-    i, j, m, n, s: INTEGER; k: -12..12;
+    i, j, m, n, s, h: INTEGER; k: -12..12;
 FUNCTION Peek(at: INTEGER): INTEGER; BEGIN Peek := b[at] + j END;
 PROCEDURE Poke(at: INTEGER); BEGIN c[at + 1] := c[at + 1] + 1; u[at MOD 9, 2] := at END;
 PROCEDURE Visit(reset: BOOLEAN);
@@ -21,7 +21,7 @@ BEGIN
     FOR f := -16 TO 16 DO BEGIN See(u[f, e]); See(v[f, e]) END;
     IF reset THEN x[e] := e / 3 ELSE WRITE(x[e]:24)
   END;
-  WRITELN(sum, i, j, k, m, n, s)
+  WRITELN(sum, i, j, k, m, n, s, h)
 END;
 PROCEDURE Work(VAR f, g: Row; VAR t: INTEGER);
 BEGIN
@@ -66,12 +66,16 @@ impl Writer<'_> {
         self.depth += 1;
         let body: Vec<String> = (0..pick(self.rng, &[1, 1, 2, 3])).map(|_| self.statement()).collect();
         self.depth -= 1;
-        format!("FOR {} := {range} DO BEGIN\n{}\nEND", INDICES[self.depth], body.join(";\n"))
+        let opening = pick(self.rng, &["", "", "", "", "", "", "h := 2; ", "h := m + 1; s := h - 2; "]);
+        format!("{opening}FOR {} := {range} DO BEGIN\n{}\nEND", INDICES[self.depth], body.join(";\n"))
     }
 
     fn statement(&mut self) -> String {
         if self.depth < INDICES.len() && self.rng.usize(..1 + 2 * self.depth) < 2 - self.depth / 2 {
             return self.counted_loop();
+        }
+        if self.rng.u8(..3) == 0 {
+            return self.idiom();
         }
         let (target, value, subscript) = (self.element(), self.value(), self.subscript());
         match if self.is_odd() { self.rng.u8(..9) } else { self.rng.u8(8..32) } {
@@ -87,6 +91,53 @@ impl Writer<'_> {
             9 => format!("x[{subscript}] := 1 / ({value} + 12)"),
             10 => format!("{target} := ({value}) * 500000000000000000"),
             _ => format!("{target} := {value}"),
+        }
+    }
+
+    /// The shape that some rewrite looks for, with parts that may or may not make it illegal.
+    fn idiom(&mut self) -> String {
+        let (target, other, value, condition) = (self.element(), self.element(), self.value(), self.condition());
+        let (i, d, e) = (INDICES[self.depth - 1], self.offset(), self.offset());
+        let (row, s) = (pick(self.rng, &["a", "b", "f"]), pick(self.rng, &["s", "s", "h", "t"]));
+        match self.rng.u8(..18) {
+            0 => format!("{s} := {value}; {target} := {s} + {other}"),
+            1 => format!("{s} := {value}; IF {condition} THEN {s} := {s} - {other}; {target} := {s}"),
+            2 => format!("IF {condition} THEN {s} := {value} ELSE BEGIN {s} := 1; {other} := 2 END; {target} := {s}"),
+            3 => format!("IF {condition} THEN BEGIN {} END ELSE BEGIN {} END", self.statement(), self.statement()),
+            4 => format!(
+                "IF {condition} THEN {target} := {}",
+                pick(self.rng, &["9 DIV m", "a[50 * m]", "m * MAXINT * 2"])
+            ),
+            5 => format!("IF {other} <> 0 THEN x[{}] := ({value}) / {other}", self.subscript()),
+            6 => format!("{row}[{s}] := {value}; {s} := {s} + {d}; {target} := c[{s} + {e}] + {s}"),
+            7 => format!("{s} := 2 * {i} + {d}; {row}[{s}] := {row}[{s} + {e}] + {other}"),
+            8 => format!("{row}[{i}] := {value}; {target} := {row}[{i}] + a[{i} + {d}]"),
+            9 => format!("{row}[{i}] := {value}; a[{i} + {d}] := {row}[{i}] - {other}"),
+            10 => format!(
+                "{row}[{i}] := {row}[{}] + {other}",
+                pick(self.rng, &["5", &format!("9 - {i}"), &format!("{i} + m")])
+            ),
+            11 => format!("{row}[{i} + {d}] := {row}[{i} - m] + 1"),
+            12 => format!("{s} := {s} {} ({value})", pick(self.rng, &["XOR", "AND", "OR"])),
+            13 => format!("IF {condition} THEN {s} := {s} - {d}"),
+            14 => format!("{row}[c[{i}] + {d}] := u[{other}, {i}] + {i}"),
+            15 => format!("IF {i} < 6 THEN {row}[{i} * {i}] := r[8 * {i}].q + b[{other}]"),
+            _ if self.depth == INDICES.len() => format!("{row}[{i}] := {row}[{i}] + {other}"),
+            _ => {
+                let (k, range) = (INDICES[self.depth], pick(self.rng, &["1 TO n", "0 TO 9", "n DOWNTO m"]));
+                format!("{s} := {d}; FOR {k} := {range} DO {s} := {s} + v[{k}, {i}] * 2; {row}[{i} + {e}] := {s}")
+            }
+        }
+    }
+
+    fn condition(&mut self) -> String {
+        let (a, b, relation) = (self.element(), self.element(), pick(self.rng, &["<", "<=", "=", "<>", ">", ">="]));
+        match self.rng.u8(..6) {
+            0 => format!("({a} <> 0) AND (7 / {a} {relation} x[{}])", self.subscript()),
+            1 => format!("({a} {relation} 0) OR NOT ODD({b})"),
+            2 => format!("m {relation} 0"),
+            3 => format!("{} {relation} 4", self.index()),
+            _ => format!("{a} {relation} {b}"),
         }
     }
 

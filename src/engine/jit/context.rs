@@ -108,7 +108,7 @@ pub extern "C" fn vector(context: &mut Context, site: Word, work: u64) -> i64 {
 /// Finishes the strip that a SIMD loop has left half done. Gives the iterations done, or [`UNWINDING`].
 ///
 /// # Safety
-/// `inputs` points to the values of the loop's inputs.
+/// `inputs` points to the values of the loop's inputs, and what the kernel has saved after them.
 pub unsafe extern "C" fn finish_strip(
     context: &mut Context,
     site: Word,
@@ -121,7 +121,7 @@ pub unsafe extern "C" fn finish_strip(
         unreachable!("it is a vector loop")
     };
     // SAFETY: the caller's promise.
-    let inputs = unsafe { std::slice::from_raw_parts(inputs, region.inputs.len()) };
+    let inputs = unsafe { std::slice::from_raw_parts(inputs, simd::words_left(region, doubt)) };
     simd::finish_strip(region, inputs, count, doubt, *simd, vectors, memory)
         .map_err(|request| *failure = Some(request))
         .unwrap_or(UNWINDING)

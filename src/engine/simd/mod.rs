@@ -1,24 +1,26 @@
 //! Vector loops as the host's SIMD code.
 //!
-//! A loop is first written in a few [`Primitive`]s that every SIMD unit has, with its checks spelled out.
-//! A back end then only has to place and encode those.
+//! A loop is first written in the few primitives that every SIMD unit has, in `steps`. A back end then
+//! only has to place and encode those.
 //!
-//! A kernel never fails. Where a lane might, or needs more than the fast sequence can do, it stops before
-//! that statement's store and says where; [`finish_strip`] then does the rest of the strip exactly.
+//! A kernel never fails. Where a lane might, or needs more than the fast sequence can do, it saves its
+//! live vectors, stops before the next store and says where; [`finish_strip`] then does the rest of the
+//! strip exactly.
 
 mod portable;
+mod steps;
 mod x86;
 
 use super::vector::Vectors;
-use crate::ir::{BinaryOp, UnaryOp, Word, op};
-use crate::isa::{Inst, Operand, Reg, Stream, VectorInst, VectorLoop, VectorOperand};
+use crate::ir::Word;
+use crate::isa::{Inst, Operand, Reg, VectorInst, VectorLoop};
 use crate::runtime::memory::Memory;
 use crate::runtime::request::Request;
 use cranelift_codegen::ir::{AbiParam, Signature, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_jit::JITModule;
 use cranelift_module::{FuncId, Module};
-use rustc_hash::FxHashMap;
+use steps::{Primitive, Step, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Simd {
@@ -50,7 +52,10 @@ impl Simd {
 
     /// What a loop is compiled to. Elements that lie apart are moved one by one, so wider vectors gain them nothing.
     fn for_loop(self, region: &VectorLoop) -> Simd {
-        let is_strided = |(inst, _): &(VectorInst, _)| matches!(inst, VectorInst::Load { from: stream, .. } | VectorInst::Store { to: stream, .. } if stream.stride != Operand::Int(1));
+        let is_strided = |(inst, _): &(VectorInst, _)| match inst {
+            VectorInst::Load { from: it, .. } | VectorInst::Store { to: it, .. } => it.stride != Operand::Int(1),
+            _ => matches!(inst, VectorInst::Gather { .. } | VectorInst::Scatter { .. }),
+        };
         if self == Simd::Avx512 && region.body.iter().any(is_strided) { Simd::Avx2 } else { self }
     }
 
@@ -63,49 +68,35 @@ impl Simd {
     }
 }
 
-/// The position of the step that computes it.
-type Value = usize;
+/// A kernel in doubt returns the sign bit, the position to resume at from this bit on, and its iteration below that.
+const POSITION_SHIFT: u32 = 36;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Step {
-    Splat(Operand),
-    Count {
-        first: Operand,
-        step: Word,
-    },
-    Load(Stream),
-    Store(Stream, Value),
-    Apply(Primitive, Value, Value),
-    Sqrt(Value),
-    ShiftRight(Value, u8),
-    /// Stops at the statement that starts at this position in the loop's body, if any lane's top bit is set.
-    Doubt(Value, usize),
+/// The words that a saved vector takes, whatever the lanes.
+const SLOT_WORDS: usize = 8;
+
+fn doubt_code(position: usize) -> Word {
+    Word::MIN | (position as Word) << POSITION_SHIFT
 }
 
-/// A comparison gives all ones or all zeros in each lane.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Primitive {
-    RealAdd,
-    RealSub,
-    RealMul,
-    RealDiv,
-    RealLess,
-    RealEqual,
-    Add,
-    Sub,
-    /// Right only for operands that fit 32 bits.
-    ShortMul,
-    Greater,
-    And,
-    Or,
-    Xor,
+/// The position to resume at, and the iterations that are done.
+fn read_doubt(code: Word) -> (usize, Word) {
+    (((code & Word::MAX) >> POSITION_SHIFT) as usize, code & ((1 << POSITION_SHIFT) - 1))
 }
 
-/// A kernel in doubt returns the sign bit, its statement from this bit on, and its iteration below that.
-const STATEMENT_SHIFT: u32 = 36;
+/// How many bytes after a kernel's first input a slot starts.
+fn slot_offset(inputs: &[Reg], slot: usize) -> i32 {
+    8 * (inputs.len() + slot * SLOT_WORDS) as i32
+}
 
-fn doubt_code(statement: usize) -> Word {
-    Word::MIN | (statement as Word) << STATEMENT_SHIFT
+/// Where a back end's own scratch memory starts, after the inputs and the slots.
+fn scratch_offset(inputs: &[Reg], steps: &[Step]) -> i32 {
+    let slots = steps.iter().map(|step| if let Step::Save(slot, _) = step { slot + 1 } else { 0 });
+    slot_offset(inputs, slots.max().unwrap_or(0))
+}
+
+/// The words that a kernel in doubt leaves for [`finish_strip`]: its inputs, then its live vectors.
+pub fn words_left(region: &VectorLoop, doubt: Word) -> usize {
+    region.inputs.len() + region.live(read_doubt(doubt).0).len() * SLOT_WORDS
 }
 
 /// Defines `kernel(inputs, count, memory) -> done`, and gives the scratch bytes that it needs after its inputs.
@@ -114,39 +105,40 @@ pub fn compile(region: &VectorLoop, simd: Simd, module: &mut JITModule) -> (Func
     let word = AbiParam::new(types::I64);
     let signature = Signature { params: vec![word; 3], returns: vec![word], call_conv };
     let id = module.declare_anonymous_function(&signature).expect("it has no name to clash");
-    let steps = Expansion::of(region);
-    match simd {
+    let steps = steps::expand(region);
+    let end = match simd {
         Simd::Avx2 | Simd::Avx512 => {
-            let (bytes, scratch) =
+            let (bytes, end) =
                 x86::assemble(&steps, &region.inputs, simd.for_loop(region)).expect("every instruction exists");
             module.define_function_bytes(id, 64, &bytes, &[]).expect("it is defined once");
-            (id, scratch)
+            end
         }
-        Simd::Portable => {
-            portable::define(&steps, &region.inputs, signature, id, module);
-            (id, 0)
-        }
-    }
+        Simd::Portable => portable::define(&steps, &region.inputs, signature, id, module),
+    };
+    (id, (end - slot_offset(&region.inputs, 0)) as u32)
 }
 
 /// Does what is left of the strip that a kernel was in doubt about. Gives the iterations that are then done.
 pub fn finish_strip(
     region: &VectorLoop,
-    inputs: &[Word],
+    words: &[Word],
     count: Word,
     doubt: Word,
     simd: Simd,
     vectors: &mut Vectors,
     memory: &Memory,
 ) -> Result<Word, Request> {
-    let (statement, done) = ((doubt & Word::MAX) >> STATEMENT_SHIFT, doubt & ((1 << STATEMENT_SHIFT) - 1));
+    let ((position, done), (inputs, slots)) = (read_doubt(doubt), words.split_at(region.inputs.len()));
     let value = |operand| match operand {
         Operand::Reg(reg) => inputs[input_position(&region.inputs, reg)],
         Operand::Int(value) | Operand::Real(value) => value,
     };
     let lanes = (simd.for_loop(region).lanes() as Word).min(count - done);
+    for (reg, slot) in region.live(position).into_iter().zip(slots.chunks(SLOT_WORDS)) {
+        vectors.restore(reg, &slot[..lanes as usize]);
+    }
     let length = (VectorInst::Length(lanes.into()), Default::default());
-    for (inst, span) in [&length].into_iter().chain(&region.body[statement as usize..]) {
+    for (inst, span) in [&length].into_iter().chain(region.resumed(position)) {
         let mut scalars = inst.scalars().map(value);
         scalars[0] = scalars[0].wrapping_add(match *inst {
             VectorInst::Load { .. } | VectorInst::Store { .. } => done * scalars[1],
@@ -164,166 +156,4 @@ pub fn finish_strip(
 
 fn input_position(inputs: &[Reg], reg: Reg) -> usize {
     inputs.binary_search_by_key(&reg.number, |input| input.number).expect("it is an input")
-}
-
-/// Writes a loop's body in primitives.
-#[derive(Default)]
-struct Expansion {
-    steps: Vec<Step>,
-    /// What need not be computed again: any splat or count, and the rest until the next store.
-    known: FxHashMap<Step, Value>,
-    /// The lanes of the current statement that are in doubt, by their top bits.
-    doubt: Option<Value>,
-}
-
-impl Expansion {
-    fn of(region: &VectorLoop) -> Vec<Step> {
-        let mut this = Expansion::default();
-        let (mut registers, mut statement) = (FxHashMap::default(), 0);
-        for (position, &(inst, _)) in region.body.iter().enumerate() {
-            let mut operand = |operand| match operand {
-                VectorOperand::Vector(reg) => registers[&reg],
-                VectorOperand::Scalar(scalar) => this.step(Step::Splat(scalar)),
-            };
-            let (dst, value) = match inst {
-                VectorInst::Load { dst, from } => (dst, this.step(Step::Load(from))),
-                VectorInst::Count { dst, first, step } => (dst, this.step(Step::Count { first, step })),
-                VectorInst::Unary { op, dst, a } => {
-                    let a = operand(a);
-                    (dst, this.unary(op, a))
-                }
-                VectorInst::Binary { op, dst, a, b } => {
-                    let (a, b) = (operand(a), operand(b));
-                    (dst, this.binary(op, a, b))
-                }
-                VectorInst::Store { to, value } => {
-                    let value = operand(value);
-                    this.steps.extend(this.doubt.take().map(|lanes| Step::Doubt(lanes, statement)));
-                    this.steps.push(Step::Store(to, value));
-                    this.known.retain(|step, _| matches!(step, Step::Splat(_) | Step::Count { .. }));
-                    statement = position + 1;
-                    continue;
-                }
-                VectorInst::Length(_) | VectorInst::Wait => unreachable!("only the model's strips have these"),
-            };
-            registers.insert(dst, value);
-        }
-        this.steps
-    }
-
-    fn step(&mut self, step: Step) -> Value {
-        *self.known.entry(step).or_insert_with(|| {
-            self.steps.push(step);
-            self.steps.len() - 1
-        })
-    }
-
-    fn apply(&mut self, primitive: Primitive, a: Value, b: Value) -> Value {
-        self.step(Step::Apply(primitive, a, b))
-    }
-
-    fn constant(&mut self, value: Word) -> Value {
-        self.step(Step::Splat(value.into()))
-    }
-
-    fn with(&mut self, primitive: Primitive, a: Value, constant: Word) -> Value {
-        let b = self.constant(constant);
-        self.apply(primitive, a, b)
-    }
-
-    fn doubt(&mut self, lanes: Value) {
-        self.doubt = Some(self.doubt.map_or(lanes, |earlier| self.apply(Primitive::Or, earlier, lanes)));
-    }
-
-    /// Doubts the lanes that do not fit a signed number of so many bits.
-    fn doubt_unless_fits(&mut self, a: Value, bits: u8) {
-        if matches!(self.steps[a], Step::Splat(Operand::Int(value)) if value.unsigned_abs() < 1 << (bits - 1)) {
-            return;
-        }
-        let unsigned = self.with(Primitive::Add, a, 1 << (bits - 1));
-        let excess = self.step(Step::ShiftRight(unsigned, bits));
-        let lanes = self.with(Primitive::Greater, excess, 0);
-        self.doubt(lanes);
-    }
-
-    fn unary(&mut self, op: UnaryOp, a: Value) -> Value {
-        match op {
-            UnaryOp::RealNeg => self.with(Primitive::Xor, a, Word::MIN),
-            UnaryOp::RealAbs => self.with(Primitive::And, a, Word::MAX),
-            UnaryOp::RealSqr => self.binary(BinaryOp::RealMul, a, a),
-            UnaryOp::Sqrt => {
-                let negative = self.with(Primitive::RealLess, a, 0);
-                self.doubt(negative);
-                self.step(Step::Sqrt(a))
-            }
-            UnaryOp::ToReal => {
-                // Around 1.5 * 2^52 the last bits of a REAL count in ones, so an integer can be added to them.
-                let pivot = op::from_real((3u64 << 51) as f64);
-                self.doubt_unless_fits(a, 52);
-                let shifted = self.with(Primitive::Add, a, pivot);
-                self.with(Primitive::RealSub, shifted, pivot)
-            }
-            UnaryOp::Sqr => self.binary(BinaryOp::Mul, a, a),
-            UnaryOp::Complement => self.with(Primitive::Xor, a, -1),
-            UnaryOp::Succ | UnaryOp::Pred => {
-                let step = self.constant(if op == UnaryOp::Succ { 1 } else { -1 });
-                self.binary(BinaryOp::Add, a, step)
-            }
-            UnaryOp::Neg => {
-                let zero = self.constant(0);
-                self.binary(BinaryOp::Sub, zero, a)
-            }
-            UnaryOp::Abs => {
-                let zero = self.constant(0);
-                let negative = self.apply(Primitive::Greater, zero, a);
-                let complement = self.apply(Primitive::Xor, a, negative);
-                self.binary(BinaryOp::Sub, complement, negative)
-            }
-            _ => unreachable!("the planner leaves {op:?} scalar on the host"),
-        }
-    }
-
-    fn binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {
-        let primitive = match op {
-            BinaryOp::RealAdd => Primitive::RealAdd,
-            BinaryOp::RealSub => Primitive::RealSub,
-            BinaryOp::RealMul => Primitive::RealMul,
-            BinaryOp::RealDiv => {
-                if !matches!(self.steps[b], Step::Splat(Operand::Real(bits)) if op.apply(bits, bits).is_some()) {
-                    let zero = self.with(Primitive::RealEqual, b, 0);
-                    self.doubt(zero);
-                }
-                Primitive::RealDiv
-            }
-            BinaryOp::Add | BinaryOp::Sub => {
-                // A sum overflows if its sign differs from those of both its terms. For r = a - b, a is the sum.
-                let result = self.apply(if op == BinaryOp::Add { Primitive::Add } else { Primitive::Sub }, a, b);
-                let (sum, term) = if op == BinaryOp::Add { (result, a) } else { (a, result) };
-                let differences = [term, b].map(|term| self.apply(Primitive::Xor, sum, term));
-                let overflows = self.apply(Primitive::And, differences[0], differences[1]);
-                self.doubt(overflows);
-                return result;
-            }
-            BinaryOp::Mul => {
-                [a, b].into_iter().for_each(|factor| self.doubt_unless_fits(factor, 32));
-                Primitive::ShortMul
-            }
-            BinaryOp::And => Primitive::And,
-            BinaryOp::Or => Primitive::Or,
-            BinaryOp::Xor => Primitive::Xor,
-            _ => unreachable!("the planner leaves {op:?} scalar on the host"),
-        };
-        self.apply(primitive, a, b)
-    }
-}
-
-impl Step {
-    fn operands(self) -> impl Iterator<Item = Value> {
-        let operands = match self {
-            Step::Apply(_, a, b) => [Some(a), Some(b)],
-            Step::Store(_, a) | Step::Sqrt(a) | Step::ShiftRight(a, _) | Step::Doubt(a, _) => [Some(a), None],
-            Step::Splat(_) | Step::Count { .. } | Step::Load(_) => [None, None],
-        };
-        operands.into_iter().flatten()
-    }
 }

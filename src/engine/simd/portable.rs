@@ -1,6 +1,6 @@
 //! A kernel in Cranelift's 128-bit vectors, which every host has.
 
-use super::{Primitive, Step, doubt_code, input_position};
+use super::{Primitive, Step, doubt_code, input_position, scratch_offset, slot_offset};
 use crate::isa::{Operand, Reg, Stream};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64X2, I8, I64, I64X2};
@@ -17,11 +17,14 @@ struct Kernel<'a> {
     inputs: &'a [Reg],
     input_values: Value,
     memory: Value,
+    /// Where after the inputs there is a word that takes the lanes which a mask keeps from being stored.
+    sink: i32,
     /// The iteration that the strip starts at.
     done: Value,
 }
 
-pub fn define(steps: &[Step], inputs: &[Reg], signature: Signature, id: FuncId, module: &mut JITModule) {
+/// Defines the kernel, and gives the end of its scratch memory.
+pub fn define(steps: &[Step], inputs: &[Reg], signature: Signature, id: FuncId, module: &mut JITModule) -> i32 {
     let (mut context, mut builder) = (module.make_context(), FunctionBuilderContext::new());
     context.func.signature = signature;
     let mut b = FunctionBuilder::new(&mut context.func, &mut builder);
@@ -34,7 +37,8 @@ pub fn define(steps: &[Step], inputs: &[Reg], signature: Signature, id: FuncId, 
     b.ins().brif(end, strip, &[zero.into()], exit, &[zero.into()]);
     b.switch_to_block(strip);
 
-    let mut kernel = Kernel { b, inputs, input_values, memory, done };
+    let sink = scratch_offset(inputs, steps);
+    let mut kernel = Kernel { b, inputs, input_values, memory, sink, done };
     let mut values = Vec::new();
     for &step in steps {
         let value = kernel.step(step, &values);
@@ -49,6 +53,7 @@ pub fn define(steps: &[Step], inputs: &[Reg], signature: Signature, id: FuncId, 
     b.seal_all_blocks();
     b.finalize(module.target_config());
     module.define_function(id, &mut context).expect("the translation is valid");
+    sink + 8
 }
 
 impl Kernel<'_> {
@@ -67,21 +72,23 @@ impl Kernel<'_> {
             }
             Step::Load(stream) => match self.addresses(stream) {
                 (both, None) => self.b.ins().load(I64X2, UNALIGNED, both, 0),
-                (low, Some(high)) => {
-                    let [low, high] = [low, high].map(|address| self.b.ins().load(I64, UNALIGNED, address, 0));
-                    self.pair(low, high)
-                }
+                (low, Some(high)) => self.load_lanes([low, high]),
             },
-            Step::Store(stream, value) => {
-                match self.addresses(stream) {
-                    (both, None) => _ = self.b.ins().store(UNALIGNED, values[value], both, 0),
-                    (low, Some(high)) => {
-                        for (lane, address) in (0u8..).zip([low, high]) {
-                            let element = self.b.ins().extractlane(values[value], lane);
-                            self.b.ins().store(UNALIGNED, element, address, 0);
-                        }
-                    }
-                }
+            Step::Gather(base, offsets) => {
+                let addresses = self.indexed(base, values[offsets]);
+                self.load_lanes(addresses)
+            }
+            Step::Scatter(base, offsets, value, mask) => {
+                let addresses = self.indexed(base, values[offsets]);
+                self.store_lanes(addresses, values[value], mask.map(|mask| values[mask]));
+                values[value]
+            }
+            Step::Store(stream, value, mask) => {
+                self.store(stream, values[value], mask.map(|mask| values[mask]));
+                values[value]
+            }
+            Step::Save(slot, value) => {
+                self.b.ins().store(UNALIGNED, values[value], self.input_values, slot_offset(self.inputs, slot));
                 values[value]
             }
             Step::Apply(primitive, a, b) => self.apply(primitive, values[a], values[b]),
@@ -94,17 +101,54 @@ impl Kernel<'_> {
                 let bits = self.b.ins().iconst(I64, i64::from(bits));
                 self.b.ins().ushr(values[a], bits)
             }
-            Step::Doubt(lanes, statement) => {
+            Step::Doubt(lanes, position) => {
                 let (any, stop, next) =
                     (self.b.ins().vhigh_bits(I8, values[lanes]), self.b.create_block(), self.b.create_block());
                 self.b.set_cold_block(stop);
                 self.b.ins().brif(any, stop, &[], next, &[]);
                 self.b.switch_to_block(stop);
-                let code = self.b.ins().bor_imm_s(self.done, doubt_code(statement));
+                let code = self.b.ins().bor_imm_s(self.done, doubt_code(position));
                 self.b.ins().return_(&[code]);
                 self.b.switch_to_block(next);
                 values[lanes]
             }
+        }
+    }
+
+    fn store(&mut self, stream: Stream, value: Value, mask: Option<Value>) {
+        let (low, high) = self.addresses(stream);
+        if high.is_none() && mask.is_none() {
+            self.b.ins().store(UNALIGNED, value, low, 0);
+            return;
+        }
+        let high = high.unwrap_or_else(|| self.b.ins().iadd_imm_s(low, 8));
+        self.store_lanes([low, high], value, mask);
+    }
+
+    fn indexed(&mut self, base: Operand, offsets: Value) -> [Value; 2] {
+        let base = self.scalar(base);
+        [0u8, 1].map(|lane| {
+            let offset = self.b.ins().extractlane(offsets, lane);
+            let word = self.b.ins().iadd(base, offset);
+            let bytes = self.b.ins().ishl_imm_u(word, 3);
+            self.b.ins().iadd(self.memory, bytes)
+        })
+    }
+
+    fn load_lanes(&mut self, addresses: [Value; 2]) -> Value {
+        let [low, high] = addresses.map(|address| self.b.ins().load(I64, UNALIGNED, address, 0));
+        self.pair(low, high)
+    }
+
+    fn store_lanes(&mut self, addresses: [Value; 2], value: Value, mask: Option<Value>) {
+        for (lane, mut address) in (0u8..).zip(addresses) {
+            if let Some(mask) = mask {
+                let is_chosen = self.b.ins().extractlane(mask, lane);
+                let sink = self.b.ins().iadd_imm_s(self.input_values, i64::from(self.sink));
+                address = self.b.ins().select(is_chosen, address, sink);
+            }
+            let element = self.b.ins().extractlane(value, lane);
+            self.b.ins().store(UNALIGNED, element, address, 0);
         }
     }
 
@@ -148,11 +192,13 @@ impl Kernel<'_> {
             Primitive::RealMul => ins.fmul(x, y),
             Primitive::RealDiv => ins.fdiv(x, y),
             Primitive::RealLess => ins.fcmp(FloatCC::LessThan, x, y),
+            Primitive::RealLessOrEqual => ins.fcmp(FloatCC::LessThanOrEqual, x, y),
             Primitive::RealEqual => ins.fcmp(FloatCC::Equal, x, y),
             Primitive::Add => ins.iadd(a, b),
             Primitive::Sub => ins.isub(a, b),
             Primitive::ShortMul => ins.imul(a, b),
             Primitive::Greater => ins.icmp(IntCC::SignedGreaterThan, a, b),
+            Primitive::Equal => ins.icmp(IntCC::Equal, a, b),
             Primitive::And => ins.band(a, b),
             Primitive::Or => ins.bor(a, b),
             Primitive::Xor => ins.bxor(a, b),

@@ -99,9 +99,10 @@ impl Printer<'_> {
         join(labels.iter().map(label), ", ")
     }
 
-    /// The values of an expression that varies in the vector loop being printed in sections.
+    /// The values of an expression that moves by a fixed stride in the vector loop being printed in sections.
     fn section_of(&self, expression: &Expr) -> Option<String> {
-        let vector = self.vector.filter(|vector| expression.mentions(vector.index))?;
+        let is_affine = |vector: &For| Lanes::of_vector(self.program, vector).is_affine(expression);
+        let vector = self.vector.filter(|vector| expression.mentions(vector.index) && is_affine(vector))?;
         Some(self.section?(vector, expression))
     }
 
@@ -109,6 +110,10 @@ impl Printer<'_> {
         // The record of a WITH has no name: its fields stand alone.
         let is_alias = self.program.variables[place.root].kind == VariableKind::Alias;
         let mut text = if is_alias { String::new() } else { self.variable(place.root) };
+        if let Some(vector) = self.vector.filter(|vector| vector.assigned_variables().contains(&place.root)) {
+            let index = Expr::load(self.program.place(vector.index, place.span));
+            text.extend(self.section_of(&index).map(|section| format!("[{section}]")));
+        }
         for step in &place.steps {
             match &step.selector {
                 Selector::Index(subscript) => {

@@ -105,15 +105,18 @@ impl<'a> Printer<'a> {
     }
 
     fn conditional(&mut self, condition: &Expr, then: &'a [Stmt], otherwise: &'a [Stmt]) {
-        self.put(&format!("IF {} THEN", self.expression(condition)));
+        // Array sections are masked in the manner of Fortran.
+        let [opening, does, or] =
+            if self.vector.is_some() { ["WHERE", "DO", "ELSEWHERE"] } else { ["IF", "THEN", "ELSE"] };
+        self.put(&format!("{opening} {} {does}", self.expression(condition)));
         if otherwise.is_empty() {
             return self.body(then, |_| true);
         }
         // A statement that holds others may end in an IF, which would take our ELSE.
         self.body(then, |only| only.bodies().is_empty());
-        self.line("ELSE");
+        self.line(or);
         match otherwise {
-            [next @ Stmt { kind: StmtKind::If { .. }, .. }] => {
+            [next @ Stmt { kind: StmtKind::If { .. }, .. }] if self.vector.is_none() => {
                 self.put(" ");
                 self.statement(next);
             }

@@ -15,7 +15,7 @@ struct Nest<'a> {
     line: usize,
     vector: String,
     parallel: &'static str,
-    transforms: Vec<String>,
+    transforms: Vec<&'static str>,
     dependences: Vec<Dependence<'a>>,
     statements: Vec<Statement<'a>>,
 }
@@ -65,7 +65,7 @@ fn nest<'a>(nest: &'a record::Nest, sources: &'a Sources) -> Nest<'a> {
         line: sources.line(nest.head),
         vector: nest.coverage().to_string(),
         parallel: if nest.parallel.is_empty() { "none" } else { "doall" },
-        transforms: nest.transforms().iter().map(ToString::to_string).collect(),
+        transforms: nest.transforms().into_iter().map(record::Transform::name).collect(),
         dependences: dependences.collect(),
         statements: statements.collect(),
     }

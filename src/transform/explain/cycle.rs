@@ -6,14 +6,14 @@ use crate::depend::graph::{Dependence, Kind};
 use crate::depend::pair::Doubt;
 use crate::depend::region::{LoopId, StatementId};
 use crate::ir::*;
-use crate::transform::fission::Units;
+use crate::transform::division::Division;
 use crate::transform::record::Reason;
-use crate::transform::vectorise::is_recurrence;
+use crate::transform::vectorise::is_blocking;
 use std::collections::{BTreeMap, VecDeque};
 
 impl<'g> Wording<'g> {
     /// The cycle that a unit lies on, if it lies on one.
-    pub(super) fn cycle(&self, cut: &Units<'g>, unit: StatementId) -> Option<Reason> {
+    pub(super) fn cycle(&self, division: &Division<'g>, unit: StatementId) -> Option<Reason> {
         // A cycle of proved flows says the most, and a variable that overwrites itself the least.
         let filters: [fn(&Dependence) -> bool; 4] = [
             |it| it.doubt.is_none() && it.kind == Kind::Flow,
@@ -21,23 +21,28 @@ impl<'g> Wording<'g> {
             |it| it.kind != Kind::Output,
             |_| true,
         ];
-        let cycle = filters.into_iter().find_map(|counts| self.shortest_cycle(cut, unit, counts))?;
+        let cycle = filters.into_iter().find_map(|counts| self.shortest_cycle(division, unit, counts))?;
         Some(Reason { cycle: cycle.iter().map(|it| self.link(it)).collect(), ..self.diagnose(unit, &cycle) })
     }
 
     /// Searches breadth first from a unit back to it.
     fn shortest_cycle(
         &self,
-        cut: &Units<'g>,
+        division: &Division<'g>,
         start: StatementId,
         counts: fn(&Dependence) -> bool,
     ) -> Option<Vec<&'g Dependence<'g>>> {
         let (mut reached_by, mut pending) = (BTreeMap::new(), VecDeque::from([start]));
         while let (Some(unit), false) = (pending.pop_front(), reached_by.contains_key(&start)) {
-            let leaving = || self.region.subtree(unit).flat_map(|id| self.graph.outgoing(id)).filter(|it| counts(it));
+            let leaving = || {
+                self.region
+                    .subtree(unit)
+                    .flat_map(|id| self.graph.outgoing(id))
+                    .filter(|it| counts(it) && division.candidate.must_keep(it))
+            };
             // Of two ways to one statement, that within an iteration is the easier to see.
             for dependence in leaving().filter(|it| !it.is_carried()).chain(leaving().filter(|it| it.is_carried())) {
-                let next = cut.of(dependence.to).filter(|&next| next != unit || is_recurrence(dependence));
+                let next = division.cut.of(dependence.to).filter(|&next| next != unit || is_blocking(dependence));
                 if let Some(next) = next.filter(|next| !reached_by.contains_key(next)) {
                     reached_by.insert(next, (unit, dependence));
                     pending.push_back(next);
@@ -127,10 +132,16 @@ impl<'g> Wording<'g> {
                 because(format!("`{name}` is an induction variable: it steps along with `{index}`"))
                     .help(format!("compute it from `{index}` where it is used"))
             }
-            Add | Mul | RealAdd | RealMul | And | Or | Xor => {
-                let risk = if op.gives_real() { "round differently" } else { "overflow differently" };
-                because(format!("it is a reduction into `{name}`, and partial results in another order could {risk}"))
-                    .help("compute the terms in an earlier loop, or reduce into an array and interchange")
+            RealAdd | RealMul => because(format!(
+                "it is a reduction into `{name}`, and partial results in another order could round differently"
+            ))
+            .help("--fast-math allows that, and uses it if the loop is long enough"),
+            Add | Mul => because(format!(
+                "it is a reduction into `{name}`, and partial results in another order could overflow differently"
+            ))
+            .help("compute the terms in an earlier loop, or reduce into an array and interchange"),
+            And | Or | Xor => {
+                because(format!("it is a reduction into `{name}`, which pays only in a long loop of vector code"))
             }
             _ => carried,
         }

@@ -4,22 +4,41 @@ use super::Wording;
 use crate::depend::graph::{Dependence, Kind};
 use crate::depend::region::{LoopId, StatementId};
 use crate::diagnostic::{count, list};
+use crate::ir::*;
+use crate::transform::division::{Piece, Role};
 use crate::transform::fission::Units;
 use crate::transform::fusion;
 use crate::transform::interchange::{Motive, Refusal};
+use crate::transform::jam::Jam;
 use crate::transform::record::Phrase;
-use std::collections::BTreeMap;
+use crate::transform::reduction::Strips;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub fn index_splitting(program: &Program, parts: &[For]) -> Vec<Phrase> {
+    let range = |part: &For| [&part.from, &part.to].map(|bound| print::expression(program, bound)).join("..");
+    let (ranges, index): (Vec<_>, _) = (parts.iter().map(range).collect(), &program.variables[parts[0].index].name);
+    vec![format!("subscripts cross, so {index} runs over {} in turn", list(&ranges, "and")).into()]
+}
+
+pub fn versioning(program: &Program, test: &Expr) -> Vec<Phrase> {
+    let test = print::expression(program, test);
+    vec![format!("an assumed dependence is not there if `{test}`; otherwise the loop runs as written").into()]
+}
 
 impl Wording<'_> {
     fn units(&self, units: &[StatementId]) -> Phrase {
         Phrase::Statements(units.iter().map(|&unit| self.region.statements[unit].source.span).collect())
     }
 
-    /// `pieces` has each new loop's purpose and units.
-    pub fn fission(&self, pieces: &[(&str, &[StatementId])]) -> Vec<Phrase> {
+    pub fn fission(&self, pieces: &[Piece]) -> Vec<Phrase> {
         let mut why =
             vec![format!("the {} loop becomes {}", self.index(LoopId::ROOT), count(pieces.len(), "loop")).into()];
-        for (position, (purpose, units)) in pieces.iter().enumerate() {
+        for (position, Piece { role, units }) in pieces.iter().enumerate() {
+            let purpose = match role {
+                Role::Vector => "in vectors",
+                Role::Inner(_) => "to be moved inwards",
+                Role::Scalar => "in sequence",
+            };
             let opening = if position == 0 { ": one" } else { ", then one" };
             why.extend([format!("{opening} {purpose} for ").into(), self.units(units)]);
         }
@@ -48,13 +67,19 @@ impl Wording<'_> {
             Motive::Vectors => "it can be vector code where the innermost loop could not",
             Motive::Stride => "it steps through neighbouring elements (unit stride)",
             Motive::Length => "it gives longer vectors",
+            Motive::Request => "--enable asks for it",
         };
         let (outer, inner) = (self.index(loops[0]), self.inner_loops(loops));
         vec![format!("the {outer} loop moves inside {inner}, because {gain}").into()]
     }
 
     pub fn no_interchange(&self, loops: &[LoopId], refusal: &Refusal) -> Vec<Phrase> {
-        let objection = match refusal {
+        let (outer, inner) = (self.index(loops[0]), self.inner_loops(loops));
+        vec![format!("moving the {outer} loop inside {inner} {}", self.objection(refusal)).into()]
+    }
+
+    fn objection(&self, refusal: &Refusal) -> String {
+        match refusal {
             Refusal::Reverses(it) => {
                 let (kind, distance) = (it.kind, vector_of(it));
                 format!("is illegal, as it would reverse the {kind} dependence {distance}: {}", self.example(it))
@@ -62,8 +87,57 @@ impl Wording<'_> {
             Refusal::Bounds(id) => format!("would pay, but the bounds of {} change as the nest runs", self.index(*id)),
             Refusal::Stride => "would give vector code, but slower than the scalar code".to_owned(),
             Refusal::Recurrence => "would gain nothing, as both carry a cycle".to_owned(),
-        };
-        vec![format!("moving the {} loop inside {} {objection}", self.index(loops[0]), self.inner_loops(loops)).into()]
+        }
+    }
+
+    pub fn temporaries(&self, variables: &BTreeSet<VariableId>) -> Vec<Phrase> {
+        let names: Vec<String> = variables.iter().map(|&it| format!("`{}`", self.program.variables[it].name)).collect();
+        let names = list(&names, "and");
+        vec![format!("each iteration has its own {names}, in a vector register; the last runs as scalar code, to leave the last value").into()]
+    }
+
+    pub fn masking(&self, conditionals: &[StatementId]) -> Vec<Phrase> {
+        vec![
+            "the condition on ".into(),
+            self.units(conditionals),
+            " becomes a mask; the elements outside it are not stored, and never fail".into(),
+        ]
+    }
+
+    pub fn gathering(&self, places: &[&Place]) -> Vec<Phrase> {
+        let places: BTreeSet<String> =
+            places.iter().map(|it| format!("`{}`", print::place(self.program, it))).collect();
+        let places = list(&Vec::from_iter(places), "and");
+        vec![
+            format!("the elements of {places} are checked and reached one by one, in the order of the iterations")
+                .into(),
+        ]
+    }
+
+    pub fn reduction(&self, strips: &Strips, is_applied: bool) -> Vec<Phrase> {
+        let totals: Vec<String> = strips.totals().map(|it| format!("`{}`", print::place(self.program, it))).collect();
+        let (totals, width) = (list(&totals, "and"), strips.width);
+        vec![Phrase::Words(if is_applied {
+            format!("each of a strip's {width} elements keeps a partial result for {totals}, and a tree combines those")
+        } else {
+            format!("partial results for {totals} would pay only from {} iterations on", strips.break_even())
+        })]
+    }
+
+    pub fn jam(&self, jam: &Jam) -> Vec<Phrase> {
+        let (copies, outer) = (jam.copies, self.index(LoopId::ROOT));
+        let gain = jam
+            .reused()
+            .map(|it| format!(", and `{}` stays in a register between them", print::place(self.program, it)));
+        let gain = gain.unwrap_or_default();
+        vec![format!("{copies} iterations of {outer} share one vector loop{gain}; {outer} counts those groups").into()]
+    }
+
+    pub fn no_jam(&self, refusal: &Refusal) -> Vec<Phrase> {
+        vec![
+            format!("running several iterations of {} together {}", self.index(LoopId::ROOT), self.objection(refusal))
+                .into(),
+        ]
     }
 
     pub fn fusion(&self, refusal: Option<&fusion::Refusal>) -> Vec<Phrase> {

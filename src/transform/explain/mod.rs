@@ -5,7 +5,8 @@ mod decision;
 mod evidence;
 mod reason;
 
-pub use reason::{ban, untested};
+pub use decision::{index_splitting, versioning};
+pub use reason::{ban, reduced, removed, untested};
 
 use crate::depend::affine::{Affine, Symbol, Symbols, Unknown};
 use crate::depend::alias::Storage;

@@ -2,14 +2,14 @@
 
 use super::Wording;
 use crate::depend::barrier::Barrier;
+use crate::depend::graph::Kind;
 use crate::depend::region::{LoopId, MOST_LOOPS_DEEP, MOST_STATEMENTS, StatementId};
 use crate::diagnostic::count;
 use crate::ir::*;
-use crate::transform::fission::Units;
-use crate::transform::planner::Restraint;
+use crate::transform::division::{Division, Restraint};
 use crate::transform::record::Reason;
-use crate::transform::vectorise::{Candidate, Obstacle};
-use crate::transform::{Level, Target, Vectors};
+use crate::transform::vectorise::Obstacle;
+use crate::transform::{Level, Target, Transform, Vectors};
 
 pub(super) fn because(summary: impl Into<String>) -> Reason {
     Reason { summary: summary.into(), ..Reason::default() }
@@ -43,9 +43,17 @@ pub fn untested(statement: &Stmt) -> Reason {
     ))
 }
 
+pub fn removed(transform: Transform) -> Reason {
+    because(format!("it is no longer in the loop, after {transform}"))
+}
+
+pub fn reduced() -> Reason {
+    because("vector in strips, whose partial results are combined afterwards")
+}
+
 impl<'g> Wording<'g> {
     pub fn vector(&self, unit: StatementId) -> Reason {
-        let reads_ahead = self.graph.outgoing(unit).any(|it| it.to == unit && it.is_carried());
+        let reads_ahead = self.graph.outgoing(unit).any(|it| it.to == unit && it.is_carried() && it.kind == Kind::Anti);
         let why = if reads_ahead {
             "it only reads ahead of what it writes, and a vector is loaded before it is stored"
         } else {
@@ -56,18 +64,14 @@ impl<'g> Wording<'g> {
 
     /// Why a unit directly in the loop stays scalar. What it is comes before what it depends on, and
     /// that before what is wrong with the loop as a whole.
-    pub fn scalar(
-        &self,
-        cut: &Units<'g>,
-        candidate: &Candidate<'g>,
-        unit: StatementId,
-        restraint: Option<Restraint>,
-    ) -> Reason {
+    pub fn scalar(&self, division: &Division<'g>, unit: StatementId) -> Reason {
         if let Some(barrier) = self.barrier(unit) {
             return because(format!("it {barrier}"));
         }
-        let obstacle = candidate.obstacle(unit).and_then(|obstacle| self.obstacle(cut, unit, obstacle));
-        obstacle.or_else(|| self.cycle(cut, unit)).unwrap_or_else(|| match restraint {
+        let obstacle = division.candidate.obstacle(unit).and_then(|obstacle| self.obstacle(division, unit, obstacle));
+        let own = obstacle.or_else(|| self.cycle(division, unit));
+        own.unwrap_or_else(|| match division.restraint {
+            Some(Restraint::Disabled(transform)) => because(format!("it would take {transform}, which is disabled")),
             Some(Restraint::Barrier(other)) => {
                 let barrier = self.barrier(other).unwrap_or_default();
                 because(format!("another statement of the loop {barrier}, and nothing may move across that"))
@@ -79,8 +83,22 @@ impl<'g> Wording<'g> {
             }
             Some(Restraint::Level) => because("the loop would have to be rewritten first, and -O1 leaves that to you")
                 .help("reorder its statements so that every dependence runs downwards, or split it"),
-            None => because("it must run between two inner loops that share an index, and so share their outer loop"),
+            None => self.shared_temporary(division, unit).unwrap_or_else(|| {
+                because("it must run between two inner loops that share an index, and so share their outer loop")
+            }),
         })
+    }
+
+    /// A register does not outlast its loop, so all that use a temporary share one fate.
+    fn shared_temporary(&self, division: &Division, unit: StatementId) -> Option<Reason> {
+        let piece = division.pieces.iter().find(|piece| piece.units.contains(&unit))?;
+        let on_temporaries =
+            division.cut.dependences(&piece.units).into_iter().filter(|it| division.candidate.is_on_temporary(it));
+        let name = self.variable(on_temporaries.min_by_key(|it| division.cut.of(it.from) != Some(unit))?.source);
+        let reason = because(format!(
+            "it is tied, through the variable `{name}`, to a statement that is not vector code in this loop"
+        ));
+        Some(reason.help(format!("give each iteration its own `{name}` in an array, so that the loop can be split")))
     }
 
     /// What a statement does that nothing may be moved across.
@@ -97,14 +115,14 @@ impl<'g> Wording<'g> {
     }
 
     /// An obstacle in words, unless a cycle tells it better.
-    fn obstacle(&self, cut: &Units<'g>, unit: StatementId, obstacle: Obstacle) -> Option<Reason> {
+    fn obstacle(&self, division: &Division<'g>, unit: StatementId, obstacle: Obstacle) -> Option<Reason> {
         let (program, index) = (self.program, self.index(LoopId::ROOT));
         Some(match obstacle {
             Obstacle::Cycle => return None,
             Obstacle::FixedTarget => {
-                self.cycle(cut, unit).unwrap_or_else(|| because("it assigns the same place in every iteration"))
+                self.cycle(division, unit).unwrap_or_else(|| because("it assigns the same place in every iteration"))
             }
-            Obstacle::Statement => self.statement(self.region.statements[unit].source),
+            Obstacle::Statement(statement) => self.statement(statement),
             Obstacle::Aggregate(place) => {
                 because(format!("`{}` is a whole array, record or set, not one word", print::place(program, place)))
                     .help("assign its parts one by one")
@@ -113,11 +131,9 @@ impl<'g> Wording<'g> {
                 because(format!("`{}` is reached through a pointer", print::place(program, place)))
                     .help("pass the array to a procedure as a VAR parameter, and put the loop there")
             }
-            Obstacle::Subscript(subscript) => {
-                let subscript = print::expression(program, subscript);
-                because(format!("the subscript `{subscript}` is not of the form `c * {index} + d`")).help(
-                    "without a fixed stride it takes a gather or a scatter: arrange the data in the order of its use",
-                )
+            Obstacle::Indexed(place) => {
+                because(format!("`{}` would take gather/scatter, which is disabled", print::place(program, place)))
+                    .help(format!("arrange the data so that the subscripts are of the form `c * {index} + d`"))
             }
             Obstacle::Operation(value) => self.operation(value),
             Obstacle::Overwritten(dependence) => Reason {
@@ -143,8 +159,10 @@ impl<'g> Wording<'g> {
             StmtKind::With { .. } => because("it is inside a WITH").help("name the record in full, as in `r[i].x`"),
             StmtKind::Block { .. } => because("it is inside a block with variables of its own")
                 .help("replace those variables by their expressions, or by arrays"),
-            _ => because("it runs under a condition (a control dependence), so it would need a mask")
-                .help("move the test out of the loop, or split the range where its outcome changes"),
+            StmtKind::If { .. } => because("it runs under a condition, so it would take masking, which is disabled"),
+            StmtKind::Case { .. } => because("it is inside a CASE").help("write the CASE as IFs, which become masks"),
+            _ => because("it runs under a condition, beside a statement that no mask can cover")
+                .help("give it an IF of its own"),
         }
     }
 
@@ -171,7 +189,7 @@ impl<'g> Wording<'g> {
                     .help("use INTEGER elements, which need no check")
             }
             ExprKind::AndThen(..) | ExprKind::OrElse(..) => {
-                because(format!("`{text}` stops early, so it would need a mask"))
+                because(format!("`{text}` stops early, so it would take masking, which is disabled"))
             }
             _ => because(format!("`{text}` works on sets or strings, which do not fit a vector element")),
         }

@@ -4,7 +4,7 @@
 //! after them, `rsi` is the count, and `rdx` the arena. `rcx` is the iteration that the strip starts at.
 //! `rax`, `r11` and two vector registers are for what passes through.
 
-use super::{Primitive, Simd, Step, Value, doubt_code, input_position};
+use super::{Primitive, Simd, Step, Value, doubt_code, input_position, scratch_offset, slot_offset};
 use crate::ir::Word;
 use crate::isa::{Operand, Reg, Stream};
 use iced_x86::code_asm::*;
@@ -22,8 +22,6 @@ const POINTERS: [AsmRegister64; 8] = [r8, r9, r10, rbx, r12, r13, r14, r15];
 const FIRST_SAVED: usize = 3;
 /// Streams of one base share a pointer while their offsets differ only in these bits.
 const NEAR: Word = (1 << 24) - 1;
-/// The order of lanes for `vpermpd` that turns a vector round.
-const REVERSED: i32 = 0b00_01_10_11;
 /// A body of up to this many steps is laid out twice in a row, since its loop's own instructions would weigh.
 const SHORT_BODY: usize = 24;
 
@@ -39,6 +37,9 @@ macro_rules! emit {
         }
     };
 }
+
+// After the macro, which it uses.
+mod memory;
 
 fn ymm(number: Vector) -> AsmRegisterYmm {
     get_ymm(Register::YMM0 + number).expect("there is such a register")
@@ -91,16 +92,15 @@ struct Kernel<'a> {
     doubts: Vec<(CodeLabel, Word)>,
 }
 
-/// The machine code, and the bytes of scratch memory that it needs.
-pub fn assemble(steps: &[Step], inputs: &[Reg], simd: Simd) -> Assembled<(Vec<u8>, u32)> {
-    let top = 8 * inputs.len() as i32;
+/// The machine code, and the end of its scratch memory.
+pub fn assemble(steps: &[Step], inputs: &[Reg], simd: Simd) -> Assembled<(Vec<u8>, i32)> {
     let mut k = Kernel {
         a: CodeAssembler::new(64)?,
         steps,
         inputs,
         is_wide: simd == Simd::Avx512,
         lanes: simd.lanes() as i32,
-        top,
+        top: scratch_offset(inputs, steps),
         homes: Vec::new(),
         streams: Vec::new(),
         cursors: FxHashMap::default(),
@@ -125,7 +125,7 @@ pub fn assemble(steps: &[Step], inputs: &[Reg], simd: Simd) -> Assembled<(Vec<u8
         k.a.add(rax, rcx)?;
         k.a.jmp(exit)?;
     }
-    Ok((k.a.assemble(0)?, (k.top - top) as u32))
+    Ok((k.a.assemble(0)?, k.top))
 }
 
 /// A stream with a constant base has it in its offset.
@@ -212,9 +212,12 @@ impl Kernel<'_> {
         for (value, step) in steps.iter().enumerate() {
             let mut dying: Vec<Value> =
                 step.operands().filter(|&operand| last_use[operand] == value && !lasts(operand)).collect();
+            dying.sort_unstable();
             dying.dedup();
             free.extend(dying.into_iter().map(|operand| self.homes[operand]));
-            let home = if lasts(value) || matches!(step, Step::Store(..) | Step::Doubt(..)) {
+            let home = if lasts(value)
+                || matches!(step, Step::Store(..) | Step::Scatter(..) | Step::Save(..) | Step::Doubt(..))
+            {
                 Home::Scratch(0)
             } else if let Some(at) = free.iter().rposition(|home| matches!(home, Home::Register(_))) {
                 free.remove(at)
@@ -234,7 +237,7 @@ impl Kernel<'_> {
 
     fn plan_cursors(&mut self) {
         for step in self.steps {
-            if let Step::Load(stream) | Step::Store(stream, _) = *step
+            if let Step::Load(stream) | Step::Store(stream, ..) = *step
                 && !self.cursors.contains_key(&anchor(stream))
             {
                 let register = POINTERS.get(self.streams.len());
@@ -331,57 +334,6 @@ impl Kernel<'_> {
         }
     }
 
-    /// A strip's first element. With a stride, it is at `rax`, and the stride is left in `r11`.
-    fn first_element(&mut self, stream: Stream, strip: Strip) -> Assembled<AsmMemoryOperand> {
-        let (cursor, displacement) = (self.cursors[&anchor(stream)], 8 * (normal(stream).offset & NEAR) as i32);
-        let pointer = match cursor.pointer {
-            Home::Register(pointer) => pointer,
-            Home::Scratch(at) => self.a.mov(rax, ptr(rdi + at)).map(|()| rax)?,
-        };
-        match cursor.stride {
-            None => Ok(pointer + rcx * 8 + (displacement + 8 * strip.ahead)),
-            Some(at) => {
-                self.a.lea(rax, ptr(pointer + displacement))?;
-                self.a.mov(r11, ptr(rdi + at)).map(|()| ptr(rax))
-            }
-        }
-    }
-
-    fn load(&mut self, dst: Vector, stream: Stream, strip: Strip) -> Assembled {
-        let first = self.first_element(stream, strip)?;
-        match stream.stride {
-            _ if strip.is_partial => self.a.vmovupd(zmm(dst).k1().z(), first),
-            Operand::Int(1) => emit!(self, |v| vmovupd(v(dst), first)),
-            Operand::Int(-1) => self.a.vpermpd(ymm(dst), first - 24, REVERSED),
-            _ => {
-                self.a.vmovsd(xmm0, first)?;
-                self.a.vmovhpd_3(xmm0, xmm0, ptr(rax + r11))?;
-                self.a.lea(rax, ptr(rax + r11 * 2))?;
-                self.a.vmovsd(xmm1, first)?;
-                self.a.vmovhpd_3(xmm1, xmm1, ptr(rax + r11))?;
-                self.a.vinsertf128(ymm(dst), ymm0, xmm1, 1)
-            }
-        }
-    }
-
-    fn store(&mut self, stream: Stream, value: Vector, strip: Strip) -> Assembled {
-        let first = self.first_element(stream, strip)?;
-        match stream.stride {
-            _ if strip.is_partial => self.a.vmovupd(first.k1(), zmm(value)),
-            Operand::Int(1) => emit!(self, |v| vmovupd(first, v(value))),
-            Operand::Int(-1) => {
-                self.a.vpermpd(ymm1, ymm(value), REVERSED)?;
-                self.a.vmovupd(first - 24, ymm1)
-            }
-            _ => (0..2).try_for_each(|half| {
-                self.a.vextractf128(xmm1, ymm(value), half)?;
-                self.a.vmovlpd(first, xmm1)?;
-                self.a.vmovhpd(ptr(rax + r11), xmm1)?;
-                self.a.lea(rax, ptr(rax + r11 * 2))
-            }),
-        }
-    }
-
     fn step(&mut self, value: Value, step: Step, strip: Strip) -> Assembled {
         let mut operands = SPARE;
         for (operand, register) in step.operands().zip(&mut operands) {
@@ -391,13 +343,17 @@ impl Kernel<'_> {
         match step {
             Step::Splat(_) | Step::Count { .. } => Ok(()),
             Step::Load(stream) => self.define(value, |k, dst| k.load(dst, stream, strip)),
-            Step::Store(stream, _) => self.store(stream, x, strip),
+            Step::Store(stream, _, None) => self.store(stream, x, strip),
+            Step::Store(stream, _, Some(_)) => self.masked_store(stream, x, y, strip),
+            Step::Gather(base, _) => self.define(value, |k, dst| k.gather(dst, base, x)),
+            Step::Scatter(base, _, _, mask) => self.scatter(base, x, y, mask),
+            Step::Save(slot, _) => emit!(self, |v| vmovupd(ptr(rdi + slot_offset(self.inputs, slot)), v(x))),
             Step::Sqrt(_) => self.define(value, |k, dst| emit!(k, |v| vsqrtpd(v(dst), v(x)))),
             Step::ShiftRight(_, bits) => {
                 self.define(value, |k, dst| emit!(k, |v| vpsrlq(v(dst), v(x), i32::from(bits))))
             }
             Step::Apply(primitive, ..) => self.define(value, |k, dst| k.apply(primitive, dst, x, y)),
-            Step::Doubt(_, statement) => {
+            Step::Doubt(_, position) => {
                 if self.is_wide {
                     self.a.vpmovq2m(k2, zmm(x))?;
                     self.a.ktestb(k2, if strip.is_partial { k1 } else { k2 })?;
@@ -405,7 +361,7 @@ impl Kernel<'_> {
                     self.a.vtestpd(ymm(x), ymm(x))?;
                 }
                 let label = self.a.create_label();
-                self.doubts.push((label, doubt_code(statement) + Word::from(strip.ahead)));
+                self.doubts.push((label, doubt_code(position) + Word::from(strip.ahead)));
                 self.a.jnz(label)
             }
         }
@@ -428,12 +384,16 @@ impl Kernel<'_> {
                 match primitive {
                     Primitive::RealLess => self.a.vcmpltpd(k2, zmm(x), zmm(y))?,
                     Primitive::RealEqual => self.a.vcmpeqpd(k2, zmm(x), zmm(y))?,
+                    Primitive::RealLessOrEqual => self.a.vcmplepd(k2, zmm(x), zmm(y))?,
+                    Primitive::Equal => self.a.vpcmpeqq(k2, zmm(x), zmm(y))?,
                     _ => self.a.vpcmpgtq(k2, zmm(x), zmm(y))?,
                 }
                 self.a.vpmovm2q(zmm(dst), k2)
             }
             Primitive::RealLess => self.a.vcmpltpd(ymm(dst), ymm(x), ymm(y)),
             Primitive::RealEqual => self.a.vcmpeqpd(ymm(dst), ymm(x), ymm(y)),
+            Primitive::RealLessOrEqual => self.a.vcmplepd(ymm(dst), ymm(x), ymm(y)),
+            Primitive::Equal => self.a.vpcmpeqq(ymm(dst), ymm(x), ymm(y)),
             Primitive::Greater => self.a.vpcmpgtq(ymm(dst), ymm(x), ymm(y)),
         }
     }

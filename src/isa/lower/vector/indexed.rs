@@ -1,0 +1,50 @@
+//! The addresses of a gather or a scatter. Each element's subscripts are checked, under the mask.
+
+use super::region::Region;
+use crate::ir::*;
+use crate::isa::lower::Lower;
+use crate::isa::lower::place::{Location, in_memory};
+use crate::isa::{Failure, Operand, Platform, VectorInst, VectorOperand};
+
+impl<'a> Lower<'a, '_> {
+    /// A base, and how many words after it a place is in each iteration.
+    pub(super) fn offsets(&mut self, region: &mut Region<'a>, place: &'a Place) -> (Operand, VectorOperand) {
+        let (mut location, mut offsets) = (self.variable(place.root), None);
+        self.leave_if_remote(region, location);
+        for step in &place.steps {
+            location = Location::Memory(match &step.selector {
+                Selector::Index(subscript) if region.lanes.varies(subscript) || region.is_masked() => {
+                    let (origin, own) = self.offset(region, subscript, step.of, place.root);
+                    let sum =
+                        |earlier| self.vector_binary(region, BinaryOp::WrappingAdd, [earlier, own], subscript.span);
+                    offsets = Some(offsets.map_or(own, sum));
+                    self.element(in_memory(location), step.of, origin)
+                }
+                _ => self.at(place.span, |this| this.select(location, step, place.root)),
+            });
+        }
+        (self.b.sum(in_memory(location).address), offsets.expect("an indexed place has such a subscript"))
+    }
+
+    /// Checks a subscript. Gives an element to count from, and how many words after that the subscript leads.
+    fn offset(
+        &mut self,
+        region: &mut Region<'a>,
+        subscript: &'a Expr,
+        array: TypeId,
+        root: VariableId,
+    ) -> (Operand, VectorOperand) {
+        let ((ty, element), span) = (self.program.array(array), subscript.span);
+        let (mut value, [low, high], words) = (self.vector(region, subscript), self.bounds(ty), self.words(element));
+        let failure = Failure::Index { ty, array: self.program.variables[root].span };
+        region.emit(span, VectorInst::Check { value, low, high, failure });
+        // The host's lanes outside the mask load the word at the base, so there it must be a real element.
+        let origin = if self.context.target.platform == Platform::Host { low } else { 0.into() };
+        for (op, operand, identity) in [(BinaryOp::WrappingSub, origin, 0), (BinaryOp::WrappingMul, words, 1)] {
+            if operand != Operand::Int(identity) {
+                value = self.vector_binary(region, op, [value, VectorOperand::Scalar(operand)], span);
+            }
+        }
+        (origin, value)
+    }
+}

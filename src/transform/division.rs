@@ -1,0 +1,172 @@
+//! Divides a loop by its dependence graph (Allen and Kennedy).
+//!
+//! The loop is cut into the graph's components, and each is given a [`Role`]. Neighbours with one role
+//! share a loop again.
+
+use super::cost::{self, Work};
+use super::fission::{self, Units};
+use super::interchange::{self, Motive, Outcome, Refusal};
+use super::vectorise::Candidate;
+use super::{Level, Target, Transform};
+use crate::depend::graph::Graph;
+use crate::depend::region::{LoopId, StatementId};
+use crate::ir::*;
+
+/// What the loop becomes for some of its statements.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Vector,
+    /// It moves inside the inner loops.
+    Inner(Motive),
+    Scalar,
+}
+
+/// Some units of a loop, which get a copy of it for themselves.
+pub struct Piece {
+    pub role: Role,
+    pub units: Vec<StatementId>,
+}
+
+/// Why a loop is not taken apart.
+#[derive(Clone, Copy)]
+pub enum Restraint {
+    /// `-O1`
+    Level,
+    Barrier(StatementId),
+    /// Its head cannot be evaluated twice.
+    Head,
+    Disabled(Transform),
+}
+
+pub struct Division<'g> {
+    pub graph: &'g Graph<'g>,
+    target: &'g Target,
+    pub cut: Units<'g>,
+    pub candidate: Candidate<'g>,
+    pub restraint: Option<Restraint>,
+    pub pieces: Vec<Piece>,
+    /// The interchanges that were refused, each with a unit of its nest.
+    pub refusals: Vec<(StatementId, Refusal<'g>)>,
+}
+
+impl<'g> Division<'g> {
+    /// Divides the FOR loop that is the root of a graph.
+    pub fn new(graph: &'g Graph<'g>, target: &'g Target) -> Division<'g> {
+        let (mut cut, restraint) = (Units::new(graph), Restraint::of(graph, target));
+        let keeps_order = !target.allows(Transform::Reordering);
+        if keeps_order {
+            cut.keep_order();
+        }
+        let (candidate, pieces, refusals) = (Candidate::new(graph, LoopId::ROOT, target), Vec::new(), Vec::new());
+        let mut division = Division { graph, target, cut, candidate, restraint, pieces, refusals };
+        if restraint.is_none() {
+            division.divide();
+            let is_split = division.pieces.len() > 1 && !target.allows(Transform::Fission);
+            if !is_split {
+                division.restraint = keeps_order.then_some(Restraint::Disabled(Transform::Reordering));
+                return division;
+            }
+            division.restraint = Some(Restraint::Disabled(Transform::Fission));
+        }
+        let role = if division.candidate.is_vector_as_written() { Role::Vector } else { Role::Scalar };
+        division.pieces = vec![Piece { role, units: division.cut.all.clone() }];
+        division
+    }
+
+    /// Cuts the loop into as few pieces as give each component its best role.
+    fn divide(&mut self) {
+        for units in self.cut.components(&self.cut.all, |_| true) {
+            let next = match interchange::consider(self.graph, &self.cut, &units, self.target) {
+                Outcome::Move(motive) => Piece { role: Role::Inner(motive), units },
+                Outcome::Refuse(refusal) => {
+                    self.refusals.push((units[0], refusal));
+                    Piece { role: Role::Scalar, units }
+                }
+                Outcome::Leave => {
+                    let is_direct = units.iter().all(|&unit| self.graph.region.statements[unit].loops.len() == 1);
+                    match is_direct.then(|| self.candidate.vector_order(&self.cut, &units)).flatten() {
+                        Some(units) => Piece { role: Role::Vector, units },
+                        None => Piece { role: Role::Scalar, units },
+                    }
+                }
+            };
+            match self.pieces.last_mut() {
+                Some(last) if last.can_take(&next, self.graph, &self.candidate) => last.take(next.units),
+                _ => self.pieces.push(next),
+            }
+        }
+        // A loop with no statements still assigns its index.
+        if self.pieces.is_empty() {
+            self.pieces.push(Piece { role: Role::Scalar, units: Vec::new() });
+        }
+    }
+
+    pub fn head(&self) -> &'g For {
+        self.graph.region.root().as_for().expect("the root of this graph is a FOR")
+    }
+
+    /// The loop directly around some units.
+    pub fn alone(&self, units: &[StatementId]) -> For {
+        self.head().with_body(units.iter().map(|&unit| self.graph.region.statements[unit].source.clone()).collect())
+    }
+
+    /// An estimate for the whole loop, once it is divided so.
+    pub fn time(&self) -> f64 {
+        let (region, vectors) = (&self.graph.region, self.target.vectors);
+        let loops = |unit: StatementId| &region.statements[unit].loops;
+        let time = |role: Role, units: &[StatementId]| {
+            let around = loops(units[0]);
+            let each = match (role, around.len() - 1) {
+                (Role::Vector | Role::Inner(_), _) => Work::of(region, units, 0).vector(vectors),
+                (Role::Scalar, 0) => Work::of(region, units, 0).scalar(vectors),
+                (Role::Scalar, depth) => {
+                    let innermost = Candidate::new(self.graph, around[depth], self.target);
+                    interchange::prospect(self.graph, &self.cut, units, &innermost, vectors).time
+                }
+            };
+            each * around.iter().map(|&id| cost::expected_trips(&region.loops[id])).product::<f64>()
+        };
+        let runs = |piece: &Piece| {
+            piece.units.chunk_by(|&a, &b| loops(a) == loops(b)).map(|units| time(piece.role, units)).sum::<f64>()
+        };
+        self.pieces.iter().map(runs).sum()
+    }
+}
+
+impl Restraint {
+    pub fn of(graph: &Graph, target: &Target) -> Option<Restraint> {
+        if let Some(barrier) = graph.barrier_in(LoopId::ROOT) {
+            Some(Restraint::Barrier(barrier))
+        } else if !fission::can_copy_head(graph, LoopId::ROOT) {
+            Some(Restraint::Head)
+        } else {
+            (target.level != Level::Full).then_some(Restraint::Level)
+        }
+    }
+}
+
+impl Piece {
+    /// Whether the next component can share this piece's loop, and lose nothing by it.
+    fn can_take(&self, next: &Piece, graph: &Graph, candidate: &Candidate) -> bool {
+        let region = &graph.region;
+        let reaches = |to: StatementId| next.units.iter().any(|&unit| region.subtree(unit).any(|id| id == to));
+        let mut arriving = self.units.iter().flat_map(|&unit| region.subtree(unit)).flat_map(|id| graph.outgoing(id));
+        match (self.role, next.role) {
+            (Role::Scalar, Role::Scalar) => true,
+            (Role::Vector, Role::Vector) => !arriving.any(|it| reaches(it.to) && candidate.is_hoisted(it)),
+            (Role::Inner(_), Role::Inner(_)) => {
+                region.statements[self.units[0]].loops == region.statements[next.units[0]].loops
+                    && !arriving.any(|it| interchange::reverses(it, 0) && reaches(it.to))
+            }
+            _ => false,
+        }
+    }
+
+    /// A vector loop runs its statements in the order of their dependences; the others keep the source's.
+    fn take(&mut self, units: Vec<StatementId>) {
+        self.units.extend(units);
+        if !matches!(self.role, Role::Vector) {
+            self.units.sort();
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Splitting the index range, where two subscripts cross.
+//!
+//! `a[6 * i + 3]` and `a[3 * i + 81]` are one element at i = 26. Before that the second is ahead, and
+//! afterwards the first, so on each side their dependence runs only one way. The parts run in their old
+//! order, so this is always legal.
+
+use super::draft::Subject;
+use crate::depend::affine::{Number, Unknown};
+use crate::ir::*;
+use num_integer::Integer;
+use std::collections::BTreeSet;
+
+/// Each part is a copy of the body.
+const MOST_PARTS: usize = 5;
+
+/// The loop in parts, if its bounds are known and some subscripts cross between them.
+pub fn parts(subject: &Subject) -> Option<Vec<For>> {
+    let Subject { graph, head, .. } = *subject;
+    let (from, to) = (Number::from(head.from.constant?), Number::from(head.to.constant?));
+    let (low, high) = if head.step > 0 { (from, to) } else { (to, from) };
+    // The lowest value of each part.
+    let mut starts = BTreeSet::from([low]);
+    for dependence in graph.dependences.iter().filter(|it| it.is_carried() && it.doubt.is_none()) {
+        for equation in &graph.pair(dependence).equations {
+            let same_iteration = equation.clone().substitute(Unknown::Primed(0), &Unknown::Index(0).into());
+            if let [(Unknown::Index(0), slope)] = *same_iteration.terms() {
+                // An iteration in which they meet belongs to neither side.
+                let zero = -same_iteration.constant;
+                let around = [Integer::div_ceil(&zero, &slope), Integer::div_floor(&zero, &slope) + 1];
+                starts.extend(around.into_iter().filter(|start| (low..=high).contains(start)));
+            }
+        }
+    }
+    // A bound that does not fit the index must fail before any part has run.
+    let is_unchecked = subject.region.program.variables[head.index].ty == TypeId::INTEGER;
+    if !(2..=MOST_PARTS).contains(&starts.len()) || !subject.is_innermost() || !is_unchecked {
+        return None;
+    }
+    let ends = starts.iter().skip(1).map(|start| start - 1).chain([high]);
+    let part = |(&start, end): (&Number, Number)| {
+        let [from, to] =
+            if head.step > 0 { [start, end] } else { [end, start] }.map(|it| Expr::integer(it as Word, head.from.span));
+        For { from, to, ..head.clone() }
+    };
+    let mut parts: Vec<For> = starts.iter().zip(ends).map(part).collect();
+    if head.step < 0 {
+        parts.reverse();
+    }
+    Some(parts)
+}
