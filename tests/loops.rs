@@ -64,6 +64,8 @@ reports! {
     reordering => &each(&["a[i] := b[i] + c[i]", "d[i] := a[i + 1]"]);
     cycle_of_flows => &each(&["a[i] := b[i - 1] + 1", "b[i] := a[i]"]);
     recurrence_at_a_distance => &each(&["a[i] := a[i - 3] * 3"]);
+    distant_recurrence => "FOR i := 51 TO 1000 DO\n  a[i] := a[i - 50] * 3";
+    maximum => "FOR i := 1 TO m DO\n  IF ix[i] > k THEN k := ix[i]";
     fission => &each(&["a[i] := b[i]", "b[i] := b[i - 1]"]);
     gcd_test => &each(&["x[2 * i + 3] := x[2 * i] * 5"]);
     bounds_test => "FOR i := 5 TO 100 DO\n  a[i - 5] := a[2 * i + 90]";
@@ -72,6 +74,9 @@ reports! {
     induction_variable => &format!("j := 2; k := 2;\n{}", each(&["j := j + 5", "a[k] := a[j] + 1", "k := k + 3"]));
     forward_substitution => "p := m + 1; q := m + 2;\nFOR j := 1 TO n DO\n  u[j, p] := u[j - 1, q] * c[j] + 1";
     temporary_on_a_cycle => &each(&["s := a[i] * 2", "b[i] := b[i - 1] + s"]);
+    conditional_temporary => &each(&["IF a[i] > 0 THEN BEGIN s := a[i]; b[i] := s END"]);
+    maximum_of_reals => &each(&["IF a[i] > s THEN s := a[i]"]);
+    fixed_element_with_unknown_bounds => "FOR i := 1 TO m DO\n  a[i] := a[i] / a[m]";
     both_arms => &each(&["IF (b[i] > 0) AND (c[i] / b[i] < 2) THEN s := b[i] ELSE s := 1", "a[i] := s"]);
     cycle_with_an_anti => &each(&["a[i] := b[i] + c[i]", "d[i] := a[i] + a[i + 1]"]);
     cycle_with_an_output => &each(&["a[i] := b[i] + c[i]", "a[i + 2] := a[i] * d[i]"]);
@@ -81,6 +86,7 @@ reports! {
     reduction => &each(&["s := s + a[i]"]);
     reduction_with_fast_math for Target { choices: Choices::NONE.with_fast_math(true), ..MODEL } =>
         "FOR i := 1 TO 1000 DO\n  s := s + a[i] * b[i]";
+    short_reduction => &each(&["k := k XOR ix[i]"]);
     count => "FOR i := 1 TO m DO\n  IF a[i] > 0 THEN k := k + 1";
     guarded_subscript => &each(&["IF i > 1 THEN a[i] := ix[i - 1]"]);
     condition => &each(&["IF b[i] > 5.0 THEN a[i] := a[i] + 1.5", "c[i] := a[i]"]);
@@ -104,6 +110,7 @@ reports! {
     triangle => "FOR i := 1 TO n DO\n  FOR j := 1 TO i - 1 DO\n    u[i, j] := u[j, i]";
     matrix_product for HOST =>
         &each_pair(&["w[i, j] := 0.0", "FOR k := 1 TO n DO\n      w[i, j] := w[i, j] + u[i, k] * v[k, j]"]);
+    unroll_and_jam for HOST => "FOR i := 1 TO n DO\n  FOR j := 1 TO m DO\n    a[i] := a[i] + u[j, i] * c[j]";
     illegal_jam for choosing(&[Transform::UnrollAndJam], &[]) => &each_pair(&["u[i, j] := u[i - 1, j + 1]"]);
     enabled_interchange for choosing(&[Transform::Interchange], &[]) => &each_pair(&["u[i, j] := 0"]);
     disabled_fission for choosing(&[], &[Transform::Fission]) => &each(&["a[i] := b[i]", "b[i] := b[i - 1]"]);

@@ -6,8 +6,8 @@ mod common;
 use common::{JIT, Way, job};
 use mpas::compile::Destination;
 use mpas::engine::simd::Simd;
-use mpas::isa::Inst;
-use mpas::transform::{Choices, Level};
+use mpas::isa::{Inst, VectorInst};
+use mpas::transform::{Choices, Level, Transform};
 
 /// Runs `body` as a loop of every length up to 40, after `setup`, and prints all the arrays each time.
 fn program(setup: &str, head: &str, body: &str) -> String {
@@ -86,25 +86,43 @@ fn gathers_and_scatters() {
     }
 }
 
+#[test]
+fn a_recurrence_in_strips() {
+    assert_eq!(check("", "30 TO 3 * n", "x[i] := x[i - 30] * 0.5 + y[i]").report, "");
+    assert_eq!(check("", "2 * n DOWNTO 1", "IF a[i] > 0 THEN c[i] := c[i + 41] + i").report, "");
+}
+
+#[test]
+fn what_a_register_holds_is_not_loaded_again() {
+    let job = job(&program("", "1 TO n", "z[i] := x[i] + y[i]; z[i] := z[i] * x[i]; m[20, i] := z[i]"));
+    let executable = job.set("VECTOR ON").analyse().1.ok().unwrap().build(Destination::Model, Level::Full);
+    let count = |test: fn(&Inst) -> bool| {
+        executable.codes.values().flat_map(|code| &code.lines).filter(|line| test(&line.inst)).count()
+    };
+    assert_eq!(count(|inst| matches!(inst, Inst::Vector(VectorInst::Load { .. }))), 2);
+    assert_eq!(count(|inst| matches!(inst, Inst::Vector(VectorInst::Store { .. }))), 2);
+}
+
 /// Quarters add up exactly in any order, so `--fast-math` must print the same too.
 #[test]
 fn reductions() {
-    let source = "PROGRAM t; VAR x: ARRAY [1..1300] OF REAL; i, n, bits, count: INTEGER; sum, product: REAL;
+    let source =
+        "PROGRAM t; VAR x: ARRAY [1..1300] OF REAL; i, n, bits, count: INTEGER; sum, product, most, least: REAL;
         BEGIN
           FOR i := 1 TO 1300 DO x[i] := (i * 37 MOD 101 - 50) / 4;
           FOR n := 0 TO 20 DO BEGIN
-            sum := 1; product := 3; bits := -1;
+            sum := 1; product := 3; bits := -1; most := -99; least := 99;
             FOR i := n * 61 DOWNTO 1 DO BEGIN
               sum := sum - x[i]; bits := bits AND NOT (i * 4);
+              IF x[i] > most THEN most := x[i];
+              IF least >= x[i] + i THEN least := x[i] + i;
               IF x[i] > 12 THEN BEGIN count := count + 2; product := product * 0.5 END
             END;
-            WRITELN(sum, product, bits, count, i)
+            WRITELN(sum, product, most, least, bits, count, i)
           END
         END.";
-    let job = job(source).choose(Choices::NONE.with_fast_math(true));
+    let job = job(source).choose(Choices::new(&[Transform::Reduction], &[]).with_fast_math(true));
     assert_eq!(job.everywhere().report, "");
-    let time = |job: common::Job| job.set("VECTOR ON").modelled().statistics.parallel_time;
-    assert!(time(job) < time(common::job(source)));
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn optimisation_is_invisible() {
 #[test]
 fn the_generator_provokes_every_transformation() {
     let mut counts = std::collections::BTreeMap::<Transform, usize>::new();
-    for seed in seeds(300) {
+    for seed in seeds(400) {
         let rng = &mut Rng::with_seed(seed);
         let mut program = analyse(&job(&nests::tangle(rng))).0;
         let (facts, target) = (Facts::new(&program), Target { choices: random_choices(rng), ..MODEL });
@@ -102,6 +102,51 @@ fn the_generator_provokes_every_transformation() {
     }
     println!("{counts:?}");
     assert_eq!(Vec::from_iter(counts.into_keys()), Transform::value_variants());
+}
+
+/// The generator has no processes, conformant arrays or functions' results.
+#[test]
+fn rewrites_hold_in_every_kind_of_routine() {
+    let source = "PROGRAM T; CONST n = 21; TYPE Row = ARRAY [0..n + 1] OF INTEGER;
+        VAR a, b, c: ARRAY [1..n] OF Row; i, j, k, strip: INTEGER; letters: ARRAY ['a'..'z'] OF INTEGER;
+            word: ARRAY [1..n] OF CHAR; flags: ARRAY [1..n] OF BOOLEAN;
+        FUNCTION Fold(VAR x: ARRAY [low..high: INTEGER] OF INTEGER): INTEGER;
+        VAR i, most, old_x: INTEGER;
+        BEGIN
+          FOR i := low TO high - 1 DO BEGIN x[i] := i * 5 + old_x; b[1, i] := x[i] + x[i + 1] END;
+          FOR i := low TO high DO IF x[high - ABS(i - 9)] > most THEN most := x[high - ABS(i - 9)];
+          FOR i := low TO high DO Fold := x[i] + most
+        END;
+        PROCEDURE Count(VAR x: Row);
+        VAR i, odds: INTEGER;
+        BEGIN
+          FORK WRITE('');
+          FOR i := 1 TO n DO IF ODD(x[i]) THEN odds := odds + 1;
+          JOIN; WRITELN(odds, i)
+        END;
+        BEGIN
+          FOR i := 1 TO n DO FOR j := 1 TO n DO BEGIN a[i, j] := i - j; b[i, j] := i * j MOD 7 END;
+          FORALL i := 1 TO n DO
+            VAR sum: INTEGER;
+            BEGIN
+              FOR j := 1 TO n DO BEGIN
+                sum := 0;
+                FOR k := 1 TO n DO sum := sum + a[i, k] * b[k, j];
+                c[i, j] := sum
+              END;
+              FOR j := 1 TO n DO sum := sum XOR c[i, j];
+              c[i, 0] := sum
+            END;
+          FOR i := 1 TO n DO word[i] := CHR(97 + i * i MOD 26);
+          FOR i := 1 TO n DO BEGIN letters[word[i]] := i; flags[i] := (i > 3) AND (c[i - 3, 0] > 0) END;
+          FOR i := 1 TO n DO BEGIN Count(c[i]); WRITELN(c[i, 0], Fold(c[i]), b[1, i], letters[word[i]], flags[i]) END;
+          WRITELN(j, k, strip)
+        END.";
+    let rewrites: Vec<_> =
+        Transform::value_variants().iter().copied().filter(|&it| it != Transform::Interchange).collect();
+    for choices in [Choices::NONE, Choices::new(&rewrites, &[])] {
+        assert_eq!(job(source).choose(choices).everywhere().report, "");
+    }
 }
 
 #[test]

@@ -128,13 +128,20 @@ impl Log {
         );
     }
 
+    /// Records that a scalar loop has become vector code in strips. `iterations` is a guess unless it is known.
+    pub fn strips(&mut self, source: &Stmt, iterations: Word, speedup: f64) {
+        let head = source.as_for().expect("only a FOR loop has strips");
+        self.make_vector(source, &explain::in_strips());
+        self.gain(head.body[0].span, iterations as u64, head.trips().constant.is_none(), speedup);
+    }
+
     /// Gives one reason to all the plain statements in a statement.
-    pub fn make_vector(&mut self, source: &Stmt, reason: &Reason) {
+    fn make_vector(&mut self, source: &Stmt, reason: &Reason) {
         let verdict = |statement| Verdict { statement, is_vector: true, reason: reason.clone() };
         self.nest().verdicts.extend(spans(source, |it| it.bodies().is_empty()).into_iter().map(verdict));
     }
 
-    pub fn gain(&mut self, at: Span, iterations: u64, is_guessed: bool, speedup: f64) {
+    fn gain(&mut self, at: Span, iterations: u64, is_guessed: bool, speedup: f64) {
         self.nest().gains.push(Gain { at, iterations, is_guessed, speedup });
     }
 

@@ -21,6 +21,7 @@ mod node_splitting;
 mod planner;
 pub mod record;
 mod reduction;
+mod strips;
 mod substitution;
 mod vectorise;
 mod versioning;

@@ -2,19 +2,23 @@
 //!
 //! First come the rewrites that remove dependences, then those that make several loops of one. Each loop
 //! is then divided by its graph, and what is left inside a scalar piece is planned in the same way, where
-//! the dependences that the outer loop carries no longer count. Last, loops are fused and jammed.
+//! the dependences that the outer loop carries no longer count. What is still scalar may yet be vector code
+//! in strips. Last, loops are fused and jammed.
 
-use super::cost::Work;
+use super::cost::{self, Work};
 use super::division::{Division, Restraint, Role};
 use super::draft::{Change, Draft, Subject};
 use super::explain::{self, Wording};
 use super::jam::Jam;
 use super::log::Log;
-use super::reduction::{self, Strips};
+use super::reduction::Reduction;
+use super::strips::{self, Strips};
 use super::vectorise::Candidate;
 use super::versioning::Guard;
 use super::{Nest, Target, Transform, Vectors};
-use super::{delay, expansion, fusion, index_splitting, induction, interchange, node_splitting, substitution};
+use super::{
+    delay, expansion, fusion, index_splitting, induction, interchange, node_splitting, reduction, substitution,
+};
 use crate::depend::Facts;
 use crate::depend::graph::Graph;
 use crate::depend::region::{LoopId, Region, StatementId};
@@ -243,36 +247,62 @@ impl<'a> Planner<'a> {
                     enclosing.extend(is_steady.then(|| code.with_body(Vec::new())));
                     self.sequence(&mut code.body, &enclosing);
                     let code = code.at(statement.span);
-                    planned.extend(self.reduce(&code, setting).unwrap_or_else(|| vec![code]));
+                    planned.extend(self.mine_strips(&code, setting).unwrap_or_else(|| vec![code]));
                 }
             }
         }
         Some(planned)
     }
 
-    /// A loop that is left scalar as vector code after all, if only reductions are in the way.
-    fn reduce(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
+    /// A loop that is left scalar as vector code after all, if its cycles are reductions, or span many iterations.
+    fn mine_strips(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
+        match self.look_at(statement, setting, |it| Some((reduction::find(it), strips::safe_width(it))))? {
+            (Some(reductions), _) if self.target.allows(Transform::Reduction) => {
+                self.reduce(statement, &reductions, setting)
+            }
+            (_, Some(width)) if self.target.allows(Transform::StripMining) => {
+                self.limit_width(statement, width, setting)
+            }
+            _ => None,
+        }
+    }
+
+    fn reduce(&mut self, statement: &Stmt, reductions: &[Reduction], setting: Setting) -> Option<Vec<Stmt>> {
         let (transform, vectors) = (Transform::Reduction, self.target.vectors);
-        let reductions = self.look_at(statement, setting, reduction::find).filter(|_| self.target.allows(transform))?;
-        let strips = Strips::new(self.program, self.routine, statement, reductions, vectors);
-        let (head, whole) = (statement.as_for()?, strips.whole());
-        let graph = analyse(self.program, self.facts, &whole, setting)?;
-        Candidate::new(&graph, LoopId::ROOT, self.target).is_vector_as_written().then_some(())?;
-        let fewest = if self.target.choices.enables(transform) { 1 } else { strips.break_even() };
-        let trips = head.trips().constant;
-        let is_applied = trips.is_none_or(|trips| trips >= fewest);
-        self.log.decide(transform, statement.span, is_applied, Wording::new(&graph).reduction(&strips, is_applied));
-        is_applied.then_some(())?;
-        self.log.make_vector(statement, &explain::reduced());
-        let work = Work::of(&graph.region, &graph.region.statements[StatementId::ROOT].children, 0);
-        let iterations = trips.unwrap_or(strips.break_even());
-        self.log.gain(
-            head.body[0].span,
-            iterations as u64,
-            trips.is_none(),
-            work.reduction_gain(iterations as f64, vectors),
-        );
-        Some(strips.apply(fewest))
+        let mut strips = Strips::new(self.program, self.routine, statement, reduction::width(vectors));
+        let [before, after] = reduction::prepare(self.program, &mut strips, reductions);
+        let work = self.vector_work(&strips.whole(), setting)?;
+        let (trips, break_even) = (statement.as_for()?.trips().constant, reduction::FEWEST_STRIPS * strips.width);
+        let iterations = trips.unwrap_or(break_even);
+        let gain = work.reduction_gain(iterations as f64, vectors);
+        let is_asked_for = self.target.choices.enables(transform);
+        if !is_asked_for && (iterations < break_even || gain < 1.0) {
+            self.log.decide(transform, statement.span, false, explain::no_reduction(iterations, break_even));
+            return None;
+        }
+        self.log.decide(transform, statement.span, true, explain::reduction(self.program, &strips));
+        self.log.strips(statement, iterations, gain);
+        Some(strips.apply(before, after, if is_asked_for { 1 } else { break_even }))
+    }
+
+    fn limit_width(&mut self, statement: &Stmt, width: Word, setting: Setting) -> Option<Vec<Stmt>> {
+        let strips = Strips::new(self.program, self.routine, statement, width);
+        let each = self.vector_work(&strips.whole(), setting)?.vector(self.target.vectors);
+        let iterations = statement.as_for()?.trips().constant.unwrap_or(cost::USUAL_TRIPS as Word);
+        let (before, after) = (self.time(statement, setting)?, each * iterations as f64);
+        let pays = self.pays(Transform::StripMining, Some(before), Some(after));
+        self.log.decide(Transform::StripMining, statement.span, pays, explain::strip_mining(width, pays));
+        pays.then(|| {
+            self.log.strips(statement, iterations, before / after);
+            strips.apply(Vec::new(), Vec::new(), 1)
+        })
+    }
+
+    /// The work of a loop that a rewrite has made, if it can be vector code as it stands.
+    fn vector_work(&self, statement: &Stmt, setting: Setting) -> Option<Work> {
+        let graph = analyse(self.program, self.facts, statement, setting)?;
+        let is_vector = Candidate::new(&graph, LoopId::ROOT, self.target).is_vector_as_written();
+        is_vector.then(|| Work::of(&graph.region, &graph.region.statements[StatementId::ROOT].children, 0))
     }
 
     /// Two neighbours as one loop, if they can be.
@@ -307,18 +337,13 @@ impl<'a> Planner<'a> {
             self.log.decide(transform, statement.span, false, Wording::new(&graph).no_jam(&refusal));
             return None;
         }
-        let jammed = jam.jammed();
-        let trial = Graph::new(self.program, self.facts, &[], &jammed)?;
-        if !Candidate::new(&trial, LoopId::ROOT, self.target).is_vector_as_written() {
+        let Some(jammed) = self.vector_work(&jam.jammed(), Setting::default()) else {
             self.log.decide(transform, statement.span, false, vec!["the jammed loop would not be vector code".into()]);
             return None;
-        }
-        let time = |region: &Region| {
-            let (depth, innermost) = (region.loops.len() - 1, region.loops.last()?.1);
-            Some(Work::of(region, &region.statements[innermost.statement].children, depth).vector(vectors))
         };
-        let before = time(&graph.region).map(|each| each * jam.copies as f64);
-        self.pays(transform, before, time(&trial.region)).then_some(())?;
+        let single = self.vector_work(&statement.as_for()?.body[0], Setting::default());
+        let before = single.map(|it| it.vector(vectors) * jam.copies as f64);
+        self.pays(transform, before, Some(jammed.vector(vectors))).then_some(())?;
         self.log.decide(transform, statement.span, true, Wording::new(&graph).jam(&jam));
         Some(jam.apply())
     }

@@ -124,6 +124,7 @@ pub enum Transform {
     Masking,
     GatherScatter,
     Reduction,
+    StripMining,
     Fusion,
     UnrollAndJam,
 }

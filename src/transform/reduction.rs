@@ -1,11 +1,12 @@
 //! Reductions: `s := s + a[i]` is done in strips, with a partial sum for each element of a strip. A tree
 //! of additions then halves the partial sums again and again.
 //!
-//! That changes the order of the operations. It is harmless for AND, OR and XOR, and for a count, which
-//! moves one way and so overflows in any order or in none. Reals round differently, and need `--fast-math`.
+//! That changes the order of the operations. It is harmless for AND, OR, XOR, maxima and minima of integers,
+//! and for a count, which moves one way and so overflows in any order or in none. Reals need `--fast-math`.
 
 use super::Vectors;
 use super::draft::Subject;
+use super::strips::{self, Strips};
 use crate::depend::alias::Storage;
 use crate::depend::region::{AccessId, LoopId, StatementId};
 use crate::ir::*;
@@ -15,175 +16,142 @@ const WIDEST_STRIP: u64 = 64;
 /// The tree stops at this many partial results, which scalar code combines.
 const NARROWEST_VECTOR: Word = 8;
 /// With fewer strips than this, the tree takes more time than they save.
-const FEWEST_STRIPS: Word = 4;
+pub const FEWEST_STRIPS: Word = 4;
 /// Partial counts in steps of at most this cannot overflow in any loop that can be run to its end.
-const LARGEST_COUNT: Word = 1 << 16;
+const LARGEST_STEP: Word = 1 << 16;
 
-/// `total := total op term`, where nothing else in the loop touches `total`.
+/// A statement that folds a term into `total`, which nothing else in the loop touches.
 pub struct Reduction {
-    pub total: Place,
-    /// What combines two partial results.
-    op: BinaryOp,
-    identity: Word,
+    total: Place,
+    fold: Fold,
+}
+
+#[derive(Clone, Copy)]
+pub enum Fold {
+    /// `total := total op term`
+    Operation { op: BinaryOp, identity: Word },
+    /// `IF term beats total THEN total := term`
+    Extreme { beats: BinaryOp },
 }
 
 pub fn find(subject: &Subject) -> Option<Vec<Reduction>> {
-    let region = subject.region;
-    let reductions: Vec<_> = region.statements.keys().filter_map(|id| reduction(subject, id)).collect();
-    // The index comes to count within a strip, which a subrange might not allow.
-    let can_count = region.program.variables[subject.head.index].ty == TypeId::INTEGER;
-    (subject.is_innermost() && can_count && !reductions.is_empty()).then_some(reductions)
+    let reductions: Vec<_> = subject.region.statements.keys().filter_map(|id| reduction(subject, id)).collect();
+    (strips::can_mine(subject) && !reductions.is_empty()).then_some(reductions)
 }
 
 fn reduction(subject: &Subject, id: StatementId) -> Option<Reduction> {
-    use BinaryOp::*;
     let (region, statement) = (subject.region, &subject.region.statements[id]);
-    let (total, value) = statement.source.as_assignment()?;
-    let ExprKind::Binary(op, ref a, ref b) = value.kind else { return None };
-    let is_total = |operand: &Expr| matches!(&operand.kind, ExprKind::Load(it) if it.is_same(total));
-    let term = if is_total(a) { b } else { Some(a).filter(|_| is_total(b) && !matches!(op, Sub | RealSub))? };
-    let is_count = term.constant.is_some_and(|step| (-LARGEST_COUNT..=LARGEST_COUNT).contains(&step));
-    let (op, identity) = match op {
-        Add | Sub if is_count => (Add, 0),
-        Or | Xor => (op, 0),
-        And => (op, -1),
-        RealAdd | RealSub if subject.may_reorder_reals => (RealAdd, op::from_real(0.0)),
-        RealMul if subject.may_reorder_reals => (op, op::from_real(1.0)),
-        _ => return None,
-    };
+    let (total, term, fold) = operation(statement.source).or_else(|| extreme(statement.source))?;
     let is_it = |access: AccessId| region.accesses[access].place().is_some_and(|it| it.is_same(total));
+    let is_inside = |access: AccessId| region.subtree(id).any(|it| it == region.accesses[access].statement);
     let is_alone = !term.places().iter().any(|it| it.is_same(total))
-        && region.accesses.keys().all(|it| !is_it(it) || region.accesses[it].statement == id)
+        && region.accesses.keys().all(|it| !is_it(it) || is_inside(it))
         && subject.graph.dependences.iter().all(|it| is_it(it.source) == is_it(it.sink));
     let changes = |it: &Place| region.assigns(LoopId::ROOT, Storage::named_by(it));
     let is_fixed = !total.is_on_heap() && !total.subscripts().flat_map(Expr::places).any(changes);
-    // Under a condition an element need not exist, but it is assigned after the loop whatever happens.
+    // Under a condition an element need not exist, but it is used after the loop whatever happens.
     let exists = total.steps.is_empty() || statement.parent == Some((StatementId::ROOT, 0));
-    let is_number = [TypeId::INTEGER, TypeId::REAL].contains(&total.ty);
-    (is_alone && is_fixed && exists && is_number).then(|| Reduction { total: total.clone(), op, identity })
+    let may_reorder = total.ty == TypeId::INTEGER || (total.ty == TypeId::REAL && subject.may_reorder_reals);
+    (is_alone && is_fixed && exists && may_reorder).then(|| Reduction { total: total.clone(), fold })
 }
 
-/// A loop in strips, with the variables that that takes.
-pub struct Strips<'a> {
-    head: &'a For,
-    span: Span,
-    pub width: Word,
-    /// The loop's index, which counts within a strip, and the number of the strip.
-    lane: Place,
-    strip: Place,
-    /// Each reduction with the array of its partial results.
-    parts: Vec<(Reduction, Place)>,
+fn is_load_of(value: &Expr, place: &Place) -> bool {
+    matches!(&value.kind, ExprKind::Load(it) if it.is_same(place))
 }
 
-impl<'a> Strips<'a> {
-    pub fn new(
-        program: &mut Program,
-        routine: RoutineId,
-        source: &'a Stmt,
-        reductions: Vec<Reduction>,
-        vectors: Vectors,
-    ) -> Strips<'a> {
-        let (head, span) = (source.as_for().expect("only a FOR loop is reduced"), source.span);
-        let longest = if let Vectors::Model { length } = vectors {
-            length.clamp(NARROWEST_VECTOR as u64, WIDEST_STRIP)
-        } else {
-            WIDEST_STRIP
-        };
-        let width = 1 << longest.ilog2();
-        let declare = |program: &mut Program, name: String, ty| {
-            let root =
-                program.variables.push(Variable { name: name.into(), ty, kind: VariableKind::Own, routine, span });
-            program.place(root, span)
-        };
-        let index = program.types.add(Type::Subrange { host: TypeId::INTEGER, low: 0, high: width - 1 });
-        let part = |it: Reduction| {
-            let ty = program.types.add(Type::Array { index, element: it.total.ty });
-            let name = format!("partial_{}", program.variables[it.total.root].name);
-            (it, declare(program, name, ty))
-        };
-        let parts = reductions.into_iter().map(part).collect();
-        let (lane, strip) =
-            (program.place(head.index, head.index_span), declare(program, "strip".to_owned(), TypeId::INTEGER));
-        Strips { head, span, width, lane, strip, parts }
-    }
+/// The total, the term and the fold of `s := s + term` and its kind.
+fn operation(statement: &Stmt) -> Option<(&Place, &Expr, Fold)> {
+    use BinaryOp::*;
+    let (total, value) = statement.as_assignment()?;
+    let ExprKind::Binary(op, ref a, ref b) = value.kind else { return None };
+    let is_mirrored = is_load_of(b, total) && !matches!(op, Sub | RealSub);
+    let term = if is_load_of(a, total) { b } else { is_mirrored.then_some(a)? };
+    let (op, identity) = match op {
+        Add | Sub if is_step(term) => (Add, 0),
+        Or | Xor => (op, 0),
+        And => (op, -1),
+        RealAdd | RealSub => (RealAdd, op::from_real(0.0)),
+        RealMul => (op, op::from_real(1.0)),
+        _ => return None,
+    };
+    Some((total, term, Fold::Operation { op, identity }))
+}
 
-    pub fn totals(&self) -> impl Iterator<Item = &Place> {
-        self.parts.iter().map(|(reduction, _)| &reduction.total)
-    }
-
-    /// The fewest iterations that repay the tree.
-    pub fn break_even(&self) -> Word {
-        FEWEST_STRIPS * self.width
-    }
-
-    fn number(&self, value: Word) -> Expr {
-        Expr::integer(value, self.span)
-    }
-
-    /// The partial result that lies so far after the lane's own.
-    fn partial(&self, (reduction, array): &(Reduction, Place), ahead: Word) -> Place {
-        let subscript = Expr::load(self.lane.clone()).offset(ahead);
-        array.clone().select(Selector::Index(subscript), reduction.total.ty, self.span)
-    }
-
-    fn lanes(&self, count: Expr, vector: bool, body: Vec<Stmt>) -> Stmt {
-        For { vector, ..self.head.counting(self.number(0), count.offset(-1), body) }.at(self.span)
-    }
-
-    /// The loop's own work, for `count` iterations of the strip with this number.
-    fn work(&self, number: Expr, count: Expr) -> Stmt {
-        let For { from, step, body, .. } = self.head;
-        let index = from.clone().plus(self.width * step, number).plus(*step, Expr::load(self.lane.clone()));
-        let replace = |place: &Place| match self.parts.iter().find(|part| part.0.total.is_same(place)) {
-            Some(part) => Some(Expr::load(self.partial(part, 0))),
-            None => place.is_same(&self.lane).then(|| index.clone()),
-        };
-        self.lanes(count, true, body.iter().map(|statement| statement.replacing(&replace)).collect())
-    }
-
-    /// The loop over a whole strip.
-    pub fn whole(&self) -> Stmt {
-        self.work(Expr::load(self.strip.clone()), self.number(self.width))
-    }
-
-    /// For each reduction, `target := target op partial`.
-    fn combine(&self, ahead: Word, target: impl Fn(&(Reduction, Place)) -> Place) -> Vec<Stmt> {
-        let statement = |part: &(Reduction, Place)| {
-            let [a, b] = [target(part), self.partial(part, ahead)].map(Expr::load);
-            Stmt::assignment(target(part), Expr::binary(part.0.op, a, b, part.0.total.ty, self.span), self.span)
-        };
-        self.parts.iter().map(statement).collect()
-    }
-
-    /// The code for a loop of at least `fewest` iterations, and the loop as written for a shorter one.
-    pub fn apply(&self, fewest: Word) -> Vec<Stmt> {
-        let (head, span) = (self.head, self.span);
-        let [strips, rest] =
-            [BinaryOp::Div, BinaryOp::Mod].map(|op| head.trips().combined(op, self.number(self.width)));
-        let clear = |part: &(Reduction, Place)| {
-            Stmt::assignment(self.partial(part, 0), Expr::literal(part.0.identity, part.0.total.ty, span), span)
-        };
-        // The variables of a block start at zero.
-        let clearing: Vec<Stmt> = self.parts.iter().filter(|part| part.0.identity != 0).map(clear).collect();
-        let mut body =
-            Vec::from_iter((!clearing.is_empty()).then(|| self.lanes(self.number(self.width), true, clearing)));
-        let all_whole = head.counting(self.number(0), strips.clone().offset(-1), vec![self.whole()]);
-        body.push(For { index: self.strip.root, ..all_whole }.at(span));
-        body.extend((rest.constant != Some(0)).then(|| self.work(strips, rest)));
-        let halves = std::iter::successors(Some(self.width / 2), |half| Some(half / 2));
-        for half in halves.take_while(|&half| half >= NARROWEST_VECTOR) {
-            body.push(self.lanes(self.number(half), true, self.combine(half, |part| self.partial(part, 0))));
+/// Whether a term is sure to be small, and always of one sign.
+fn is_step(term: &Expr) -> bool {
+    match &term.kind {
+        ExprKind::Binary(BinaryOp::Mod | BinaryOp::And, _, limit) => {
+            limit.constant.is_some_and(|it| (0..=LARGEST_STEP).contains(&it))
         }
-        body.push(self.lanes(self.number(NARROWEST_VECTOR), false, self.combine(0, |part| part.0.total.clone())));
-        body.push(Stmt::assignment(self.lane.clone(), head.to.clone(), span));
-
-        let locals = self.parts.iter().map(|part| part.1.root).chain([self.strip.root]).collect();
-        let is_long = head.runs().and_then(head.trips().compared(Relation::GreaterOrEqual, self.number(fewest)));
-        Stmt::choice(
-            is_long,
-            vec![Stmt { kind: StmtKind::Block { locals, body }, span }],
-            vec![head.clone().at(span)],
-            span,
-        )
+        _ => term.constant.is_some_and(|it| (-LARGEST_STEP..=LARGEST_STEP).contains(&it)),
     }
+}
+
+/// The same for `IF term > m THEN m := term` and its kind.
+pub fn extreme(statement: &Stmt) -> Option<(&Place, &Expr, Fold)> {
+    use Relation::*;
+    let StmtKind::If { condition, then, otherwise } = &statement.kind else { return None };
+    let ([only], [], ExprKind::Binary(op, a, b)) = (&then[..], &otherwise[..], &condition.kind) else { return None };
+    let (total, term) = only.as_assignment()?;
+    let is_greater = match op {
+        BinaryOp::Compare(it) | BinaryOp::RealCompare(it) if !matches!(it, Equal | NotEqual) => {
+            matches!(it, Greater | GreaterOrEqual)
+        }
+        _ => return None,
+    };
+    let comes_first = a.is_same(term) && is_load_of(b, total);
+    let relation = if is_greater == comes_first { Greater } else { Less };
+    let beats = if op.takes_real() { BinaryOp::RealCompare(relation) } else { BinaryOp::Compare(relation) };
+    (comes_first || (b.is_same(term) && is_load_of(a, total))).then_some((total, term, Fold::Extreme { beats }))
+}
+
+impl Reduction {
+    /// What a partial result starts as, unless that is the zero that a block's variables start with.
+    fn start(&self, span: Span) -> Option<Expr> {
+        match self.fold {
+            Fold::Operation { identity, .. } => (identity != 0).then(|| Expr::literal(identity, self.total.ty, span)),
+            Fold::Extreme { .. } => Some(Expr::load(self.total.clone())),
+        }
+    }
+
+    fn combine(&self, into: &Place, other: Place, span: Span) -> Vec<Stmt> {
+        let (own, other) = (Expr::load(into.clone()), Expr::load(other));
+        let assign = |value| vec![Stmt::assignment(into.clone(), value, span)];
+        match self.fold {
+            Fold::Operation { op, .. } => assign(Expr::binary(op, own, other, into.ty, span)),
+            Fold::Extreme { beats } => Stmt::choice(
+                Expr::binary(beats, other.clone(), own, TypeId::BOOLEAN, span),
+                assign(other),
+                Vec::new(),
+                span,
+            ),
+        }
+    }
+}
+
+/// The width of the strips: a power of two, so that the tree can halve it.
+pub fn width(vectors: Vectors) -> Word {
+    let longest = if let Vectors::Model { length } = vectors { length.min(WIDEST_STRIP) } else { WIDEST_STRIP };
+    NARROWEST_VECTOR.max(1 << longest.ilog2())
+}
+
+/// Gives each reduction its partial results in the strips. Gives what must come before those, and after.
+pub fn prepare(program: &mut Program, strips: &mut Strips, reductions: &[Reduction]) -> [Vec<Stmt>; 2] {
+    for Reduction { total, .. } in reductions {
+        let partial = strips.array(program, &format!("partial_{}", program.variables[total.root].name), total.ty);
+        strips.renamed.push((total.clone(), partial));
+    }
+    let (span, each) = (strips.span, || reductions.iter().zip(strips.renamed.iter().map(|(_, partial)| partial)));
+    let starts: Vec<Stmt> =
+        each().filter_map(|(it, partial)| Some(Stmt::assignment(partial.clone(), it.start(span)?, span))).collect();
+    let before = (!starts.is_empty()).then(|| strips.lanes(strips.number(strips.width), true, starts));
+    let halve = |half: Word| {
+        let upper = |partial: &Place| partial.replacing(&|lane| Some(Expr::load(lane.clone()).offset(half)));
+        let body = each().flat_map(|(it, partial)| it.combine(partial, upper(partial), span));
+        strips.lanes(strips.number(half), true, body.collect())
+    };
+    let halves = std::iter::successors(Some(strips.width / 2), |half| Some(half / 2));
+    let last = each().flat_map(|(it, partial)| it.combine(&it.total, partial.clone(), span));
+    let last = strips.lanes(strips.number(NARROWEST_VECTOR), false, last.collect());
+    [Vec::from_iter(before), halves.take_while(|&half| half >= NARROWEST_VECTOR).map(halve).chain([last]).collect()]
 }

@@ -8,8 +8,12 @@ use crate::depend::region::{LoopId, StatementId};
 use crate::ir::*;
 use crate::transform::division::Division;
 use crate::transform::record::Reason;
+use crate::transform::reduction;
 use crate::transform::vectorise::is_blocking;
 use std::collections::{BTreeMap, VecDeque};
+
+const ONLY_IF_LONG: &str = "it becomes vector code in a long loop that holds no other scalar statement";
+const ONLY_WITH_FAST_MATH: &str = "--fast-math allows another order, and uses it if the loop is long enough";
 
 impl<'g> Wording<'g> {
     /// The cycle that a unit lies on, if it lies on one.
@@ -74,6 +78,9 @@ impl<'g> Wording<'g> {
             return if self.is_temporary(place) {
                 because(format!("every iteration uses the one variable `{name}`"))
                     .help(format!("give each its own in an array (scalar expansion), or do without `{name}`"))
+            } else if cycle.iter().all(|it| it.kind != Kind::Flow) {
+                because(format!("only some iterations assign `{name}`, so its last value could come from any of them"))
+                    .help(format!("assign `{name}` before the IF too, or do without it"))
             } else if false_one.is_some() {
                 because(format!("it needs its own iteration's `{name}`, which each iteration passes on to the next"))
                     .help(format!("compute `{name}` from `{index}`, or keep its values in an array in an earlier loop"))
@@ -122,7 +129,12 @@ impl<'g> Wording<'g> {
         use BinaryOp::*;
         let index = self.index(LoopId::ROOT);
         let carried = because(format!("each iteration needs the `{name}` that the one before it left"));
-        let StmtKind::Assign { place, value } = &self.region.statements[unit].source.kind else { return carried };
+        let source = self.region.statements[unit].source;
+        if let Some((total, ..)) = reduction::extreme(source) {
+            let reason = because(format!("it is a reduction into `{name}`, the greatest or least of its terms"));
+            return reason.help(if total.ty == TypeId::REAL { ONLY_WITH_FAST_MATH } else { ONLY_IF_LONG });
+        }
+        let Some((place, value)) = source.as_assignment() else { return carried };
         let ExprKind::Binary(op, a, b) = &value.kind else { return carried };
         let is_target = |operand: &Expr| matches!(&operand.kind, ExprKind::Load(it) if it.is_same(place));
         let other = if is_target(a) { b } else { a };
@@ -135,14 +147,12 @@ impl<'g> Wording<'g> {
             RealAdd | RealMul => because(format!(
                 "it is a reduction into `{name}`, and partial results in another order could round differently"
             ))
-            .help("--fast-math allows that, and uses it if the loop is long enough"),
+            .help(ONLY_WITH_FAST_MATH),
             Add | Mul => because(format!(
                 "it is a reduction into `{name}`, and partial results in another order could overflow differently"
             ))
             .help("compute the terms in an earlier loop, or reduce into an array and interchange"),
-            And | Or | Xor => {
-                because(format!("it is a reduction into `{name}`, which pays only in a long loop of vector code"))
-            }
+            And | Or | Xor => because(format!("it is a reduction into `{name}`")).help(ONLY_IF_LONG),
             _ => carried,
         }
     }
@@ -155,7 +165,7 @@ fn recurrence(cycle: &[&Dependence]) -> Reason {
     match distances.and_then(|distances| distances.into_iter().filter(|&distance| distance > 0).min()) {
         Some(1) => reason.help("no order of the statements removes a true recurrence: it takes another algorithm"),
         Some(distance) => reason.help(format!(
-            "at most {distance} iterations can run at a time: an inner loop over that many would have no cycle"
+            "at most {distance} iterations can run at a time, in strips that must be long enough to pay"
         )),
         None => reason.help("split the range of the index into parts within which no two iterations collide"),
     }

@@ -11,7 +11,7 @@ use crate::transform::fusion;
 use crate::transform::interchange::{Motive, Refusal};
 use crate::transform::jam::Jam;
 use crate::transform::record::Phrase;
-use crate::transform::reduction::Strips;
+use crate::transform::strips::Strips;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub fn index_splitting(program: &Program, parts: &[For]) -> Vec<Phrase> {
@@ -23,6 +23,28 @@ pub fn index_splitting(program: &Program, parts: &[For]) -> Vec<Phrase> {
 pub fn versioning(program: &Program, test: &Expr) -> Vec<Phrase> {
     let test = print::expression(program, test);
     vec![format!("an assumed dependence is not there if `{test}`; otherwise the loop runs as written").into()]
+}
+
+pub fn reduction(program: &Program, strips: &Strips) -> Vec<Phrase> {
+    let totals: Vec<String> = strips.renamed.iter().map(|it| format!("`{}`", print::place(program, &it.0))).collect();
+    let (totals, width) = (list(&totals, "and"), strips.width);
+    vec![
+        format!("each of a strip's {width} elements keeps a partial result for {totals}, and a tree combines those")
+            .into(),
+    ]
+}
+
+pub fn no_reduction(iterations: Word, break_even: Word) -> Vec<Phrase> {
+    vec![if iterations < break_even {
+        format!("a tree of partial results would pay only from {break_even} iterations on").into()
+    } else {
+        "partial results would be no faster than the scalar code".into()
+    }]
+}
+
+pub fn strip_mining(width: Word, pays: bool) -> Vec<Phrase> {
+    let outcome = if pays { "so that many run at a time" } else { "but so short a vector would not pay" };
+    vec![format!("no dependence joins two of {width} consecutive iterations, {outcome}").into()]
 }
 
 impl Wording<'_> {
@@ -112,16 +134,6 @@ impl Wording<'_> {
             format!("the elements of {places} are checked and reached one by one, in the order of the iterations")
                 .into(),
         ]
-    }
-
-    pub fn reduction(&self, strips: &Strips, is_applied: bool) -> Vec<Phrase> {
-        let totals: Vec<String> = strips.totals().map(|it| format!("`{}`", print::place(self.program, it))).collect();
-        let (totals, width) = (list(&totals, "and"), strips.width);
-        vec![Phrase::Words(if is_applied {
-            format!("each of a strip's {width} elements keeps a partial result for {totals}, and a tree combines those")
-        } else {
-            format!("partial results for {totals} would pay only from {} iterations on", strips.break_even())
-        })]
     }
 
     pub fn jam(&self, jam: &Jam) -> Vec<Phrase> {

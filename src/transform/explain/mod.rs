@@ -5,8 +5,8 @@ mod decision;
 mod evidence;
 mod reason;
 
-pub use decision::{index_splitting, versioning};
-pub use reason::{ban, reduced, removed, untested};
+pub use decision::{index_splitting, no_reduction, reduction, strip_mining, versioning};
+pub use reason::{ban, in_strips, removed, untested};
 
 use crate::depend::affine::{Affine, Symbol, Symbols, Unknown};
 use crate::depend::alias::Storage;

@@ -47,8 +47,8 @@ pub fn removed(transform: Transform) -> Reason {
     because(format!("it is no longer in the loop, after {transform}"))
 }
 
-pub fn reduced() -> Reason {
-    because("vector in strips, whose partial results are combined afterwards")
+pub fn in_strips() -> Reason {
+    because("vector in strips, within which it lies on no cycle of dependences")
 }
 
 impl<'g> Wording<'g> {
@@ -161,8 +161,8 @@ impl<'g> Wording<'g> {
                 .help("replace those variables by their expressions, or by arrays"),
             StmtKind::If { .. } => because("it runs under a condition, so it would take masking, which is disabled"),
             StmtKind::Case { .. } => because("it is inside a CASE").help("write the CASE as IFs, which become masks"),
-            _ => because("it runs under a condition, beside a statement that no mask can cover")
-                .help("give it an IF of its own"),
+            _ => because("its IF holds input, output, a jump or a loop, which no mask can cover")
+                .help("give the assignments an IF of their own, in a loop of their own"),
         }
     }
 
