@@ -77,6 +77,8 @@ reports! {
     conditional_temporary => &each(&["IF a[i] > 0 THEN BEGIN s := a[i]; b[i] := s END"]);
     maximum_of_reals => &each(&["IF a[i] > s THEN s := a[i]"]);
     fixed_element_with_unknown_bounds => "FOR i := 1 TO m DO\n  a[i] := a[i] / a[m]";
+    wrap_around => &each(&["a[i] := b[i] + p + q", "q := p", "p := ix[i]"]);
+    two_steps => &each(&["a[k] := b[i]", "k := k + 1", "a[k] := c[i]", "k := k + 1"]);
     both_arms => &each(&["IF (b[i] > 0) AND (c[i] / b[i] < 2) THEN s := b[i] ELSE s := 1", "a[i] := s"]);
     cycle_with_an_anti => &each(&["a[i] := b[i] + c[i]", "d[i] := a[i] + a[i + 1]"]);
     cycle_with_an_output => &each(&["a[i] := b[i] + c[i]", "a[i + 2] := a[i] * d[i]"]);
@@ -86,7 +88,7 @@ reports! {
     reduction => &each(&["s := s + a[i]"]);
     reduction_with_fast_math for Target { choices: Choices::NONE.with_fast_math(true), ..MODEL } =>
         "FOR i := 1 TO 1000 DO\n  s := s + a[i] * b[i]";
-    short_reduction => &each(&["k := k XOR ix[i]"]);
+    short_reduction => "FOR i := 1 TO 20 DO\n  k := k XOR ix[i]";
     count => "FOR i := 1 TO m DO\n  IF a[i] > 0 THEN k := k + 1";
     guarded_subscript => &each(&["IF i > 1 THEN a[i] := ix[i - 1]"]);
     condition => &each(&["IF b[i] > 5.0 THEN a[i] := a[i] + 1.5", "c[i] := a[i]"]);

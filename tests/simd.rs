@@ -50,6 +50,7 @@ fn every_operation() {
         "z[i] := SQRT(ABS(x[i])) - SQR(-y[i]) + a[i] + i",
         "c[i] := a[i] * b[i] - ABS(a[i]) + SQR(-b[i]) + SUCC(i) - PRED(k)",
         "c[i] := (a[i] AND b[i]) OR (NOT a[i] XOR k)",
+        "c[i] := a[i] DIV 4 + a[i] MOD 8 + b[i] DIV 1 + a[i] SHR 59 + TRUNC(x[i]) + TRUNC(y[i] * 1e15)",
         "c[i] := 7; z[i] := s; x[i] := z[i] + c[i] + x[i + 1]",
     ] {
         assert_eq!(check("", "1 TO n", body).report, "");
@@ -162,6 +163,7 @@ fn a_failing_lane_is_reported_with_its_values() {
         ("", "IF i = 9 THEN c[i] := MAXINT * k", "9223372036854775807 * 3"),
         ("a[30] := 81", "z[i] := x[a[i] + 50]", "131"),
         ("a[9] := -51", "z[a[i] + 50] := 1", "-1"),
+        ("y[8] := 1e30", "c[i] := TRUNC(y[i])", "TRUNC"),
         ("y[8] := -4", "z[i] := SQRT(y[i])", "-4.0"),
         ("", "z[i] := x[i + 100]", "131"),
     ] {

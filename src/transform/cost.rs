@@ -16,9 +16,9 @@ const MODEL_START: f64 = 11.0;
 const MODEL_LATENCY: f64 = 2.0;
 /// The streams that the modelled buses carry at one time.
 const MODEL_BUSES: f64 = 3.0;
-/// The scalar instructions that a reduction's strips add to an iteration, and the time of its tree.
+/// The scalar instructions that a reduction's strips add to an iteration, and the time for each level of its tree.
 const STRIP_EXTRAS: f64 = 5.0;
-const TREE: f64 = 180.0;
+const TREE_LEVEL: f64 = 45.0;
 /// A stride costs the model little; this mostly breaks ties.
 const MODEL_STRIDE: f64 = 0.125;
 /// The checks before a host vector loop.
@@ -94,7 +94,9 @@ impl Work {
     /// The speed-up of a reduction of so many iterations, if this is the work of one of its strips.
     pub fn reduction_gain(&self, iterations: f64, vectors: Vectors) -> f64 {
         // The loop as written has no partial results to load and store, and plainer subscripts.
-        (self.scalar(vectors) - STRIP_EXTRAS) / (self.vector(vectors) + TREE / iterations)
+        let scalar = self.scalar(vectors) - STRIP_EXTRAS;
+        // The last three levels are scalar code, and together take as long as one of the others.
+        scalar / (self.vector(vectors) + TREE_LEVEL * (self.trips.log2() - 2.0) / iterations)
     }
 
     pub fn vector(&self, vectors: Vectors) -> f64 {

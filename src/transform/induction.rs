@@ -11,37 +11,47 @@ use crate::ir::*;
 /// With a larger step, the steps of a loop that can be run to its end might add up to more than an INTEGER.
 const LARGEST_STEP: Word = 1 << 16;
 
-struct Induction<'g> {
+/// `variable := variable + step`, directly in the loop.
+struct Increment<'g> {
     statement: StatementId,
     variable: &'g Place,
     step: Word,
 }
 
 pub fn rewrite(subject: &Subject) -> Option<Change> {
-    let inductions: Vec<Induction> = subject.statements().filter_map(|(id, it)| induction(subject, id, it)).collect();
-    let value = |it: &Induction, has_stepped: bool| {
-        let count = if has_stepped { For::iterations_through } else { For::iterations_before };
-        let steps = count(subject.head, subject.index());
-        Expr::load(it.variable.clone()).plus(it.step, steps)
+    let all: Vec<Increment> = subject.statements().filter_map(|(id, it)| increment(id, it)).collect();
+    let increments: Vec<&Increment> = all.iter().filter(|it| is_induction(subject, it, &all)).collect();
+    // A variable's step in a whole iteration, and its value just before a statement.
+    let progress = |variable: &Place, before: Option<StatementId>| {
+        let own = || increments.iter().filter(|it| it.variable.is_same(variable));
+        let whole = own().map(|it| it.step).reduce(|a, b| a + b)?;
+        let taken: Word = own().filter(|it| before.is_none_or(|id| it.statement < id)).map(|it| it.step).sum();
+        let (first, head, index) = (Expr::load(variable.clone()), subject.head, subject.index());
+        let value = if taken == whole {
+            first.plus(whole, head.iterations_through(index))
+        } else {
+            first.plus(whole, head.iterations_before(index)).offset(taken)
+        };
+        Some((whole, value))
     };
     let mut change = Change::default();
     for (id, statement) in subject.statements() {
-        if let Some(it) = inductions.iter().find(|it| it.statement == id) {
-            change.after.push(Stmt::assignment(it.variable.clone(), value(it, true), statement.span));
-            change.removed.push(statement.span);
-            let (name, index) = (subject.name(it.variable.root), subject.name(subject.head.index));
-            change.why.push(format!("`{name}` steps by {}, so it is computed from `{index}`", it.step));
-        } else {
-            change.body.push(statement.replacing(&|place| {
-                inductions.iter().find(|it| it.variable.is_same(place)).map(|it| value(it, it.statement < id))
-            }));
+        let Some(&&Increment { variable, .. }) = increments.iter().find(|it| it.statement == id) else {
+            change.body.push(statement.replacing(&|place| Some(progress(place, Some(id))?.1)));
+            continue;
+        };
+        change.removed.push(statement.span);
+        if !change.after.iter().any(|it| it.as_assignment().is_some_and(|it| it.0.is_same(variable))) {
+            let (step, last) = progress(variable, None)?;
+            change.after.push(Stmt::assignment(variable.clone(), last, statement.span));
+            let (name, index) = (subject.name(variable.root), subject.name(subject.head.index));
+            change.why.push(format!("`{name}` steps by {step}, so it is computed from `{index}`"));
         }
     }
     change.if_any().filter(|_| subject.has_integer_index())
 }
 
-/// `k := k + 3`, if nothing else changes `k` or knows it by another name.
-fn induction<'g>(subject: &Subject<'g>, statement: StatementId, source: &'g Stmt) -> Option<Induction<'g>> {
+fn increment(statement: StatementId, source: &Stmt) -> Option<Increment<'_>> {
     let (place, value) = source.as_assignment().filter(|(place, _)| place.ty == TypeId::INTEGER)?;
     let variable = place.whole()?;
     let is_it = |operand: &Expr| operand.as_variable() == Some(variable);
@@ -51,12 +61,13 @@ fn induction<'g>(subject: &Subject<'g>, statement: StatementId, source: &'g Stmt
         ExprKind::Binary(BinaryOp::Sub, a, b) if is_it(a) => b.constant?.checked_neg()?,
         _ => return None,
     };
-    let (region, storage) = (subject.region, Storage::Variable(variable));
+    (-LARGEST_STEP..=LARGEST_STEP).contains(&step).then_some(Increment { statement, variable: place, step })
+}
+
+/// Whether only increments in one direction change a variable, and nothing knows it by another name.
+fn is_induction(subject: &Subject, increment: &Increment, all: &[Increment]) -> bool {
+    let (region, storage) = (subject.region, Storage::named_by(increment.variable));
+    let steps_along = |id| all.iter().any(|it| it.statement == id && it.step.signum() == increment.step.signum());
     let mut touching = region.accesses.values().filter(|it| region.may_overlap(it.storage, storage));
-    let is_alone = touching.all(|it| it.storage == storage && (!it.writes || it.statement == statement));
-    (is_alone && (-LARGEST_STEP..=LARGEST_STEP).contains(&step)).then_some(Induction {
-        statement,
-        variable: place,
-        step,
-    })
+    touching.all(|it| it.storage == storage && (!it.writes || steps_along(it.statement)))
 }

@@ -18,6 +18,7 @@ mod interchange;
 mod jam;
 mod log;
 mod node_splitting;
+mod peeling;
 mod planner;
 pub mod record;
 mod reduction;

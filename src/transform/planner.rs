@@ -11,6 +11,7 @@ use super::draft::{Change, Draft, Subject};
 use super::explain::{self, Wording};
 use super::jam::Jam;
 use super::log::Log;
+use super::peeling::Peeling;
 use super::reduction::Reduction;
 use super::strips::{self, Strips};
 use super::vectorise::Candidate;
@@ -153,10 +154,11 @@ impl<'a> Planner<'a> {
             self.log.decide(applied.transform, span, true, vec![applied.why.clone().into()]);
             applied.removed.iter().for_each(|&removed| self.log.remove(removed, applied.transform));
         }
-        let loops = self.look_at(&draft.statement, setting, |it| Some((index_splitting::parts(it), Guard::new(it))));
-        let (parts, guard) = loops.unwrap_or_default();
-        let code = parts
-            .and_then(|parts| self.split_range(&draft.statement, parts, setting))
+        let find = |it: &Subject| Some((Peeling::new(it), index_splitting::parts(it), Guard::new(it)));
+        let (peeling, parts, guard) = self.look_at(&draft.statement, setting, find).unwrap_or_default();
+        let code = peeling
+            .and_then(|peeling| self.peel(&draft.statement, peeling, setting))
+            .or_else(|| self.split_range(&draft.statement, parts?, setting))
             .or_else(|| self.make_versions(&draft.statement, guard?, setting))
             .or_else(|| self.divide(&draft.statement, setting))?;
         Some(draft.finish(code))
@@ -179,6 +181,16 @@ impl<'a> Planner<'a> {
             }
         }
         best
+    }
+
+    fn peel(&mut self, statement: &Stmt, peeling: Peeling, setting: Setting) -> Option<Vec<Stmt>> {
+        // The peeled iterations come between the rest and what stood before the loop.
+        let (rest, setting) = (peeling.rest.clone().at(statement.span), Setting { before: &[], ..setting });
+        let improved = self.remove_dependences(&rest, setting).statement;
+        self.pays(Transform::Peeling, self.time(statement, setting), self.time(&improved, setting)).then_some(())?;
+        self.log.decide(Transform::Peeling, statement.span, true, explain::peeling(self.program, &peeling));
+        let rest = self.any_loop(rest, setting);
+        Some(peeling.apply(statement, rest))
     }
 
     fn split_range(&mut self, statement: &Stmt, parts: Vec<For>, setting: Setting) -> Option<Vec<Stmt>> {
@@ -269,10 +281,11 @@ impl<'a> Planner<'a> {
 
     fn reduce(&mut self, statement: &Stmt, reductions: &[Reduction], setting: Setting) -> Option<Vec<Stmt>> {
         let (transform, vectors) = (Transform::Reduction, self.target.vectors);
-        let mut strips = Strips::new(self.program, self.routine, statement, reduction::width(vectors));
+        let trips = statement.as_for()?.trips().constant;
+        let mut strips = Strips::new(self.program, self.routine, statement, reduction::width(vectors, trips));
         let [before, after] = reduction::prepare(self.program, &mut strips, reductions);
         let work = self.vector_work(&strips.whole(), setting)?;
-        let (trips, break_even) = (statement.as_for()?.trips().constant, reduction::FEWEST_STRIPS * strips.width);
+        let break_even = reduction::FEWEST_STRIPS * strips.width;
         let iterations = trips.unwrap_or(break_even);
         let gain = work.reduction_gain(iterations as f64, vectors);
         let is_asked_for = self.target.choices.enables(transform);

@@ -116,6 +116,7 @@ pub enum Transform {
     ScalarExpansion,
     NodeSplitting,
     DelayedStore,
+    Peeling,
     IndexSplitting,
     Versioning,
     Reordering,

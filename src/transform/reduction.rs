@@ -12,7 +12,7 @@ use crate::depend::region::{AccessId, LoopId, StatementId};
 use crate::ir::*;
 use crate::source::Span;
 
-const WIDEST_STRIP: u64 = 64;
+const WIDEST_STRIP: Word = 64;
 /// The tree stops at this many partial results, which scalar code combines.
 const NARROWEST_VECTOR: Word = 8;
 /// With fewer strips than this, the tree takes more time than they save.
@@ -129,10 +129,11 @@ impl Reduction {
     }
 }
 
-/// The width of the strips: a power of two, so that the tree can halve it.
-pub fn width(vectors: Vectors) -> Word {
-    let longest = if let Vectors::Model { length } = vectors { length.min(WIDEST_STRIP) } else { WIDEST_STRIP };
-    NARROWEST_VECTOR.max(1 << longest.ilog2())
+/// The width of the strips: a power of two, so that the tree can halve it. A short loop gets narrow ones.
+pub fn width(vectors: Vectors, trips: Option<Word>) -> Word {
+    let register = if let Vectors::Model { length } = vectors { length as Word } else { WIDEST_STRIP };
+    let longest = trips.map_or(register, |trips| register.min(trips / FEWEST_STRIPS));
+    1 << longest.clamp(NARROWEST_VECTOR, WIDEST_STRIP).ilog2()
 }
 
 /// Gives each reduction its partial results in the strips. Gives what must come before those, and after.

@@ -158,7 +158,7 @@ impl<'g> Candidate<'g> {
             ExprKind::Load(place) => (self.place(place, evaluated)?, true),
             ExprKind::Unary(op, a) => (self.value(a, evaluated)?, has_unary(vectors, *op)),
             ExprKind::Binary(op, a, b) => {
-                (self.value(a, evaluated)? | self.value(b, evaluated)?, has_binary(vectors, *op))
+                (self.value(a, evaluated)? | self.value(b, evaluated)?, has_binary(vectors, *op, b.constant))
             }
             ExprKind::AndThen(a, b) | ExprKind::OrElse(a, b) => {
                 (self.value(a, evaluated)? | self.value(b, Evaluated::Masked)?, self.target.allows(Transform::Masking))
@@ -206,15 +206,30 @@ fn has_unary(vectors: Vectors, op: UnaryOp) -> bool {
     !matches!(vectors, Vectors::Host { .. })
         || matches!(
             op,
-            RealNeg | RealAbs | RealSqr | Sqrt | ToReal | Neg | Abs | Sqr | Succ | Pred | Ord | Complement | Not | Odd
+            RealNeg
+                | RealAbs
+                | RealSqr
+                | Sqrt
+                | ToReal
+                | Neg
+                | Abs
+                | Sqr
+                | Succ
+                | Pred
+                | Ord
+                | Complement
+                | Not
+                | Odd
+                | Trunc
         )
 }
 
-fn has_binary(vectors: Vectors, op: BinaryOp) -> bool {
-    use BinaryOp::*;
-    !matches!(vectors, Vectors::Host { .. })
-        || matches!(
-            op,
-            RealAdd | RealSub | RealMul | RealDiv | Add | Sub | Mul | And | Or | Xor | Compare(_) | RealCompare(_)
-        )
+/// The host shifts only by a known number of bits, and so divides only by a power of two.
+fn has_binary(vectors: Vectors, op: BinaryOp, right: Option<Word>) -> bool {
+    match op {
+        _ if !matches!(vectors, Vectors::Host { .. }) => true,
+        BinaryOp::Div | BinaryOp::Mod => right.is_some_and(|it| it > 0 && it.count_ones() == 1),
+        BinaryOp::Shr => right.is_some_and(|bits| (0..64).contains(&bits)),
+        _ => op != BinaryOp::Shl,
+    }
 }

@@ -99,7 +99,7 @@ impl Writer<'_> {
         let (target, other, value, condition) = (self.element(), self.element(), self.value(), self.condition());
         let (i, d, e) = (INDICES[self.depth - 1], self.offset(), self.offset());
         let (row, s) = (pick(self.rng, &["a", "b", "f"]), pick(self.rng, &["s", "s", "h", "t"]));
-        match self.rng.u8(..20) {
+        match self.rng.u8(..23) {
             0 => format!("{s} := {value}; {target} := {s} + {other}"),
             1 => format!("{s} := {value}; IF {condition} THEN {s} := {s} - {other}; {target} := {s}"),
             2 => format!("IF {condition} THEN {s} := {value} ELSE BEGIN {s} := 1; {other} := 2 END; {target} := {s}"),
@@ -124,6 +124,9 @@ impl Writer<'_> {
             15 => format!("IF {i} < 6 THEN {row}[{i} * {i}] := r[8 * {i}].q + b[{other}]"),
             16 => format!("IF {other} {} {s} THEN {s} := {other}", pick(self.rng, &["<", ">=", "<>"])),
             17 => format!("{row}[{i}] := {row}[{i} + {}] + {other}", pick(self.rng, &[-4, 4, -5, -8])),
+            18 => format!("{target} := {s} + h + c[h]; h := {s} MOD 4; {s} := {}", pick(self.rng, &[i, &value])),
+            19 => format!("{row}[{s}] := {i}; {s} := {s} + {d}; {row}[{s}] := {s} DIV 2; {s} := {e} + {s}"),
+            20 => format!("{target} := TRUNC(x[{i}] * {other}) DIV 2 + {s}; {s} := c[{i}]"),
             _ if self.depth == INDICES.len() => format!("{row}[{i}] := {row}[{i}] + {other}"),
             _ => {
                 let (k, range) = (INDICES[self.depth], pick(self.rng, &["1 TO n", "0 TO 9", "n DOWNTO m"]));

@@ -209,6 +209,34 @@ impl Expansion {
         self.doubt(lanes);
     }
 
+    fn known_constant(&self, value: Value) -> Word {
+        match self.steps[value] {
+            Step::Splat(Operand::Int(constant)) => constant,
+            _ => unreachable!("on the host, the planner allows only a constant here"),
+        }
+    }
+
+    /// `lanes` has all ones where the sign is to change.
+    fn negated_where(&mut self, lanes: Value, a: Value) -> Value {
+        let complement = self.apply(Primitive::Xor, a, lanes);
+        self.apply(Primitive::Sub, complement, lanes)
+    }
+
+    /// Adding 2^52 to a smaller REAL rounds it, and leaves the whole number in the last bits.
+    fn truncate(&mut self, a: Value) -> Value {
+        let pivot = op::from_real((1u64 << 52) as f64);
+        let (size, limit) = (self.with(Primitive::And, a, Word::MAX), self.constant(pivot));
+        let too_large = self.compare(BinaryOp::RealCompare(Relation::Less), size, limit, false);
+        self.doubt(too_large);
+        let shifted = self.apply(Primitive::RealAdd, size, limit);
+        let [nearest, rounded] = [Primitive::Sub, Primitive::RealSub].map(|it| self.apply(it, shifted, limit));
+        // A comparison gives -1 where it holds.
+        let rounded_up = self.apply(Primitive::RealLess, size, rounded);
+        let whole = self.apply(Primitive::Add, nearest, rounded_up);
+        let negative = self.with(Primitive::RealLess, a, 0);
+        self.negated_where(negative, whole)
+    }
+
     fn unary(&mut self, op: UnaryOp, a: Value) -> Value {
         match op {
             UnaryOp::RealNeg => self.with(Primitive::Xor, a, Word::MIN),
@@ -227,6 +255,7 @@ impl Expansion {
                 self.with(Primitive::RealSub, shifted, pivot)
             }
             UnaryOp::Sqr => self.binary(BinaryOp::Mul, a, a),
+            UnaryOp::Trunc => self.truncate(a),
             UnaryOp::Odd => self.with(Primitive::And, a, 1),
             UnaryOp::Not => {
                 let zero = self.constant(0);
@@ -279,6 +308,15 @@ impl Expansion {
             BinaryOp::Compare(_) | BinaryOp::RealCompare(_) => {
                 let lanes = self.compare(op, a, b, true);
                 return self.step(Step::ShiftRight(lanes, 63));
+            }
+            BinaryOp::Shr => return self.step(Step::ShiftRight(a, self.known_constant(b) as u8)),
+            BinaryOp::Mod => return self.with(Primitive::And, a, self.known_constant(b) - 1),
+            BinaryOp::Div => {
+                let zero = self.constant(0);
+                let negative = self.apply(Primitive::Greater, zero, a);
+                let size = self.negated_where(negative, a);
+                let quotient = self.step(Step::ShiftRight(size, self.known_constant(b).ilog2() as u8));
+                return self.negated_where(negative, quotient);
             }
             BinaryOp::WrappingAdd => Primitive::Add,
             BinaryOp::WrappingSub => Primitive::Sub,

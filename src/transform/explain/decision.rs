@@ -10,6 +10,7 @@ use crate::transform::fission::Units;
 use crate::transform::fusion;
 use crate::transform::interchange::{Motive, Refusal};
 use crate::transform::jam::Jam;
+use crate::transform::peeling::Peeling;
 use crate::transform::record::Phrase;
 use crate::transform::strips::Strips;
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,6 +19,15 @@ pub fn index_splitting(program: &Program, parts: &[For]) -> Vec<Phrase> {
     let range = |part: &For| [&part.from, &part.to].map(|bound| print::expression(program, bound)).join("..");
     let (ranges, index): (Vec<_>, _) = (parts.iter().map(range).collect(), &program.variables[parts[0].index].name);
     vec![format!("subscripts cross, so {index} runs over {} in turn", list(&ranges, "and")).into()]
+}
+
+pub fn peeling(program: &Program, peeling: &Peeling) -> Vec<Phrase> {
+    let clause = |(&variable, value): (&VariableId, &Expr)| {
+        format!("`{}` in `{}`", print::expression(program, value), program.variables[variable].name)
+    };
+    let clauses: Vec<String> = peeling.values.iter().map(clause).collect();
+    let first = count(peeling.iterations as usize, "iteration");
+    vec![format!("after {first} of scalar code, each iteration is sure to find {}", list(&clauses, "and")).into()]
 }
 
 pub fn versioning(program: &Program, test: &Expr) -> Vec<Phrase> {

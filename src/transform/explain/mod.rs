@@ -5,7 +5,7 @@ mod decision;
 mod evidence;
 mod reason;
 
-pub use decision::{index_splitting, no_reduction, reduction, strip_mining, versioning};
+pub use decision::{index_splitting, no_reduction, peeling, reduction, strip_mining, versioning};
 pub use reason::{ban, in_strips, removed, untested};
 
 use crate::depend::affine::{Affine, Symbol, Symbols, Unknown};

@@ -183,6 +183,9 @@ impl<'g> Wording<'g> {
         match &value.kind {
             ExprKind::Call(call) => self.call(call),
             ExprKind::Unary(op, _) => lacking(op.symbol()),
+            ExprKind::Binary(op @ (BinaryOp::Div | BinaryOp::Mod), ..) => {
+                lacking(op.symbol()).help("it does have one by a constant power of two")
+            }
             ExprKind::Binary(op, ..) => lacking(op.symbol()),
             ExprKind::Narrow(_) => {
                 because(format!("`{text}` must be checked to fit {}", self.program.types.show(value.ty)))
