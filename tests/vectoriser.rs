@@ -19,7 +19,7 @@ use nests::{Collision, Node};
 const MODEL: Target = Target { vectors: Vectors::Model { length: 64 }, level: Level::Full, choices: Choices::NONE };
 
 fn seeds(quick: u64) -> std::ops::Range<u64> {
-    0..std::env::var("SEEDS").map_or(quick, |count| count.parse().expect("SEEDS is a number"))
+    0..std::env::var("MPAS_SEEDS").map_or(quick, |count| count.parse().expect("MPAS_SEEDS is a number"))
 }
 
 fn analyse(job: &Job) -> (Program, Sources) {

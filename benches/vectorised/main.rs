@@ -38,7 +38,7 @@ fn main() {
     let peers = peer::installed();
     let rivals: Vec<Rival> =
         [Maths::Exact, Maths::Fast].into_iter().flat_map(|maths| peers.iter().map(move |peer| (peer, maths))).collect();
-    let mut columns = vec!["mpas".to_owned()];
+    let mut columns = vec!["mpas".to_owned(), "mpas, fast maths".to_owned()];
     columns.extend(rivals.iter().map(|(peer, maths)| match maths {
         Maths::Exact => peer.title.clone(),
         Maths::Fast => format!("{}, fast maths", peer.title),
@@ -60,7 +60,7 @@ fn judge(kind: &Kind, rivals: &[Rival]) -> Vec<Row> {
     fs::write(&source, twin::print(&program)).unwrap();
 
     let checksums = kind.checksums();
-    let mut columns = vec![kind.vectorised()];
+    let mut columns = vec![kind.vectorised(Maths::Exact), kind.vectorised(Maths::Fast)];
     for &(peer, maths) in rivals {
         columns.push(peer.compile(&source, &executable, maths));
         if maths == Maths::Exact {

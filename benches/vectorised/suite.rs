@@ -1,5 +1,6 @@
 //! Reads the programs of the loop suite, and asks our planner about them.
 
+use crate::peer::Maths;
 use mpas::compile::{self, Checked, Destination, Options};
 use mpas::engine::simd::Simd;
 use mpas::ir::visit::{self, Visitor};
@@ -74,8 +75,9 @@ impl Kind {
     }
 
     /// By the planner's record for this computer.
-    pub fn vectorised(&self) -> Vectorised {
+    pub fn vectorised(&self, maths: Maths) -> Vectorised {
         let mut checked = self.checked();
+        checked.choices = checked.choices.with_fast_math(maths == Maths::Fast);
         let mut nests = checked.optimise(Destination::Host(Simd::best()), Level::Full);
         nests.retain(|nest| nest.coverage() != Coverage::None);
         let routines = checked.program.routines.values();

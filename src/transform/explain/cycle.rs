@@ -92,7 +92,7 @@ impl<'g> Wording<'g> {
             self.graph.outgoing(it.to).any(|back| (back.source, back.sink) == (it.sink, it.source) && back.level == 0)
         };
         match false_one {
-            None => recurrence(cycle),
+            None => recurrence(cycle, !self.region.outer_indices.is_empty()),
             Some(dependence) if turns_round(dependence) => {
                 because("two subscripts cross, so their dependence runs one way at first and the other way later")
                     .help(format!("split the range of `{index}` in two, where they cross"))
@@ -159,10 +159,13 @@ impl<'g> Wording<'g> {
 }
 
 /// A cycle of flows: values that are really needed.
-fn recurrence(cycle: &[&Dependence]) -> Reason {
+fn recurrence(cycle: &[&Dependence], is_nested: bool) -> Reason {
     let reason = because("it is part of a recurrence: it needs a result of its own from an earlier iteration");
     let distances: Option<Vec<Word>> = cycle.iter().map(|it| it.distances[0]).collect();
     match distances.and_then(|distances| distances.into_iter().filter(|&distance| distance > 0).min()) {
+        Some(1) if is_nested => {
+            reason.help("no order of the statements removes it: another loop must be the innermost")
+        }
         Some(1) => reason.help("no order of the statements removes a true recurrence: it takes another algorithm"),
         Some(distance) => reason.help(format!(
             "at most {distance} iterations can run at a time, in strips that must be long enough to pay"
