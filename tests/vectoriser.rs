@@ -1,6 +1,6 @@
 //! Properties of the dependence tests, the rewrites and the printer, on seeded random programs.
 //!
-//! `SEEDS=100000 cargo test --release --test vectoriser` tries more of them.
+//! `MPAS_SEEDS=100000 cargo test --release --test vectoriser` tries more of them.
 
 mod common;
 mod nests;

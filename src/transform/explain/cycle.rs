@@ -164,7 +164,7 @@ fn recurrence(cycle: &[&Dependence], is_nested: bool) -> Reason {
     let distances: Option<Vec<Word>> = cycle.iter().map(|it| it.distances[0]).collect();
     match distances.and_then(|distances| distances.into_iter().filter(|&distance| distance > 0).min()) {
         Some(1) if is_nested => {
-            reason.help("no order of the statements removes it: another loop must be the innermost")
+            reason.help("reordering cannot remove it: it takes another loop innermost, or another algorithm")
         }
         Some(1) => reason.help("no order of the statements removes a true recurrence: it takes another algorithm"),
         Some(distance) => reason.help(format!(
