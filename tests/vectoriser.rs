@@ -179,3 +179,29 @@ fn the_verifier_catches_a_false_promise() {
     }
     assert!(ir::verify::program(&program).is_err());
 }
+
+#[test]
+fn a_process_touches_no_variable_that_its_loop_as_written_would_not() {
+    for (architecture, body, expected) in [
+        ("SHARED(9)", "IF own[i] + i = 7 * me - 49 THEN total := total + 1", "1"),
+        ("RING(9)", "IF own[i] < 0 THEN total := total + 1", "0"),
+        ("RING(9)", "IF me = 0 THEN IF own[i] + i > total THEN total := own[i] + i", "300"),
+        ("RING(9)", "flags[i] := (me = 0) AND flags[i + total]", "0"),
+    ] {
+        let source = format!(
+            "PROGRAM t; ARCHITECTURE {architecture}; VAR total, p: INTEGER;
+            PROCEDURE Work(me: INTEGER); VAR i: INTEGER; own: ARRAY [1..400] OF INTEGER; flags: ARRAY [1..400] OF BOOLEAN;
+            BEGIN FOR i := 1 TO 300 DO {body} END;
+            BEGIN FORALL p := 0 TO 8 DO (@p) Work(p); WRITE(total:1) END."
+        );
+        assert_eq!(job(&source).set("VECTOR(length = 8)").everywhere().output, expected, "{body}");
+    }
+}
+
+#[test]
+fn a_hint_of_independence_leaves_the_order_within_an_iteration() {
+    let source = "PROGRAM t; VAR a, b: ARRAY [1..100] OF INTEGER; i, m: INTEGER;
+        BEGIN m := 50; {$INDEPENDENT} FOR i := 1 TO 100 DO BEGIN a[i] := i; IF i = m THEN b[i] := a[m] END;
+        WRITE(b[50]:1) END.";
+    assert_eq!(job(source).everywhere().output, "50");
+}

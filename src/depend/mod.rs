@@ -11,10 +11,11 @@ pub mod pair;
 pub mod region;
 pub mod sharing;
 
-use crate::ir::Program;
+use crate::ir::{Program, RoutineId, Stmt, StmtKind, visit};
 use alias::Aliases;
 use barrier::Barriers;
 use calls::CallGraph;
+use cranelift_entity::SecondaryMap;
 use effects::Summaries;
 
 /// What is known of the whole program. Rewriting its loops changes none of it.
@@ -22,16 +23,21 @@ pub struct Facts {
     pub calls: CallGraph,
     pub aliases: Aliases,
     pub summaries: Summaries,
+    /// Whether a call of each routine may create a process. If not, no other process can see its variables.
+    pub creates: SecondaryMap<RoutineId, bool>,
     pub barriers: Barriers,
 }
 
 impl Facts {
     pub fn new(program: &Program) -> Facts {
         let calls = CallGraph::new(program);
+        let is_creation = |statement: &Stmt| matches!(statement.kind, StmtKind::Forall(_) | StmtKind::Fork(_));
+        let creates = calls.reaches(|id| visit::any_statement(&program.routines[id].body, is_creation));
         Facts {
             aliases: Aliases::new(program, &calls),
             summaries: Summaries::new(program, &calls),
             barriers: Barriers::new(program, &calls),
+            creates,
             calls,
         }
     }

@@ -39,7 +39,7 @@ fn can_go_first(subject: &Subject, read: AccessId) -> bool {
 }
 
 /// An AND or an OR may stop before it comes to a place, which may then not exist.
-fn always_reads(value: &Expr, place: &Place) -> bool {
+pub fn always_reads(value: &Expr, place: &Place) -> bool {
     match &value.kind {
         ExprKind::Load(it) => it.is_same(place),
         ExprKind::Unary(_, a) => always_reads(a, place),

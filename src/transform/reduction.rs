@@ -49,8 +49,14 @@ fn reduction(subject: &Subject, id: StatementId) -> Option<Reduction> {
         && subject.graph.dependences.iter().all(|it| is_it(it.source) == is_it(it.sink));
     let changes = |it: &Place| region.assigns(LoopId::ROOT, Storage::named_by(it));
     let is_fixed = !total.is_on_heap() && !total.subscripts().flat_map(Expr::places).any(changes);
-    // Under a condition an element need not exist, but it is used after the loop whatever happens.
-    let exists = total.steps.is_empty() || statement.parent == Some((StatementId::ROOT, 0));
+    // The total is used after the loop whatever happens. Under a condition the loop may never touch it, so
+    // it must then be sure to exist, and be nothing that another process could be using.
+    let owner = |storage| match storage {
+        Storage::Variable(variable) => region.program.variables[variable].routine,
+        _ => RoutineId::MAIN,
+    };
+    let is_private = region.facts.aliases.resolve(Storage::named_by(total)).all(|it| !region.facts.creates[owner(it)]);
+    let exists = (total.steps.is_empty() && is_private) || statement.parent == Some((StatementId::ROOT, 0));
     let may_reorder = total.ty == TypeId::INTEGER || (total.ty == TypeId::REAL && subject.may_reorder_reals);
     (is_alone && is_fixed && exists && may_reorder).then(|| Reduction { total: total.clone(), fold })
 }

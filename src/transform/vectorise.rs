@@ -103,7 +103,10 @@ impl<'g> Candidate<'g> {
     /// statements cannot share a vector loop, in whatever order.
     pub fn is_hoisted(&self, dependence: &Dependence) -> bool {
         let region = &self.graph.region;
-        let is_waived = dependence.doubt.is_some() && region.loops[self.id].head.is_some_and(|it| it.hints.independent);
+        // The hint speaks of different iterations, not of a value that one iteration writes and then reads.
+        let is_between_iterations = dependence.is_carried() || dependence.kind != Kind::Flow;
+        let has_hint = region.loops[self.id].head.is_some_and(|it| it.hints.independent);
+        let is_waived = dependence.doubt.is_some() && has_hint && is_between_iterations;
         let is_fixed_read = |id| {
             let access = &region.accesses[id];
             !access.writes && access.place().is_none_or(|place| !self.lanes.moves(place))

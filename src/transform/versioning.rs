@@ -4,10 +4,12 @@
 //! knowledge that the test holds; the second is the loop as written. The test only compares, so it never fails.
 
 use super::draft::Subject;
+use super::node_splitting::always_reads;
 use super::vectorise::is_blocking;
 use crate::depend::affine::{Affine, Number, Symbol, Unknown};
 use crate::depend::graph::Dependence;
 use crate::depend::pair::Doubt;
+use crate::depend::region::AccessId;
 use crate::depend::region::Region;
 use crate::ir::*;
 use std::collections::BTreeMap;
@@ -61,9 +63,14 @@ impl Guard {
 fn limit(subject: &Subject, dependence: &Dependence) -> Option<(VariableId, Side, Word)> {
     let Subject { region, head, .. } = *subject;
     // On a multicomputer even reading a variable can fail, so the loop itself must be sure to read it.
-    let is_sure = |id| subject.statements().any(|(own, _)| own == id);
+    let is_sure = |id: AccessId| {
+        let access = &region.accesses[id];
+        let mut own = subject.statements().filter(|(own, _)| *own == access.statement);
+        let assignment = own.next().and_then(|_| region.statements[access.statement].source.as_assignment());
+        assignment.zip(access.place()).is_some_and(|((_, value), place)| access.writes || always_reads(value, place))
+    };
     let pair = subject.graph.pair(dependence);
-    pair.equations.iter().filter(|_| is_sure(dependence.from) && is_sure(dependence.to)).find_map(|equation| {
+    pair.equations.iter().filter(|_| is_sure(dependence.source) && is_sure(dependence.sink)).find_map(|equation| {
         let [(Unknown::Index(0), a), (Unknown::Primed(0), b), (Unknown::Symbol(symbol), c)] = *equation.terms() else {
             return None;
         };
