@@ -27,6 +27,8 @@ pub enum Standard {
     Chr,
     Succ,
     Pred,
+    Min,
+    Max,
     Eof,
     Eoln,
     Clock,
@@ -123,6 +125,7 @@ impl<'a> Checker<'a> {
                 let file = self.file_argument(standard, written, span)?;
                 return Ok(builtin_value(builtin, vec![Argument::Reference(file)], TypeId::BOOLEAN, span));
             }
+            Standard::Min | Standard::Max => return self.extreme(standard, written, span),
             _ => {
                 let [operand] = self.exactly(standard, written, span)?;
                 let operand = self.expression(operand)?;
@@ -131,6 +134,20 @@ impl<'a> Checker<'a> {
         };
         let [] = self.exactly(standard, written, span)?;
         Ok(builtin_value(builtin, Vec::new(), ty, span))
+    }
+
+    fn extreme(&mut self, standard: Standard, written: &[ast::Argument<'a>], span: Span) -> Checked<Expr> {
+        let [a, b] = self.exactly(standard, written, span)?.map(|operand| self.expression(operand));
+        let (a, b) = (a?, b?);
+        let is_real = a.ty == TypeId::REAL || b.ty == TypeId::REAL;
+        let (op, ty) = match (standard, is_real) {
+            (Standard::Min, false) => (BinaryOp::Min, TypeId::INTEGER),
+            (Standard::Min, true) => (BinaryOp::RealMin, TypeId::REAL),
+            (_, false) => (BinaryOp::Max, TypeId::INTEGER),
+            (_, true) => (BinaryOp::RealMax, TypeId::REAL),
+        };
+        let [a, b] = [a, b].map(|operand| self.coerce(operand, ty, |error| error));
+        Ok(Expr::binary(op, a?, b?, ty, span))
     }
 
     fn pure_function(&mut self, standard: Standard, operand: Expr, span: Span) -> Checked<Expr> {

@@ -9,6 +9,7 @@ mod exact;
 pub mod graph;
 pub mod pair;
 pub mod region;
+pub mod scratch;
 pub mod sharing;
 
 use crate::ir::{Program, RoutineId, Stmt, StmtKind, visit};
@@ -17,6 +18,7 @@ use barrier::Barriers;
 use calls::CallGraph;
 use cranelift_entity::SecondaryMap;
 use effects::Summaries;
+use scratch::Scratch;
 
 /// What is known of the whole program. Rewriting its loops changes none of it.
 pub struct Facts {
@@ -26,6 +28,7 @@ pub struct Facts {
     /// Whether a call of each routine may create a process. If not, no other process can see its variables.
     pub creates: SecondaryMap<RoutineId, bool>,
     pub barriers: Barriers,
+    pub scratch: Scratch,
 }
 
 impl Facts {
@@ -37,6 +40,7 @@ impl Facts {
             aliases: Aliases::new(program, &calls),
             summaries: Summaries::new(program, &calls),
             barriers: Barriers::new(program, &calls),
+            scratch: Scratch::new(program),
             creates,
             calls,
         }

@@ -6,7 +6,7 @@
 use super::affine::{Affine, Number, Unknown};
 use super::alias::Storage;
 use super::exact::{self, Unsolved};
-use super::region::{self, Access, Loop, MOST_LOOPS_DEEP, Origin, Part, Region};
+use super::region::{Access, Loop, MOST_LOOPS_DEEP, Origin, Part, Region};
 use crate::ir::*;
 use num_integer::Integer;
 use smallvec::SmallVec;
@@ -299,13 +299,9 @@ impl<'r, 'a> Pair<'r, 'a> {
         let mut zero = self.equations.to_vec();
         at_least_zero.extend(self.region.given.iter().cloned());
         for (access, primed_from) in [(self.source, usize::MAX), (self.sink, self.level)] {
-            for (depth, &id) in access.loops.iter().enumerate() {
-                let (it, index) = (&self.region.loops[id], Unknown::Index(depth).into());
-                let [from, to] = [&it.from, &it.to].map(|bound| {
-                    bound.as_ref().filter(|form| form.holds_at(self.level, self.common)).map(|form| form.affine.clone())
-                });
-                at_least_zero.extend(region::within(&index, it.step(), from, to).map(|form| form.primed(primed_from)));
-            }
+            let limits = access.loops.iter().flat_map(|&id| &self.region.loops[id].limits);
+            let valid = limits.filter(|form| form.holds_at(self.level, self.common));
+            at_least_zero.extend(valid.map(|form| form.affine.primed(primed_from)));
         }
         for (depth, &direction) in directions.iter().enumerate().skip(self.level) {
             match direction {
@@ -337,8 +333,7 @@ impl<'r, 'a> Pair<'r, 'a> {
             if let (Part::Element { index, .. }, Ok(subscript)) = (part, self.subscript(part))
                 && let Some((low, high)) = self.region.program.types.range(*index)
             {
-                let [low, high] = [low, high].map(|end| Some(Number::from(end).into()));
-                inside.extend(region::within(subscript, 1, low, high));
+                inside.extend([subscript.clone().offset(-Number::from(low)), subscript.times(-1).offset(high.into())]);
             }
         }
         self.solve(directions, inside).ok()
@@ -348,5 +343,5 @@ impl<'r, 'a> Pair<'r, 'a> {
 /// Whether the index can take any value in the loop's range, whatever the other indices are.
 fn is_rectangular(it: &Loop) -> bool {
     let unknowns = [&it.from, &it.to].into_iter().flatten().flat_map(|bound| bound.affine.unknowns());
-    matches!(unknowns.collect::<SmallVec<[_; 2]>>()[..], [] | [Unknown::Symbol(_)])
+    it.limits.len() <= 2 && matches!(unknowns.collect::<SmallVec<[_; 2]>>()[..], [] | [Unknown::Symbol(_)])
 }

@@ -73,6 +73,8 @@ pub struct Loop<'a> {
     pub head: Option<&'a For>,
     pub from: Option<Form>,
     pub to: Option<Form>,
+    /// Forms that are 0 or above in every iteration. A bound that is a MIN or a MAX gives one for each operand.
+    pub limits: Vec<Form>,
     /// The index never leaves this range.
     pub range: (Number, Number),
     /// Whether only the head assigns the index. A routine that the body calls might too.
@@ -164,12 +166,6 @@ impl<'a> Access<'a> {
     }
 }
 
-/// The two forms that are 0 or above while `index` is between `from` and `to`.
-pub fn within(index: &Affine, step: Number, from: Option<Affine>, to: Option<Affine>) -> impl Iterator<Item = Affine> {
-    let (after, before) = (from.map(|from| (from, step)), to.map(|to| (to, -step)));
-    after.into_iter().chain(before).map(|(bound, sign)| index.times(sign).plus(-sign, &bound))
-}
-
 impl<'a> Region<'a> {
     /// Lays out a loop, unless it is too large. The loops of `enclosing` lie around it, and are steady.
     pub fn new(program: &'a Program, facts: &'a Facts, enclosing: &'a [For], root: &'a Stmt) -> Option<Region<'a>> {
@@ -186,8 +182,9 @@ impl<'a> Region<'a> {
         };
         for head in enclosing {
             let index = region.symbols.intern(Symbol::Variable(head.index));
-            let [from, to] = [&head.from, &head.to].map(|bound| Some(region.symbols.form(bound)));
-            region.given.extend(within(&index.into(), head.step.into(), from, to));
+            for (sign, bound) in head.limits() {
+                region.given.push(Affine::from(index).plus(-1, &region.symbols.form(bound)).times(sign.into()));
+            }
             region.outer_indices.push(index);
         }
         let (declared, withs) = Default::default();
@@ -314,8 +311,17 @@ impl<'a> Builder<'a> {
         });
         let written = effects.into_iter().filter(|(_, effect)| effect.writes).map(|(storage, _)| storage).collect();
         let (statement, range) = (self.current(), (Word::MIN.into(), Word::MAX.into()));
-        let opened =
-            Loop { statement, head, from: None, to: None, range, owns_index: false, is_steady: false, written };
+        let opened = Loop {
+            statement,
+            head,
+            from: None,
+            to: None,
+            limits: Vec::new(),
+            range,
+            owns_index: false,
+            is_steady: false,
+            written,
+        };
         let (depth, id) = (self.open.len(), self.region.loops.push(opened));
         self.region.statements[statement].as_loop = Some(id);
         self.open.push(id);
@@ -324,14 +330,20 @@ impl<'a> Builder<'a> {
         // A bound that the loop itself changes says nothing about the index later on.
         let [from, to] =
             [&head.from, &head.to].map(|bound| Some(self.form_of(bound)).filter(|it| it.assigned <= depth));
-        let (low, high) = if head.step > 0 { (&from, &to) } else { (&to, &from) };
-        let low = low.as_ref().map_or(range.0, |low| self.extremes(&low.affine).0.max(range.0));
-        let high = high.as_ref().map_or(range.1, |high| self.extremes(&high.affine).1.min(range.1));
+        let ((mut low, mut high), mut limits) = (range, Vec::new());
+        for (sign, bound) in head.limits() {
+            let Some(form) = Some(self.form_of(bound)).filter(|it| it.assigned <= depth) else { continue };
+            let (least, most) = self.extremes(&form.affine);
+            (low, high) = if sign > 0 { (low.max(least), high) } else { (low, high.min(most)) };
+            let affine = Affine::from(Unknown::Index(depth)).plus(-1, &form.affine).times(sign.into());
+            limits.push(Form { affine, ..form });
+        }
         let index = Storage::Variable(head.index);
         let owns_index = !self.region.loops[id].written.iter().any(|&other| self.region.may_overlap(other, index));
         let it = &mut self.region.loops[id];
         it.is_steady = owns_index && from.is_some() && to.is_some();
-        (it.from, it.to, it.range, it.owns_index) = (from, to, (low.min(range.1), high.max(range.0)), owns_index);
+        (it.from, it.to, it.limits) = (from, to, limits);
+        (it.range, it.owns_index) = ((low.min(range.1), high.max(range.0)), owns_index);
         self.add(index, Vec::new(), true, Origin::Head);
     }
 

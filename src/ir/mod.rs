@@ -4,11 +4,13 @@
 //! addresses, registers or machines. Loop transformations rewrite this tree, and lowering reads it.
 
 mod directive;
+pub mod edit;
 mod lanes;
 pub mod op;
 pub mod print;
 mod query;
 mod rewrite;
+mod role;
 mod types;
 pub mod verify;
 pub mod visit;
@@ -16,6 +18,7 @@ pub mod visit;
 pub use directive::{Directive, Setting, Value};
 pub use lanes::Lanes;
 pub use op::{BinaryOp, Relation, UnaryOp, Word};
+pub use role::{Role, Update, is_assigned_first};
 pub use types::{Field, FieldList, Record, SET_WORDS, Signature, Type, TypeId, Types, Variants};
 
 use crate::source::Span;
@@ -356,18 +359,23 @@ pub enum AggregateOp {
     CompareStrings(Relation),
 }
 
-impl Expr {
-    /// Builds an expression and folds it. One that would fail is left to fail at run time.
-    pub fn new(kind: ExprKind, ty: TypeId, span: Span) -> Expr {
-        let constant = match &kind {
+impl ExprKind {
+    /// The value, if the operands settle it. What would fail is left to fail at run time.
+    fn folded(&self) -> Option<Word> {
+        match self {
             ExprKind::Literal(value, _) => Some(*value),
             ExprKind::Unary(op, a) => a.constant.and_then(|a| op.apply(a)),
             ExprKind::Binary(op, a, b) => a.constant.zip(b.constant).and_then(|(a, b)| op.apply(a, b)),
             ExprKind::AndThen(a, b) => a.constant.and_then(|a| if a == 0 { Some(0) } else { b.constant }),
             ExprKind::OrElse(a, b) => a.constant.and_then(|a| if a == 0 { b.constant } else { Some(1) }),
             _ => None,
-        };
-        Expr { kind, ty, span, constant }
+        }
+    }
+}
+
+impl Expr {
+    pub fn new(kind: ExprKind, ty: TypeId, span: Span) -> Expr {
+        Expr { constant: kind.folded(), kind, ty, span }
     }
 
     pub fn literal(value: Word, ty: TypeId, span: Span) -> Expr {
@@ -406,6 +414,12 @@ impl Place {
 }
 
 impl Program {
+    /// A new variable, for a rewrite to declare in a block of the routine.
+    pub fn declare(&mut self, routine: RoutineId, name: &str, ty: TypeId, span: Span) -> Place {
+        let root = self.variables.push(Variable { name: name.into(), ty, kind: VariableKind::Own, routine, span });
+        self.place(root, span)
+    }
+
     /// The whole of a variable, as used at `span`.
     pub fn place(&self, root: VariableId, span: Span) -> Place {
         Place { root, steps: Vec::new(), ty: self.variables[root].ty, span }

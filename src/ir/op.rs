@@ -174,11 +174,16 @@ pub enum BinaryOp {
     Xor,
     Shl,
     Shr,
+    Min,
+    Max,
     Compare(Relation),
     RealAdd,
     RealSub,
     RealMul,
     RealDiv,
+    /// These two give the first operand, unless the second is beyond it.
+    RealMin,
+    RealMax,
     RealCompare(Relation),
     // Only lowering makes the rest: for addresses, loop counters and sets.
     WrappingAdd,
@@ -206,12 +211,16 @@ impl BinaryOp {
             BinaryOp::Shl | BinaryOp::Shr if !(0..64).contains(&b) => 0,
             BinaryOp::Shl => a << b,
             BinaryOp::Shr => (a as u64 >> b) as Word,
+            BinaryOp::Min => a.min(b),
+            BinaryOp::Max => a.max(b),
             BinaryOp::Compare(relation) => relation.holds(a, b).into(),
             BinaryOp::RealAdd => from_real(x + y),
             BinaryOp::RealSub => from_real(x - y),
             BinaryOp::RealMul => from_real(x * y),
             BinaryOp::RealDiv if y == 0.0 => return None,
             BinaryOp::RealDiv => from_real(x / y),
+            BinaryOp::RealMin => from_real(if y < x { y } else { x }),
+            BinaryOp::RealMax => from_real(if y > x { y } else { x }),
             BinaryOp::RealCompare(relation) => relation.holds(x, y).into(),
             BinaryOp::WrappingAdd => a.wrapping_add(b),
             BinaryOp::WrappingSub => a.wrapping_sub(b),
@@ -232,7 +241,7 @@ impl BinaryOp {
 
     pub fn gives_real(self) -> bool {
         use BinaryOp::*;
-        matches!(self, RealAdd | RealSub | RealMul | RealDiv)
+        matches!(self, RealAdd | RealSub | RealMul | RealDiv | RealMin | RealMax)
     }
 
     /// How Pascal spells it.
@@ -249,6 +258,8 @@ impl BinaryOp {
             BinaryOp::Xor => "XOR",
             BinaryOp::Shl => "SHL",
             BinaryOp::Shr => "SHR",
+            BinaryOp::Min | BinaryOp::RealMin => "MIN",
+            BinaryOp::Max | BinaryOp::RealMax => "MAX",
             BinaryOp::Compare(relation) | BinaryOp::RealCompare(relation) => relation.symbol(),
             BinaryOp::Bits => "..",
         }

@@ -76,9 +76,16 @@ impl Stmt {
 
     /// Whether it, or a statement in it, names the variable.
     pub fn mentions(&self, variable: VariableId) -> bool {
+        visit::any_statement(std::slice::from_ref(self), |it| {
+            it.as_for().is_some_and(|it| it.index == variable) || it.own_places().iter().any(|it| it.root == variable)
+        })
+    }
+
+    /// The places that it names, without those of the statements in it.
+    pub fn own_places(&self) -> Vec<&Place> {
         let mut places = Places(Vec::new());
         places.statement(self);
-        places.0.iter().any(|place| place.root == variable)
+        places.0
     }
 
     pub fn as_for(&self) -> Option<&For> {
@@ -115,9 +122,18 @@ impl For {
         assigned
     }
 
-    /// Whether every iteration assigns a variable, and does so before it reads it.
-    pub fn renews(&self, variable: VariableId) -> bool {
-        is_assigned_first(&self.body, variable) == Some(true)
+    /// What the index is never below, with 1, and never above, with -1: the bounds, or the operands of a MAX or MIN.
+    pub fn limits(&self) -> Vec<(Word, &Expr)> {
+        let (mut pending, mut limits) = (vec![(-self.step, &self.to), (self.step, &self.from)], Vec::new());
+        while let Some((sign, bound)) = pending.pop() {
+            match (sign, &bound.kind) {
+                (1, ExprKind::Binary(BinaryOp::Max, a, b)) | (-1, ExprKind::Binary(BinaryOp::Min, a, b)) => {
+                    pending.extend([(sign, &**b), (sign, &**a)]);
+                }
+                _ => limits.push((sign, bound)),
+            }
+        }
+        limits
     }
 
     pub fn bounds_mention(&self, variable: VariableId) -> bool {
@@ -125,26 +141,11 @@ impl For {
     }
 }
 
-/// Whether the statements are sure to assign a variable; `None` if they may read it before that.
-fn is_assigned_first(statements: &[Stmt], variable: VariableId) -> Option<bool> {
-    for statement in statements.iter().filter(|statement| statement.mentions(variable)) {
-        let assigns = match &statement.kind {
-            StmtKind::Assign { place, value } if place.whole() == Some(variable) && !value.mentions(variable) => true,
-            StmtKind::If { condition, then, otherwise } if !condition.mentions(variable) => {
-                is_assigned_first(then, variable)? & is_assigned_first(otherwise, variable)?
-            }
-            _ => return None,
-        };
-        if assigns {
-            return Some(true);
-        }
-    }
-    Some(false)
-}
-
 struct Places<'a>(Vec<&'a Place>);
 
 impl<'a> Visitor<'a> for Places<'a> {
+    fn statements(&mut self, _: &'a [Stmt]) {}
+
     fn place(&mut self, place: &'a Place, _: Use) {
         visit::walk_place(self, place);
         self.0.push(place);
@@ -187,6 +188,10 @@ impl Expr {
             ExprKind::Load(place) => place.whole(),
             _ => None,
         }
+    }
+
+    pub fn is_load_of(&self, place: &Place) -> bool {
+        matches!(&self.kind, ExprKind::Load(it) if it.is_same(place))
     }
 
     /// Whether the two are sure to have one value when they are evaluated in one state.

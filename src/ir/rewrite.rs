@@ -1,9 +1,7 @@
 //! What rewrites build their code from: copies with some places replaced, and integer arithmetic.
 
+use super::edit::{self, Editor, Replace};
 use super::*;
-
-/// Gives what is to stand for a place. Where it gives nothing, the place's subscripts are looked into.
-type Replace<'a> = &'a dyn Fn(&Place) -> Option<Expr>;
 
 impl Stmt {
     pub fn assignment(place: Place, value: Expr, span: Span) -> Stmt {
@@ -17,27 +15,16 @@ impl Stmt {
             && visit::calls(|v| visit::Visitor::statement(v, self)).is_empty()
     }
 
-    /// A copy of a [plain](Stmt::is_plain) statement. What it assigns is replaced only by another place.
-    pub fn replacing(&self, replace: Replace) -> Stmt {
-        let all = |body: &[Stmt]| body.iter().map(|statement| statement.replacing(replace)).collect();
-        let kind = match &self.kind {
-            StmtKind::Assign { place, value } => {
-                let place = match replace(place).map(|it| it.kind) {
-                    Some(ExprKind::Load(other)) => other,
-                    _ => place.replacing(replace),
-                };
-                StmtKind::Assign { place, value: value.replacing(replace) }
-            }
-            StmtKind::If { condition, then, otherwise } => {
-                StmtKind::If { condition: condition.replacing(replace), then: all(then), otherwise: all(otherwise) }
-            }
-            StmtKind::For(it) => {
-                let [from, to] = [&it.from, &it.to].map(|bound| bound.replacing(replace));
-                StmtKind::For(For { from, to, body: all(&it.body), ..*it })
-            }
-            _ => unreachable!("the statement is plain"),
-        };
-        Stmt { kind, span: self.span }
+    /// A copy with places [replaced](Replace).
+    pub fn replacing(&self, replace: &dyn Fn(&Place) -> Option<Expr>) -> Stmt {
+        let mut copy = self.clone();
+        Replace(replace).statement(&mut copy);
+        copy
+    }
+
+    /// `VAR locals; BEGIN body END`, or just the body if there are none.
+    pub fn block(locals: Vec<VariableId>, body: Vec<Stmt>, span: Span) -> Vec<Stmt> {
+        if locals.is_empty() { body } else { vec![Stmt { kind: StmtKind::Block { locals, body }, span }] }
     }
 
     /// `IF condition THEN ... ELSE ...`, or just the first if the condition is sure to hold.
@@ -86,36 +73,18 @@ impl For {
 
 impl Place {
     /// A copy with places replaced in its subscripts.
-    pub fn replacing(&self, replace: Replace) -> Place {
-        let step = |step: &Step| match &step.selector {
-            Selector::Index(subscript) => Step { selector: Selector::Index(subscript.replacing(replace)), ..*step },
-            _ => step.clone(),
-        };
-        Place { steps: self.steps.iter().map(step).collect(), ..*self }
+    pub fn replacing(&self, replace: &dyn Fn(&Place) -> Option<Expr>) -> Place {
+        let mut copy = self.clone();
+        edit::walk_place(&mut Replace(replace), &mut copy);
+        copy
     }
 }
 
 impl Expr {
-    /// A copy of an expression that calls nothing.
-    pub fn replacing(&self, replace: Replace) -> Expr {
-        let inner = |operand: &Expr| Box::new(operand.replacing(replace));
-        let kind = match &self.kind {
-            _ if self.constant.is_some() => return self.clone(),
-            ExprKind::Load(place) => return replace(place).unwrap_or_else(|| Expr::load(place.replacing(replace))),
-            ExprKind::Literal(..) | ExprKind::Text(_) => return self.clone(),
-            ExprKind::Unary(op, a) => ExprKind::Unary(*op, inner(a)),
-            ExprKind::Binary(op, a, b) => ExprKind::Binary(*op, inner(a), inner(b)),
-            ExprKind::AndThen(a, b) => ExprKind::AndThen(inner(a), inner(b)),
-            ExprKind::OrElse(a, b) => ExprKind::OrElse(inner(a), inner(b)),
-            ExprKind::Narrow(a) => ExprKind::Narrow(inner(a)),
-            ExprKind::Aggregate(op, a, b) => ExprKind::Aggregate(*op, inner(a), inner(b)),
-            ExprKind::Set(members) => {
-                let end = |end: &Expr| end.replacing(replace);
-                ExprKind::Set(members.iter().map(|(first, last)| (end(first), last.as_ref().map(end))).collect())
-            }
-            ExprKind::Call(_) => unreachable!("the expression calls nothing"),
-        };
-        Expr::new(kind, self.ty, self.span)
+    pub fn replacing(&self, replace: &dyn Fn(&Place) -> Option<Expr>) -> Expr {
+        let mut copy = self.clone();
+        Replace(replace).expression(&mut copy);
+        copy
     }
 
     pub fn integer(value: Word, span: Span) -> Expr {

@@ -79,7 +79,7 @@ fn instruction(inst: &Inst, names: &[String]) -> (String, String) {
         Inst::Move { dst, value } => (spelled(dst.is_real, "MOV", *value), format!("{dst},{value}")),
         Inst::Unary { op, dst, a } => (format!("{}{}", prefix(op.takes_real()), unary(*op)), format!("{dst},{a}")),
         Inst::Binary { op, dst, a, b } => (spelled(op.takes_real(), &binary(*op), *b), format!("{dst},{a},{b}")),
-        Inst::Min { dst, a, b } => (spelled(false, "MIN", *b), format!("{dst},{a},{b}")),
+        Inst::Min { dst, a, b } => (spelled(false, "MINU", *b), format!("{dst},{a},{b}")),
         Inst::Load { dst, from, access } => (format!("{}LD{access}", prefix(dst.is_real)), format!("{dst},{from}")),
         Inst::Store { to, value, access } => {
             (format!("{}ST{access}", prefix(value.is_real())), format!("{to},{value}"))

@@ -126,10 +126,6 @@ impl Draft {
         if !self.after.is_empty() {
             code.extend(Stmt::choice(self.head().runs(), self.after, Vec::new(), span));
         }
-        if self.locals.is_empty() {
-            code
-        } else {
-            vec![Stmt { kind: StmtKind::Block { locals: self.locals, body: code }, span }]
-        }
+        Stmt::block(self.locals, code, span)
     }
 }

@@ -11,11 +11,10 @@ mod draft;
 mod expansion;
 mod explain;
 mod fission;
-mod fusion;
 mod index_splitting;
 mod induction;
 mod interchange;
-mod jam;
+mod locality;
 mod log;
 mod node_splitting;
 mod peeling;
@@ -52,8 +51,8 @@ impl Target {
 /// What the user asks for: `--enable` and `--disable`, with a bit for each transformation, and `--fast-math`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Choices {
-    enabled: u32,
-    disabled: u32,
+    enabled: u64,
+    disabled: u64,
     /// Whether reals may be added in another order.
     fast_math: bool,
 }

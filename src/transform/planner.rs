@@ -9,22 +9,18 @@ use super::cost::{self, Work};
 use super::division::{Division, Restraint, Role};
 use super::draft::{Change, Draft, Subject};
 use super::explain::{self, Wording};
-use super::jam::Jam;
 use super::log::Log;
 use super::peeling::Peeling;
 use super::reduction::Reduction;
 use super::strips::{self, Strips};
 use super::vectorise::Candidate;
 use super::versioning::Guard;
-use super::{Nest, Target, Transform, Vectors};
-use super::{
-    delay, expansion, fusion, index_splitting, induction, interchange, node_splitting, reduction, substitution,
-};
+use super::{Nest, Target, Transform};
+use super::{delay, expansion, index_splitting, induction, interchange, node_splitting, reduction, substitution};
 use crate::depend::Facts;
 use crate::depend::graph::Graph;
 use crate::depend::region::{LoopId, Region, StatementId};
 use crate::ir::*;
-use crate::source::Span;
 
 /// A rewrite that makes the code longer must bring its time below this share of what it was.
 const WORTHWHILE: f64 = 0.8;
@@ -43,13 +39,13 @@ const REMOVALS: [(Transform, Rewrite); 5] = [
 
 /// Where a loop stands.
 #[derive(Clone, Copy, Default)]
-struct Setting<'s> {
+pub struct Setting<'s> {
     /// The heads of the steady loops around it.
-    enclosing: &'s [For],
+    pub enclosing: &'s [For],
     /// The statements before it in its sequence.
-    before: &'s [Stmt],
+    pub before: &'s [Stmt],
     /// What a test has just found.
-    guard: Option<&'s Guard>,
+    pub guard: Option<&'s Guard>,
 }
 
 /// A piece of a divided loop, with what is still to be planned in it.
@@ -68,11 +64,11 @@ enum Part {
 }
 
 pub struct Planner<'a> {
-    program: &'a mut Program,
-    facts: &'a Facts,
-    target: &'a Target,
-    routine: RoutineId,
-    log: Log,
+    pub program: &'a mut Program,
+    pub facts: &'a Facts,
+    pub target: &'a Target,
+    pub routine: RoutineId,
+    pub log: Log,
 }
 
 impl<'a> Planner<'a> {
@@ -92,7 +88,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Plans the loops in a sequence. `enclosing` has the heads of the steady loops around it.
-    fn sequence(&mut self, body: &mut Vec<Stmt>, enclosing: &[For]) {
+    pub fn sequence(&mut self, body: &mut Vec<Stmt>, enclosing: &[For]) {
         for mut statement in std::mem::take(body) {
             if !statement.is_loop() {
                 statement.bodies_mut().into_iter().for_each(|inner| self.sequence(inner, enclosing));
@@ -112,7 +108,7 @@ impl<'a> Planner<'a> {
                 }
             }
             if is_outermost {
-                self.jam_within(&mut code);
+                self.localise(&mut code);
                 self.log.close(self.program, &code);
             }
             body.extend(code);
@@ -129,7 +125,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The code that takes a loop's place.
-    fn any_loop(&mut self, mut statement: Stmt, setting: Setting) -> Vec<Stmt> {
+    pub fn any_loop(&mut self, mut statement: Stmt, setting: Setting) -> Vec<Stmt> {
         let ban = explain::ban(self.target, &statement);
         if ban.is_none()
             && statement.as_for().is_some()
@@ -211,7 +207,12 @@ impl<'a> Planner<'a> {
     }
 
     /// What a rewrite makes of a loop, if the loop may be rewritten at all.
-    fn look_at<T>(&self, statement: &Stmt, setting: Setting, rewrite: impl FnOnce(&Subject) -> Option<T>) -> Option<T> {
+    pub fn look_at<T>(
+        &self,
+        statement: &Stmt,
+        setting: Setting,
+        rewrite: impl FnOnce(&Subject) -> Option<T>,
+    ) -> Option<T> {
         let head = statement.as_for().filter(|_| statement.is_plain())?;
         let graph = analyse(self.program, self.facts, statement, setting)?;
         let subject = Subject {
@@ -226,12 +227,12 @@ impl<'a> Planner<'a> {
     }
 
     /// An estimate for a loop once it is divided, unless it is too large to analyse.
-    fn time(&self, statement: &Stmt, setting: Setting) -> Option<f64> {
+    pub fn time(&self, statement: &Stmt, setting: Setting) -> Option<f64> {
         analyse(self.program, self.facts, statement, setting).map(|graph| Division::new(&graph, self.target).time())
     }
 
     /// Whether to apply a transformation, given the times before and after it.
-    fn pays(&self, transform: Transform, before: Option<f64>, after: Option<f64>) -> bool {
+    pub fn pays(&self, transform: Transform, before: Option<f64>, after: Option<f64>) -> bool {
         let is_wanted =
             |(before, after): (f64, f64)| after < WORTHWHILE * before || self.target.choices.enables(transform);
         self.target.allows(transform) && before.zip(after).is_some_and(is_wanted)
@@ -312,57 +313,19 @@ impl<'a> Planner<'a> {
     }
 
     /// The work of a loop that a rewrite has made, if it can be vector code as it stands.
-    fn vector_work(&self, statement: &Stmt, setting: Setting) -> Option<Work> {
+    pub fn vector_work(&self, statement: &Stmt, setting: Setting) -> Option<Work> {
         let graph = analyse(self.program, self.facts, statement, setting)?;
         let is_vector = Candidate::new(&graph, LoopId::ROOT, self.target).is_vector_as_written();
         is_vector.then(|| Work::of(&graph.region, &graph.region.statements[StatementId::ROOT].children, 0))
     }
-
-    /// Two neighbours as one loop, if they can be.
-    fn fuse(&mut self, first: Option<&Stmt>, second: Option<&Stmt>, enclosing: &[For], at: Span) -> Option<Stmt> {
-        let (first, second) = first.zip(second).filter(|_| self.target.allows(Transform::Fusion))?;
-        let trial = fusion::Trial::new(first, second)?;
-        let graph = Graph::new(self.program, self.facts, enclosing, &trial.fused)?;
-        let refusal = trial.refusal(&graph, self.target);
-        self.log.decide(Transform::Fusion, at, refusal.is_none(), Wording::new(&graph).fusion(refusal.as_ref()));
-        fusion::apply(first, second).filter(|_| refusal.is_none())
-    }
-
-    fn jam_within(&mut self, code: &mut Vec<Stmt>) {
-        for mut statement in std::mem::take(code) {
-            if let Some(jammed) = self.jam(&statement) {
-                code.extend(jammed);
-            } else {
-                statement.bodies_mut().into_iter().for_each(|inner| self.jam_within(inner));
-                code.push(statement);
-            }
-        }
-    }
-
-    /// The model's chained buses hide a load and a store, so there it is done only when asked for.
-    fn jam(&mut self, statement: &Stmt) -> Option<Vec<Stmt>> {
-        let (transform, vectors) = (Transform::UnrollAndJam, self.target.vectors);
-        let jam = Jam::new(self.program, statement).filter(|_| self.target.allows(transform))?;
-        let is_promising = matches!(vectors, Vectors::Host { .. }) && jam.reused().is_some();
-        (is_promising || self.target.choices.enables(transform)).then_some(())?;
-        let graph = Graph::new(self.program, self.facts, &[], statement)?;
-        if let Some(refusal) = Jam::refusal(&graph) {
-            self.log.decide(transform, statement.span, false, Wording::new(&graph).no_jam(&refusal));
-            return None;
-        }
-        let Some(jammed) = self.vector_work(&jam.jammed(), Setting::default()) else {
-            self.log.decide(transform, statement.span, false, vec!["the jammed loop would not be vector code".into()]);
-            return None;
-        };
-        let single = self.vector_work(&statement.as_for()?.body[0], Setting::default());
-        let before = single.map(|it| it.vector(vectors) * jam.copies as f64);
-        self.pays(transform, before, Some(jammed.vector(vectors))).then_some(())?;
-        self.log.decide(transform, statement.span, true, Wording::new(&graph).jam(&jam));
-        Some(jam.apply())
-    }
 }
 
-fn analyse<'g>(program: &'g Program, facts: &'g Facts, statement: &'g Stmt, setting: Setting<'g>) -> Option<Graph<'g>> {
+pub fn analyse<'g>(
+    program: &'g Program,
+    facts: &'g Facts,
+    statement: &'g Stmt,
+    setting: Setting<'g>,
+) -> Option<Graph<'g>> {
     let mut region = Region::new(program, facts, setting.enclosing, statement)?;
     setting.guard.into_iter().for_each(|guard| guard.assume(&mut region));
     Graph::of(region)

@@ -37,7 +37,7 @@ impl<'a> Strips<'a> {
     pub fn new(program: &mut Program, routine: RoutineId, source: &'a Stmt, width: Word) -> Strips<'a> {
         let (head, span) = (source.as_for().expect("only a FOR loop has strips"), source.span);
         let (lane, strip) =
-            (program.place(head.index, head.index_span), declare(program, routine, "strip", TypeId::INTEGER, span));
+            (program.place(head.index, head.index_span), program.declare(routine, "strip", TypeId::INTEGER, span));
         Strips { head, span, width, lane, locals: vec![strip.root], strip, routine, renamed: Vec::new() }
     }
 
@@ -45,7 +45,7 @@ impl<'a> Strips<'a> {
     pub fn array(&mut self, program: &mut Program, name: &str, element: TypeId) -> Place {
         let index = program.types.add(Type::Subrange { host: TypeId::INTEGER, low: 0, high: self.width - 1 });
         let ty = program.types.add(Type::Array { index, element });
-        let array = declare(program, self.routine, name, ty, self.span);
+        let array = program.declare(self.routine, name, ty, self.span);
         self.locals.push(array.root);
         array.select(Selector::Index(Expr::load(self.lane.clone())), element, self.span)
     }
@@ -92,9 +92,4 @@ impl<'a> Strips<'a> {
         let is_long = head.runs().and_then(head.trips().compared(Relation::GreaterOrEqual, self.number(fewest)));
         Stmt::choice(is_long, vec![block], vec![head.clone().at(span)], span)
     }
-}
-
-fn declare(program: &mut Program, routine: RoutineId, name: &str, ty: TypeId, span: Span) -> Place {
-    let root = program.variables.push(Variable { name: name.into(), ty, kind: VariableKind::Own, routine, span });
-    program.place(root, span)
 }

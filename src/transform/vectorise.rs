@@ -15,6 +15,8 @@ use std::collections::BTreeSet;
 /// What keeps a statement scalar.
 #[derive(Clone, Copy)]
 pub enum Obstacle<'a> {
+    /// The machine has no vector unit.
+    NoUnit,
     /// It is, or holds, this statement, which is no assignment and cannot be masked.
     Statement(&'a Stmt),
     /// It assigns an array, a record or a set.
@@ -119,7 +121,9 @@ impl<'g> Candidate<'g> {
         let (region, it) = (&self.graph.region, &self.graph.region.loops[self.id]);
         let inside: Vec<StatementId> = region.subtree(id).collect();
         let own = || self.graph.among(&inside).into_iter().filter(|it| self.must_keep(it));
-        if region.program.types.host(region.program.variables[self.index].ty) != TypeId::INTEGER {
+        if self.target.vectors == Vectors::None {
+            Some(Obstacle::NoUnit)
+        } else if region.program.types.host(region.program.variables[self.index].ty) != TypeId::INTEGER {
             Some(Obstacle::IndexType)
         } else if let Err(obstacle) = self.statement(region.statements[id].source, Evaluated::Always) {
             Some(obstacle)

@@ -112,6 +112,13 @@ impl Translator<'_, '_> {
                     (self.b.ins().icmp_imm_u(IntCC::UnsignedLessThan, b, 64), self.operand(0.into()));
                 return self.b.ins().select(is_short, shifted, zero);
             }
+            BinaryOp::Min => return self.b.ins().smin(a, b),
+            BinaryOp::Max => return self.b.ins().smax(a, b),
+            BinaryOp::RealMin | BinaryOp::RealMax => {
+                let (low, high) = if op == BinaryOp::RealMin { (b, a) } else { (a, b) };
+                let is_beyond = self.b.ins().fcmp(FloatCC::LessThan, low, high);
+                return self.b.ins().select(is_beyond, b, a);
+            }
             BinaryOp::RealAdd => return self.b.ins().fadd(a, b),
             BinaryOp::RealSub => return self.b.ins().fsub(a, b),
             BinaryOp::RealMul => return self.b.ins().fmul(a, b),

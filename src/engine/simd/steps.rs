@@ -94,9 +94,7 @@ impl Expansion {
             }
             VectorInst::Merge { dst, a, b } => {
                 let (a, b) = (self.operand(a), self.operand(b));
-                let difference = self.apply(Primitive::Xor, a, b);
-                let change = self.masked(difference);
-                (dst, self.apply(Primitive::Xor, b, change))
+                (dst, self.mask.map_or(a, |mask| self.select(mask, a, b)))
             }
             VectorInst::Store { to, value } => {
                 let value = self.operand(value);
@@ -153,6 +151,13 @@ impl Expansion {
     /// Zero in the lanes outside the mask.
     fn masked(&mut self, value: Value) -> Value {
         self.mask.map_or(value, |mask| self.apply(Primitive::And, mask, value))
+    }
+
+    /// `a` in the lanes that are all ones, and `b` in the others.
+    fn select(&mut self, lanes: Value, a: Value, b: Value) -> Value {
+        let difference = self.apply(Primitive::Xor, a, b);
+        let change = self.apply(Primitive::And, lanes, difference);
+        self.apply(Primitive::Xor, b, change)
     }
 
     /// All ones in the lanes where a comparison gives `when`.
@@ -308,6 +313,12 @@ impl Expansion {
             BinaryOp::Compare(_) | BinaryOp::RealCompare(_) => {
                 let lanes = self.compare(op, a, b, true);
                 return self.step(Step::ShiftRight(lanes, 63));
+            }
+            BinaryOp::Min | BinaryOp::Max | BinaryOp::RealMin | BinaryOp::RealMax => {
+                let (low, high) = if matches!(op, BinaryOp::Min | BinaryOp::RealMin) { (b, a) } else { (a, b) };
+                let less = if op.takes_real() { BinaryOp::RealCompare } else { BinaryOp::Compare }(Relation::Less);
+                let is_beyond = self.compare(less, low, high, true);
+                return self.select(is_beyond, b, a);
             }
             BinaryOp::Shr => return self.step(Step::ShiftRight(a, self.known_constant(b) as u8)),
             BinaryOp::Mod => return self.with(Primitive::And, a, self.known_constant(b) - 1),

@@ -45,6 +45,9 @@ impl Printer<'_> {
             ExprKind::Unary(UnaryOp::Neg | UnaryOp::RealNeg, a) => return (format!("-{}", self.operand(a, Term)), Sum),
             ExprKind::Unary(UnaryOp::Not | UnaryOp::Complement, a) => format!("NOT {}", self.operand(a, Factor)),
             ExprKind::Unary(op, a) => format!("{}({})", op.symbol(), self.expression(a)),
+            ExprKind::Binary(op @ (BinaryOp::Min | BinaryOp::Max | BinaryOp::RealMin | BinaryOp::RealMax), a, b) => {
+                format!("{}({}, {})", op.symbol(), self.expression(a), self.expression(b))
+            }
             ExprKind::Binary(op, a, b) => return self.infix(a, op.symbol(), b),
             ExprKind::AndThen(a, b) => return self.infix(a, "AND", b),
             ExprKind::OrElse(a, b) => return self.infix(a, "OR", b),

@@ -102,8 +102,12 @@ impl<'a> Lower<'a, '_> {
             ExprKind::Unary(UnaryOp::Ord | UnaryOp::Chr, inner) => self.trace_range(inner, depth),
             ExprKind::Narrow(_) => self.types().range(expression.ty),
             ExprKind::Binary(BinaryOp::Mod, _, divisor) => Some((0, divisor.constant.filter(|&d| d > 0)? - 1)),
-            ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), a, b) => {
-                let ((a, b), (c, d)) = (self.trace_range(a, depth)?, self.trace_range(b, depth)?);
+            ExprKind::Binary(
+                op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Min | BinaryOp::Max),
+                a,
+                b,
+            ) => {
+                let [(a, b), (c, d)] = [a, b].map(|operand| self.trace_range(operand, depth).unwrap_or(ANY));
                 let corners = [op.apply(a, c)?, op.apply(a, d)?, op.apply(b, c)?, op.apply(b, d)?];
                 corners.into_iter().min().zip(corners.into_iter().max())
             }

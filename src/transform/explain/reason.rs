@@ -9,7 +9,7 @@ use crate::ir::*;
 use crate::transform::division::{Division, Restraint};
 use crate::transform::record::Reason;
 use crate::transform::vectorise::Obstacle;
-use crate::transform::{Level, Target, Transform, Vectors};
+use crate::transform::{Level, Target, Transform};
 
 pub(super) fn because(summary: impl Into<String>) -> Reason {
     Reason { summary: summary.into(), ..Reason::default() }
@@ -25,8 +25,6 @@ impl Reason {
 pub fn ban(target: &Target, statement: &Stmt) -> Option<Reason> {
     if target.level == Level::AsWritten {
         Some(because("-O0 leaves every loop as written"))
-    } else if target.vectors == Vectors::None {
-        Some(because("the machine has no vector unit").help("add the directive `VECTOR ON;`"))
     } else {
         statement.as_for().filter(|it| it.hints.scalar).map(|_| because("{$SCALAR} asks for the loop as written"))
     }
@@ -119,6 +117,7 @@ impl<'g> Wording<'g> {
         let (program, index) = (self.program, self.index(LoopId::ROOT));
         Some(match obstacle {
             Obstacle::Cycle => return None,
+            Obstacle::NoUnit => because("the machine has no vector unit").help("add the directive `VECTOR ON;`"),
             Obstacle::FixedTarget => {
                 self.cycle(division, unit).unwrap_or_else(|| because("it assigns the same place in every iteration"))
             }

@@ -89,8 +89,8 @@ impl<'a> Lower<'a, '_> {
         if region.is_contended {
             self.b.emit(Inst::Sync);
         }
-        let length = self.b.define(false, |dst| Inst::Min { dst, a: left.into(), b: (unit.length as Word).into() });
-        self.b.emit(Inst::Vector(VectorInst::Length(length.into())));
+        let length = self.b.binary(BinaryOp::Min, left, unit.length as Word);
+        self.b.emit(Inst::Vector(VectorInst::Length(length)));
         for (inst, span) in region.body {
             self.at(span, |this| this.b.emit(Inst::Vector(inst)));
         }
@@ -99,7 +99,7 @@ impl<'a> Lower<'a, '_> {
             let distance = self.b.multiply(length, stride);
             self.b.increase(cursor, distance);
         }
-        self.b.emit(Inst::Binary { op: BinaryOp::WrappingSub, dst: left, a: left.into(), b: length.into() });
+        self.b.emit(Inst::Binary { op: BinaryOp::WrappingSub, dst: left, a: left.into(), b: length });
         self.b.emit(Inst::Vector(VectorInst::Wait));
         self.poll(1);
         self.b.branch(left, Relation::Greater, 0, top);

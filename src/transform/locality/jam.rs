@@ -3,13 +3,13 @@
 //! In `FOR k ... FOR j ... c[j] := c[j] + a[k] * b[k, j]`, each k stores a row that the next loads again.
 //! Jammed, the row stays in a register between them. It is legal where interchange would be.
 
-use super::cost;
-use super::fission::can_copy_head;
-use super::interchange::{self, Refusal};
 use crate::depend::graph::Graph;
 use crate::depend::region::LoopId;
 use crate::ir::*;
 use crate::source::Span;
+use crate::transform::cost;
+use crate::transform::fission::can_copy_head;
+use crate::transform::interchange::{self, Refusal};
 
 /// More copies would gain little, and their operands would not fit the registers.
 const MOST_COPIES: u64 = 8;

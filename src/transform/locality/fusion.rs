@@ -3,12 +3,12 @@
 //! That saves a start-up, and the second finds in registers or in the cache what the first has touched.
 //! Perfect nests around vector loops fuse in the same way.
 
-use super::Target;
-use super::fission::can_copy_head;
-use super::vectorise::Candidate;
 use crate::depend::graph::{Dependence, Graph};
 use crate::depend::region::{MOST_LOOPS_DEEP, StatementId};
 use crate::ir::*;
+use crate::transform::Target;
+use crate::transform::fission::can_copy_head;
+use crate::transform::vectorise::Candidate;
 
 /// A longer body would run out of vector registers.
 const MOST_STATEMENTS: usize = 12;
