@@ -47,7 +47,7 @@ fn main() {
         // fpc refuses a routine that is too long for its registers' numbers.
         let fpc = || command("fpc", &["-Miso", "-O2"]);
         commands.extend((has_fpc && fpc().output().is_ok_and(|output| output.status.success())).then(fpc));
-        let (times, outputs) = common::race(&mut commands);
+        let (times, outputs) = common::race(&mut Vec::from_iter(commands.into_iter().map(|it| vec![it])), None);
         assert_eq!(outputs[2], outputs[3]);
         let mut cells: Vec<String> = times.iter().map(|time| format!("{time:.3}")).collect();
         cells.resize(COMMANDS.len() + 1, "-".to_owned());

@@ -4,10 +4,12 @@
 //! A kernel counts if any loop in it is vector code, by the compiler's own account. The peers compile twins in C,
 //! which are printed from the checked program and left in `target/tmp/twins/`.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod peer;
 mod suite;
-mod twin;
 
+use common::twin;
 use peer::{Maths, Peer};
 use std::fs;
 use std::path::Path;
@@ -57,7 +59,7 @@ fn judge(kind: &Kind, rivals: &[Rival]) -> Vec<Row> {
     let source = executable.with_extension("c");
     let program = kind.checked().program;
     fs::create_dir_all(&folder).unwrap();
-    fs::write(&source, twin::print(&program)).unwrap();
+    fs::write(&source, twin::print(&program, twin::Scope::Kernels)).unwrap();
 
     let checksums = kind.checksums();
     let mut columns = vec![kind.vectorised(Maths::Exact), kind.vectorised(Maths::Fast)];

@@ -1,9 +1,9 @@
 //! The C compilers: how to run each, and how to read its remarks.
 
+use crate::common::newest_clang;
 use crate::suite::Vectorised;
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
 /// The last two change no result. Without them, a square root or a comparison could keep a loop scalar.
 const OPTIONS: [&str; 4] = ["-O3", "-march=native", "-fno-math-errno", "-fno-trapping-math"];
@@ -51,14 +51,6 @@ const CLANG: Dialect = Dialect {
 /// Those that are installed. Says so if one is not.
 pub fn installed() -> Vec<Peer> {
     [("gcc".to_owned(), &GCC), (newest_clang(), &CLANG)].into_iter().filter_map(Peer::find).collect()
-}
-
-/// The `clang-N` on the PATH with the highest N, or else plain `clang`.
-fn newest_clang() -> String {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let files = env::split_paths(&path).flat_map(fs::read_dir).flatten().flatten();
-    let versions = files.filter_map(|file| file.file_name().to_str()?.strip_prefix("clang-")?.parse::<u32>().ok());
-    versions.max().map_or("clang".to_owned(), |version| format!("clang-{version}"))
 }
 
 impl Peer {

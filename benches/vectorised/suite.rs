@@ -1,10 +1,10 @@
 //! Reads the programs of the loop suite, and asks our planner about them.
 
+use crate::common::twin::callees;
 use crate::peer::Maths;
 use mpas::compile::{self, Checked, Destination, Options};
 use mpas::engine::simd::Simd;
-use mpas::ir::visit::{self, Visitor};
-use mpas::ir::{Callee, Program, RoutineId};
+use mpas::ir::{Program, RoutineId};
 use mpas::source::Sources;
 use mpas::transform::Level;
 use mpas::transform::record::Coverage;
@@ -96,13 +96,4 @@ pub fn kernels(program: &Program) -> Vec<Kernel> {
     };
     let called = callees(program, RoutineId::MAIN).into_iter().map(kernel);
     called.filter(|kernel| !HARNESS.contains(&kernel.name.as_str())).collect()
-}
-
-/// The declared routines that a routine calls itself.
-pub fn callees(program: &Program, routine: RoutineId) -> Vec<RoutineId> {
-    let calls = visit::calls(|visitor| visitor.statements(&program.routines[routine].body));
-    calls
-        .iter()
-        .filter_map(|call| if let Callee::Routine(callee) = call.callee { Some(callee) } else { None })
-        .collect()
 }
