@@ -8,10 +8,11 @@ use crate::ir;
 use crate::isa::{self, Executable, Platform};
 use crate::limits;
 use crate::lint;
+use crate::machine::cache::Caches;
 use crate::machine::description::Description;
 use crate::source::{Origin, Sources};
 use crate::syntax::{self, Goal, ast};
-use crate::transform::{self, Choices, Level, Nest, Vectors};
+use crate::transform::{self, Choices, Level, Memory, Nest, Vectors};
 use bumpalo::Bump;
 
 /// What the user asks for beside the source.
@@ -76,7 +77,13 @@ impl Checked {
             (Destination::Model, Some(unit)) => Vectors::Model { length: unit.length },
             (Destination::Model, None) => Vectors::None,
         };
-        transform::Target { vectors, level, choices: self.choices }
+        let memory = match destination {
+            Destination::Host(_) => Memory { caches: Caches::of_host(), banks: None },
+            Destination::Model => {
+                Memory { caches: self.machine.caches, banks: self.machine.vector.and_then(|unit| unit.banks) }
+            }
+        };
+        transform::Target { vectors, memory, level, choices: self.choices }
     }
 
     /// Rewrites the loops as [`Checked::build`] does, and gives the planner's record of them.
@@ -89,7 +96,7 @@ impl Checked {
     pub fn build(&mut self, destination: Destination, level: Level) -> Executable {
         let platform =
             if destination == Destination::Model { Platform::Model(self.machine.vector) } else { Platform::Host };
-        if level != Level::AsWritten && platform != Platform::Model(None) {
+        if level != Level::AsWritten && (platform != Platform::Model(None) || self.machine.caches.first().is_some()) {
             let (facts, plan) = (Facts::new(&self.program), self.plan_for(destination, level));
             transform::rewrite(&mut self.program, &facts, &plan);
         }

@@ -314,6 +314,11 @@ impl<'r, 'a> Pair<'r, 'a> {
         exact::solve(zero, at_least_zero)
     }
 
+    /// Whether a form in the two accesses' indices may be 0 or more where they meet.
+    pub fn may_reach_zero(&self, directions: &[Direction], form: Affine) -> bool {
+        self.solve(directions, vec![form]).err() != Some(Unsolved::Impossible)
+    }
+
     /// The distance in the loop at `depth`, if every solution has the one that `point` has.
     pub fn only_distance(&self, directions: &[Direction], depth: usize, point: &Point) -> Option<Word> {
         let form = self.distance(depth);

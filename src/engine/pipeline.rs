@@ -149,7 +149,7 @@ mod tests {
         let vector = |number| VectorOperand::Vector(VectorReg(number));
         let loads = (0..inputs).map(|array| VectorInst::Load { dst: VectorReg(array), from: stream(array) });
         let add = VectorInst::Binary { op: BinaryOp::RealAdd, dst: VectorReg(2), a: vector(0), b: vector(inputs - 1) };
-        let mut pipeline = Pipeline::new(VectorUnit { length: 64, chaining, buses });
+        let mut pipeline = Pipeline::new(VectorUnit { length: 64, chaining, buses, banks: None });
         let issued = loads.chain([add, VectorInst::Store { to: stream(2), value: vector(2) }]);
         let cycle = issued.fold(0, |cycle, inst| pipeline.issue(&inst, [0, 1, 0], 64, cycle + 1));
         pipeline.issue(&VectorInst::Wait, [0; 3], 64, cycle)

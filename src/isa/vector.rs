@@ -11,11 +11,13 @@ pub struct VectorUnit {
     pub length: u64,
     pub chaining: bool,
     pub buses: u64,
+    /// Word `a` lies in bank `a MOD banks`. The planner pads arrays for them; they take no time.
+    pub banks: Option<u64>,
 }
 
 impl Default for VectorUnit {
     fn default() -> VectorUnit {
-        VectorUnit { length: 64, chaining: true, buses: 3 }
+        VectorUnit { length: 64, chaining: true, buses: 3, banks: None }
     }
 }
 

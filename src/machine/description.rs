@@ -1,6 +1,7 @@
 //! The machine in force. Directives in the source and options on the command line both come here.
 
 use super::Time;
+use super::cache::{Cache, Caches};
 use super::topology::{Kind, Topology};
 use crate::diagnostic::{self, Code, Diagnostic};
 use crate::ir::{Directive, Setting, Value, Word};
@@ -20,6 +21,7 @@ pub struct Description {
     pub packet: u64,
     pub timing: Timing,
     pub vector: Option<VectorUnit>,
+    pub caches: Caches,
 }
 
 /// Costs, in time units.
@@ -45,6 +47,7 @@ impl Default for Description {
             packet: 3,
             timing: Timing { cycle: 4, create: 5, switch: 5, slice: 50, channel: 3 },
             vector: None,
+            caches: Caches::NONE,
         }
     }
 }
@@ -62,6 +65,7 @@ impl Description {
         if !errors.is_empty() {
             return Err(errors);
         }
+        machine.check_caches(directives).map_err(|error| vec![error])?;
         let mut warnings = Vec::new();
         for name in OF_NETWORKS.into_iter().filter(|_| !machine.topology.is_multicomputer()) {
             if let Some(directive) = directives.iter().rfind(|directive| directive.name == name) {
@@ -102,19 +106,73 @@ impl Description {
                     return Ok(());
                 }
                 for setting in &directive.settings {
-                    match key(setting, &["LENGTH", "CHAINING", "BUSES"])? {
+                    match key(setting, &["LENGTH", "CHAINING", "BUSES", "BANKS"])? {
                         "LENGTH" => unit.length = number(setting, 1..=4096)?,
                         "CHAINING" => unit.chaining = switch(setting)?,
-                        _ => unit.buses = number(setting, 1..=64)?,
+                        "BUSES" => unit.buses = number(setting, 1..=64)?,
+                        _ if matches!(switch(setting), Ok(false)) => unit.banks = None,
+                        _ => unit.banks = Some(number(setting, 1..=4096)?),
                     }
                 }
                 self.vector = Some(unit);
             }
+            "CACHE" => self.apply_cache(directive)?,
             name => {
-                let known = ["ARCHITECTURE", "DELAY", "CONGESTION", "NETWORK", "TIMING", "VECTOR"];
+                let known = ["ARCHITECTURE", "DELAY", "CONGESTION", "NETWORK", "TIMING", "VECTOR", "CACHE"];
                 let span = Span::new(directive.span.start, directive.span.start + name.len() as u32);
                 return Err(unknown(Code::UnknownDirective, span, "directive", name, &known));
             }
+        }
+        Ok(())
+    }
+
+    fn apply_cache(&mut self, directive: &Directive) -> Parsed<()> {
+        if let [Setting { key: None, value, span }] = &directive.settings[..] {
+            match value {
+                Value::Word(word, _) if word == "ON" => _ = self.caches.0[0].get_or_insert(Cache::USUAL),
+                Value::Word(word, _) if word == "OFF" => self.caches = Caches::NONE,
+                Value::Word(word, _) if word == "ORIGIN2000" => self.caches = Caches::ORIGIN_2000,
+                _ => return Err(wrong(*span, "expected ON, OFF, ORIGIN2000 or `key = value`")),
+            }
+            return Ok(());
+        }
+        self.caches.0[0].get_or_insert(Cache::USUAL);
+        let cache = self.caches.0[cache_level(directive)? - 1].get_or_insert(Cache::USUAL);
+        for setting in &directive.settings {
+            match key(setting, &["LEVEL", "SIZE", "LINE", "WAYS", "HIT", "MISS"])? {
+                "LEVEL" => {}
+                "SIZE" => cache.size = number(setting, 8..=1 << 32)?,
+                "LINE" => {
+                    cache.line = number(setting, 8..=1 << 16)?;
+                    if !cache.line.is_power_of_two() {
+                        return Err(wrong(setting.span, format!("this must be a power of two, and is {}", cache.line)));
+                    }
+                }
+                "WAYS" => cache.ways = number(setting, 1..=1 << 16)?,
+                "HIT" => cache.hit = number(setting, 0..=1_000_000)?,
+                _ => cache.miss = number(setting, 0..=1_000_000)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the caches can be built. One directive may mend what another has left, so this comes last.
+    fn check_caches(&self, directives: &[Directive]) -> Parsed<()> {
+        for (level, cache) in (1..).zip(self.caches.0).filter_map(|(level, cache)| Some((level, cache?))) {
+            let Cache { size, line, ways, .. } = cache;
+            let message = match (level > 1).then(|| self.caches.0[level - 2]) {
+                _ if !size.is_multiple_of(line * ways) => {
+                    format!("a size of {size} bytes is no whole number of sets, each {ways} ways of {line} bytes")
+                }
+                Some(None) => format!("there is a cache at level {level}, but none at level {}", level - 1),
+                Some(Some(nearer)) if size < nearer.size || line < nearer.line => {
+                    format!("level {level} has a smaller size or line than level {}", level - 1)
+                }
+                _ => continue,
+            };
+            let mut settings = directives.iter().rev().filter(|it| it.name == "CACHE");
+            let blamed = settings.clone().find(|it| cache_level(it).is_ok_and(|own| own == level)).or(settings.next());
+            return Err(wrong(blamed.expect("only a directive makes a cache").span, message));
         }
         Ok(())
     }
@@ -142,8 +200,13 @@ impl Description {
         lines.push(format!(
             "TIMING(cycle = {cycle}, create = {create}, switch = {switch}, slice = {slice}, channel = {channel})"
         ));
-        lines.push(self.vector.map_or("VECTOR OFF".to_owned(), |VectorUnit { length, chaining, buses }| {
-            format!("VECTOR(length = {length}, chaining = {}, buses = {buses})", on(chaining))
+        lines.push(self.vector.map_or("VECTOR OFF".to_owned(), |VectorUnit { length, chaining, buses, banks }| {
+            let banks = banks.map_or("OFF".to_owned(), |banks| banks.to_string());
+            format!("VECTOR(length = {length}, chaining = {}, buses = {buses}, banks = {banks})", on(chaining))
+        }));
+        lines.extend(self.caches.first().is_none().then(|| "CACHE OFF".to_owned()));
+        lines.extend((1..).zip(self.caches.levels()).map(|(level, Cache { size, line, ways, hit, miss })| {
+            format!("CACHE(level = {level}, size = {size}, line = {line}, ways = {ways}, hit = {hit}, miss = {miss})")
         }));
         lines
     }
@@ -182,6 +245,11 @@ fn number(setting: &Setting, range: RangeInclusive<Word>) -> Parsed<u64> {
         }
         _ => Err(wrong(setting.span, "expected an integer, or the name of an integer CONST")),
     }
+}
+
+fn cache_level(directive: &Directive) -> Parsed<usize> {
+    let setting = directive.settings.iter().rfind(|it| it.key.as_deref() == Some("LEVEL"));
+    Ok(setting.map_or(Ok(1), |it| number(it, 1..=Caches::MOST_LEVELS as Word))? as usize)
 }
 
 fn switch(setting: &Setting) -> Parsed<bool> {

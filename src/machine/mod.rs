@@ -4,6 +4,7 @@
 //! and its next request takes effect once its processor has spent the time that the work costs. If no
 //! event is due before then, the request is served on the spot and the process runs on.
 
+pub mod cache;
 pub mod description;
 mod events;
 mod network;

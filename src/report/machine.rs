@@ -18,7 +18,7 @@ pub fn text(machine: &Description) -> String {
 
 pub fn json(machine: &Description) -> String {
     let (topology, Timing { cycle, create, switch, slice, channel }) = (&machine.topology, machine.timing);
-    let vector = |unit: VectorUnit| json!({ "length": unit.length, "chaining": unit.chaining, "buses": unit.buses });
+    let vector = |unit: VectorUnit| json!({ "length": unit.length, "chaining": unit.chaining, "buses": unit.buses, "banks": unit.banks });
     let object = json!({
         "architecture": topology.to_string(),
         "processors": topology.processors(),
@@ -30,6 +30,7 @@ pub fn json(machine: &Description) -> String {
         "network": { "packet": machine.packet },
         "timing": { "cycle": cycle, "create": create, "switch": switch, "slice": slice, "channel": channel },
         "vector": machine.vector.map(vector),
+        "caches": machine.caches.levels().collect::<Vec<_>>(),
     });
     format!("{object}\n")
 }

@@ -26,6 +26,7 @@ mod substitution;
 mod vectorise;
 mod versioning;
 
+pub use locality::memory::Memory;
 pub use record::{Nest, Transform};
 
 use crate::depend::Facts;
@@ -36,6 +37,7 @@ use planner::Planner;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     pub vectors: Vectors,
+    pub memory: Memory,
     pub level: Level,
     pub choices: Choices,
 }

@@ -1,15 +1,13 @@
 //! Why a transformation was applied, or refused.
 
 use super::Wording;
-use crate::depend::graph::{Dependence, Kind};
+use crate::depend::graph::Dependence;
 use crate::depend::region::{LoopId, StatementId};
 use crate::diagnostic::{count, list};
 use crate::ir::*;
 use crate::transform::division::{Piece, Role};
 use crate::transform::fission::Units;
 use crate::transform::interchange::{Motive, Refusal};
-use crate::transform::locality::fusion;
-use crate::transform::locality::jam::Jam;
 use crate::transform::peeling::Peeling;
 use crate::transform::record::Phrase;
 use crate::transform::strips::Strips;
@@ -110,7 +108,7 @@ impl Wording<'_> {
         vec![format!("moving the {outer} loop inside {inner} {}", self.objection(refusal)).into()]
     }
 
-    fn objection(&self, refusal: &Refusal) -> String {
+    pub fn objection(&self, refusal: &Refusal) -> String {
         match refusal {
             Refusal::Reverses(it) => {
                 let (kind, distance) = (it.kind, vector_of(it));
@@ -145,48 +143,10 @@ impl Wording<'_> {
                 .into(),
         ]
     }
-
-    pub fn jam(&self, jam: &Jam) -> Vec<Phrase> {
-        let (copies, outer) = (jam.copies, self.index(LoopId::ROOT));
-        let gain = jam
-            .reused()
-            .map(|it| format!(", and `{}` stays in a register between them", print::place(self.program, it)));
-        let gain = gain.unwrap_or_default();
-        vec![format!("{copies} iterations of {outer} share one vector loop{gain}; {outer} counts those groups").into()]
-    }
-
-    pub fn no_jam(&self, refusal: &Refusal) -> Vec<Phrase> {
-        vec![
-            format!("running several iterations of {} together {}", self.index(LoopId::ROOT), self.objection(refusal))
-                .into(),
-        ]
-    }
-
-    pub fn fusion(&self, refusal: Option<&fusion::Refusal>) -> Vec<Phrase> {
-        let ends = |it: &Dependence| (self.access(it.source), self.access(it.sink));
-        let outcome = match refusal {
-            None => "is legal, as they have the same bounds and no dependence turns round".to_owned(),
-            Some(fusion::Refusal::Bounds) => "is illegal, as the bounds may change between them".to_owned(),
-            Some(fusion::Refusal::Hoisted(dependence)) => {
-                let (a, b) = ends(dependence);
-                format!("is illegal, as `{a}` and `{b}` may meet, and vector code reads a fixed element only once")
-            }
-            Some(fusion::Refusal::Reverses(dependence)) => {
-                let (does, did) = match dependence.kind {
-                    Kind::Flow => ("overwrite", "read"),
-                    Kind::Anti => ("read", "written"),
-                    Kind::Output => ("write", "written"),
-                };
-                let (own, other) = ends(dependence);
-                format!("is illegal, as this one could {does} `{own}` before that one had {did} it as `{other}`")
-            }
-        };
-        vec![format!("joining this loop to the one before it {outcome}").into()]
-    }
 }
 
 /// `(1, -1)`, with a direction where the distance varies.
-fn vector_of(dependence: &Dependence) -> String {
+pub fn vector_of(dependence: &Dependence) -> String {
     let parts = dependence.distances.iter().zip(&dependence.directions);
     let parts = parts.map(|(distance, direction)| distance.map_or(direction.symbol().to_string(), |it| it.to_string()));
     format!("({})", parts.collect::<Vec<_>>().join(", "))

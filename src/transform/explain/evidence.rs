@@ -99,7 +99,7 @@ impl Wording<'_> {
     }
 
     /// Two iterations that collide, or else why the dependence had to be assumed.
-    pub(super) fn example(&self, dependence: &Dependence) -> String {
+    pub fn example(&self, dependence: &Dependence) -> String {
         let (first, second) = match dependence.kind {
             Kind::Flow => ("written", "read"),
             Kind::Anti => ("read", "overwritten"),

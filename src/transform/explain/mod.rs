@@ -16,9 +16,9 @@ use crate::ir::*;
 
 /// Words for what is in one graph.
 pub struct Wording<'g> {
-    graph: &'g Graph<'g>,
-    region: &'g Region<'g>,
-    program: &'g Program,
+    pub graph: &'g Graph<'g>,
+    pub region: &'g Region<'g>,
+    pub program: &'g Program,
 }
 
 impl<'g> Wording<'g> {
@@ -27,12 +27,12 @@ impl<'g> Wording<'g> {
     }
 
     /// The name of a loop's index.
-    fn index(&self, id: LoopId) -> &'g str {
+    pub fn index(&self, id: LoopId) -> &'g str {
         self.region.loops[id].head.map_or("iteration", |head| &self.program.variables[head.index].name)
     }
 
     /// The variable that an access touches.
-    fn variable(&self, id: AccessId) -> Name {
+    pub fn variable(&self, id: AccessId) -> Name {
         let access = &self.region.accesses[id];
         match (access.storage, access.place()) {
             (Storage::Variable(variable), _) => self.program.variables[variable].name.clone(),
@@ -43,7 +43,7 @@ impl<'g> Wording<'g> {
     }
 
     /// An access as the source spells it.
-    fn access(&self, id: AccessId) -> String {
+    pub fn access(&self, id: AccessId) -> String {
         match self.region.accesses[id].origin {
             Origin::Place(place, steps) => {
                 print::place(self.program, &Place { steps: place.steps[..steps].to_vec(), ..*place })

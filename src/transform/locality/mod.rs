@@ -1,7 +1,9 @@
 //! The rewrites that keep data in registers and caches. They come last, on loops that are already planned.
 
-pub mod fusion;
-pub mod jam;
+mod fusion;
+mod jam;
+pub mod memory;
+mod wording;
 
 use super::explain::Wording;
 use super::planner::{Planner, Setting};

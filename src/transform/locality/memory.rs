@@ -1,0 +1,26 @@
+//! What the memory of the machine in force makes cheap, and what dear.
+
+use crate::machine::cache::Caches;
+
+pub const WORD_BYTES: u64 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Memory {
+    pub caches: Caches,
+    /// The banks that the modelled vector unit's words are spread over.
+    pub banks: Option<u64>,
+}
+
+impl Memory {
+    /// Every word is as near as any other.
+    pub const FLAT: Memory = Memory { caches: Caches::NONE, banks: None };
+
+    /// The cycles that misses add to an access that moves by `stride` words in each iteration, through data
+    /// that is not in the cache. An unknown stride is taken to be long.
+    pub fn miss_cost(&self, stride: Option<u64>) -> f64 {
+        self.caches.first().map_or(0.0, |cache| {
+            let bytes = stride.map_or(cache.line, |words| words.saturating_mul(WORD_BYTES).min(cache.line));
+            cache.miss as f64 * bytes as f64 / cache.line as f64
+        })
+    }
+}
