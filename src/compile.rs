@@ -9,10 +9,10 @@ use crate::isa::{self, Executable, Platform};
 use crate::limits;
 use crate::lint;
 use crate::machine::cache::Caches;
-use crate::machine::description::Description;
+use crate::machine::description::{Description, Timing};
 use crate::source::{Origin, Sources};
 use crate::syntax::{self, Goal, ast};
-use crate::transform::{self, Choices, Level, Memory, Nest, Vectors};
+use crate::transform::{self, Choices, Level, Memory, Nest, Team, Vectors};
 use bumpalo::Bump;
 
 /// What the user asks for beside the source.
@@ -83,7 +83,18 @@ impl Checked {
                 Memory { caches: self.machine.caches, banks: self.machine.vector.and_then(|unit| unit.banks) }
             }
         };
-        transform::Target { vectors, memory, level, choices: self.choices }
+        transform::Target { vectors, memory, team: self.team(destination), level, choices: self.choices }
+    }
+
+    fn team(&self, destination: Destination) -> Team {
+        let (topology, Timing { cycle, create, channel, .. }) = (self.machine.topology, self.machine.timing);
+        match destination {
+            Destination::Model if !self.choices.auto_parallel => Team::None,
+            Destination::Host(_) if self.choices.threads == 1 => Team::None,
+            _ if topology.is_multicomputer() => Team::Multicomputer,
+            Destination::Model => Team::Processors { count: topology.processors().into(), cycle, create, channel },
+            Destination::Host(_) => Team::Threads { count: self.choices.threads as u64 },
+        }
     }
 
     /// Rewrites the loops as [`Checked::build`] does, and gives the planner's record of them.
@@ -96,7 +107,9 @@ impl Checked {
     pub fn build(&mut self, destination: Destination, level: Level) -> Executable {
         let platform =
             if destination == Destination::Model { Platform::Model(self.machine.vector) } else { Platform::Host };
-        if level != Level::AsWritten && (platform != Platform::Model(None) || self.machine.caches.first().is_some()) {
+        let can_gain =
+            platform != Platform::Model(None) || self.machine.caches.first().is_some() || self.choices.auto_parallel;
+        if level != Level::AsWritten && can_gain {
             let (facts, plan) = (Facts::new(&self.program), self.plan_for(destination, level));
             transform::rewrite(&mut self.program, &facts, &plan);
         }

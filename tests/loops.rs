@@ -4,10 +4,15 @@ use mpas::compile::{self, Options};
 use mpas::depend::Facts;
 use mpas::report;
 use mpas::source::Sources;
-use mpas::transform::{self, Choices, Level, Memory, Nest, Target, Transform, Vectors};
+use mpas::transform::{self, Choices, Level, Memory, Nest, Target, Team, Transform, Vectors};
 
-const MODEL: Target =
-    Target { vectors: Vectors::Model { length: 64 }, memory: Memory::FLAT, level: Level::Full, choices: Choices::NONE };
+const MODEL: Target = Target {
+    vectors: Vectors::Model { length: 64 },
+    memory: Memory::FLAT,
+    team: Team::None,
+    level: Level::Full,
+    choices: Choices::NONE,
+};
 const HOST: Target = Target { vectors: Vectors::Host { lanes: 4 }, ..MODEL };
 
 fn choosing(enabled: &[Transform], disabled: &[Transform]) -> Target {

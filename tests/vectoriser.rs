@@ -13,11 +13,16 @@ use mpas::engine::simd::Simd;
 use mpas::ir::{self, Program};
 use mpas::source::Sources;
 use mpas::transform::record::{Dependence, Kind};
-use mpas::transform::{self, Choices, Level, Memory, Target, Transform, Vectors};
+use mpas::transform::{self, Choices, Level, Memory, Target, Team, Transform, Vectors};
 use nests::{Collision, Node};
 
-const MODEL: Target =
-    Target { vectors: Vectors::Model { length: 64 }, memory: Memory::FLAT, level: Level::Full, choices: Choices::NONE };
+const MODEL: Target = Target {
+    vectors: Vectors::Model { length: 64 },
+    memory: Memory::FLAT,
+    team: Team::None,
+    level: Level::Full,
+    choices: Choices::NONE,
+};
 
 fn seeds(quick: u64) -> std::ops::Range<u64> {
     0..std::env::var("MPAS_SEEDS").map_or(quick, |count| count.parse().expect("MPAS_SEEDS is a number"))
@@ -102,8 +107,9 @@ fn the_generator_provokes_every_transformation() {
         nests.iter().flat_map(|nest| nest.transforms()).for_each(|it| *counts.entry(it).or_default() += 1);
     }
     println!("{counts:?}");
-    // From fusion on they are for locality, and tests/locality.rs provokes those.
-    let own = Transform::value_variants().iter().filter(|&&it| it < Transform::Fusion);
+    // The rest are for parallel loops and for locality, and have tests of their own.
+    let own =
+        Transform::value_variants().iter().filter(|it| (Transform::InductionVariables..Transform::Fusion).contains(it));
     assert_eq!(Vec::from_iter(own.filter(|it| !counts.contains_key(it))), [] as [&Transform; 0]);
 }
 

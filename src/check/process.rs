@@ -4,16 +4,29 @@ use super::scope::Symbol;
 use super::{Checked, Checker, all};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::*;
+use crate::source::Span;
 use crate::syntax::ast;
 
 impl<'a> Checker<'a> {
     pub(super) fn forall(
         &mut self,
+        hints: &[ast::Hint],
         head: ast::LoopHead<'a>,
         grouping: Option<&ast::Expr<'a>>,
         placement: ast::Placement<'a>,
         body: &ast::Stmt<'a>,
     ) -> Checked<StmtKind> {
+        let schedule = self.schedule(hints).and_then(|schedule| match schedule {
+            Some((_, span)) if grouping.is_some() || placement.processor.is_some() || !placement.ports.is_empty() => {
+                let error = Diagnostic::new(Code::DirectiveValue, span, "this FORALL cannot have a schedule");
+                Err(self.report(
+                    error.help(
+                        "a schedule groups and places the children itself: drop it, or drop GROUPING, `@` and PORT",
+                    ),
+                ))
+            }
+            _ => Ok(schedule.map(|(schedule, _)| schedule)),
+        });
         let bounds = self.loop_head(head);
         let grouping = grouping.map(|size| self.expression_of(size, TypeId::INTEGER)).transpose();
         self.scopes.open();
@@ -23,7 +36,23 @@ impl<'a> Checker<'a> {
         let child = self.child(placement, body);
         self.scopes.close();
         let (_, from, to) = bounds?;
-        Ok(StmtKind::Forall(Box::new(Forall { index: index?, from, to, grouping: grouping?, child: child? })))
+        let (index, grouping, schedule, child) = (index?, grouping?, schedule?, child?);
+        Ok(StmtKind::Forall(Box::new(Forall { index, from, to, grouping, schedule, is_doall: false, child })))
+    }
+
+    /// The last schedule among a loop's hints, with its place.
+    pub(super) fn schedule(&mut self, hints: &[ast::Hint]) -> Checked<Option<(Schedule, Span)>> {
+        let mut last = None;
+        for hint in hints {
+            let (&ast::Hint::Schedule(text, span), true) = (hint, self.input.hints) else { continue };
+            let constant = |name: &str| match &self.scopes.get(name)?.symbol {
+                Symbol::Constant(value) => value.constant.filter(|_| value.ty == TypeId::INTEGER),
+                _ => None,
+            };
+            let schedule = Schedule::parse(text, constant);
+            last = Some((schedule.map_err(|message| self.error(Code::DirectiveValue, span, message))?, span));
+        }
+        Ok(last)
     }
 
     pub(super) fn child(&mut self, placement: ast::Placement<'a>, body: &ast::Stmt<'a>) -> Checked<Child> {

@@ -64,8 +64,8 @@ impl<'a> Checker<'a> {
                 }
                 ast::StmtKind::With(records, body) => this.with(records, body, span)?,
                 ast::StmtKind::Goto(label) => StmtKind::Goto(this.goto(label)?),
-                ast::StmtKind::Forall { head, grouping, placement, body } => {
-                    this.forall(head, grouping, placement, body)?
+                ast::StmtKind::Forall { hints, head, grouping, placement, body } => {
+                    this.forall(hints, head, grouping, placement, body)?
                 }
                 ast::StmtKind::Fork(placement, body) => StmtKind::Fork(Box::new(this.child(placement, body)?)),
             };
@@ -189,7 +189,7 @@ impl<'a> Checker<'a> {
             }
             Ok((index, from, to))
         });
-        let enclosing = self.loop_indices.len();
+        let (schedule, enclosing) = (self.schedule(hints), self.loop_indices.len());
         if enclosing >= limits::LOOP_NESTING {
             return Err(self.error(
                 Code::CompilerLimit,
@@ -202,7 +202,8 @@ impl<'a> Checker<'a> {
         self.loop_indices.truncate(enclosing);
         let (index, from, to) = checked?;
         let has = |hint| self.input.hints && hints.contains(&hint);
-        let hints = Hints { independent: has(ast::Hint::Independent), scalar: has(ast::Hint::Scalar) };
+        let schedule = schedule?.map(|(schedule, _)| schedule);
+        let hints = Hints { independent: has(ast::Hint::Independent), scalar: has(ast::Hint::Scalar), schedule };
         let (index_span, step) = (head.index.span, if downward { -1 } else { 1 });
         Ok(StmtKind::For(For { index, index_span, from, to, step, hints, vector: false, body }))
     }

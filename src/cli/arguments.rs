@@ -3,6 +3,7 @@
 use crate::compile;
 use crate::diagnostic::Code;
 use crate::engine::simd::Simd;
+use crate::ir::Schedule;
 use crate::run::EngineKind;
 use crate::transform::{Choices, Level, Transform};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
@@ -129,6 +130,15 @@ pub struct Build {
     /// Which of this computer's vector instructions to use [default: the widest]
     #[arg(long, value_enum, requires = "native")]
     simd: Option<Simd>,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N", requires = "native", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Turn FOR loops into processes on the modelled machine; --native always may give them threads
+    #[arg(long)]
+    auto_parallel: bool,
+    /// For such loops without a hint: block, cyclic, self, 'chunk 8', guided or trapezoid [default: by the loop]
+    #[arg(long, value_name = "NAME", value_parser = |text: &str| Schedule::parse(text, |_| None))]
+    schedule: Option<Schedule>,
     /// 0: loops as written; 1: vectors only where no rewrite is needed; 2: everything
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
     level: u8,
@@ -155,7 +165,10 @@ impl Build {
     }
 
     pub fn choices(&self) -> Choices {
-        Choices::new(&self.enable, &self.disable).with_fast_math(self.fast_math)
+        let Build { fast_math, auto_parallel, schedule, .. } = *self;
+        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        let threads = if self.native { self.threads.map_or_else(cores, usize::from) } else { 1 };
+        Choices { fast_math, auto_parallel, schedule, threads, ..Choices::new(&self.enable, &self.disable) }
     }
 
     pub fn destination(&self) -> Result<compile::Destination, String> {
@@ -172,9 +185,6 @@ pub struct Run {
     /// How instructions are run
     #[arg(long, value_enum, default_value_t = EngineKind::Jit)]
     pub engine: EngineKind,
-    /// How many threads to use [default: one for each core]
-    #[arg(long, value_name = "N", requires = "native", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
     /// Read this in place of standard input
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
@@ -192,12 +202,6 @@ pub struct Run {
     pub stats: Option<PathBuf>,
     #[command(flatten)]
     pub build: Build,
-}
-
-impl Run {
-    pub fn threads(&self) -> usize {
-        self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), usize::from)
-    }
 }
 
 fn binding(text: &str) -> Result<(String, PathBuf), String> {

@@ -34,7 +34,7 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
     let settings = Settings {
         destination,
         engine: arguments.engine,
-        threads: arguments.threads(),
+        threads: checked.choices.threads,
         time_limit: arguments.time_limit,
     };
     let native_limit = arguments.time_limit.filter(|_| destination != Destination::Model).map(Duration::from_micros);

@@ -11,6 +11,7 @@ pub mod print;
 mod query;
 mod rewrite;
 mod role;
+mod schedule;
 mod types;
 pub mod verify;
 pub mod visit;
@@ -19,6 +20,7 @@ pub use directive::{Directive, Setting, Value};
 pub use lanes::Lanes;
 pub use op::{BinaryOp, Relation, UnaryOp, Word};
 pub use role::{Role, Update, is_assigned_first};
+pub use schedule::Schedule;
 pub use types::{Field, FieldList, Record, SET_WORDS, Signature, Type, TypeId, Types, Variants};
 
 use crate::source::Span;
@@ -198,6 +200,8 @@ pub struct Hints {
     pub independent: bool,
     /// `{$SCALAR}`: leave the loop as written.
     pub scalar: bool,
+    /// `{$SCHEDULE name}`: how to deal out its iterations, if it is made parallel.
+    pub schedule: Option<Schedule>,
 }
 
 #[derive(Clone, Debug)]
@@ -207,6 +211,11 @@ pub struct Forall {
     pub from: Expr,
     pub to: Expr,
     pub grouping: Option<Expr>,
+    /// `{$SCHEDULE name}`, until the loop is rewritten to follow it.
+    pub schedule: Option<Schedule>,
+    /// Set by the planner, as a promise to lowering: the children are statements that neither race nor wait, and
+    /// assign no whole scalar from outside. So any thread may run them, in any order, as part of the parent.
+    pub is_doall: bool,
     pub child: Child,
 }
 

@@ -167,7 +167,7 @@ pub enum StmtKind<'a> {
     While(&'a Expr<'a>, &'a Stmt<'a>),
     Repeat(&'a [&'a Stmt<'a>], &'a Expr<'a>),
     For {
-        hints: &'a [Hint],
+        hints: &'a [Hint<'a>],
         head: LoopHead<'a>,
         downward: bool,
         body: &'a Stmt<'a>,
@@ -176,6 +176,7 @@ pub enum StmtKind<'a> {
     Labelled(Label, &'a Stmt<'a>),
     Goto(Label),
     Forall {
+        hints: &'a [Hint<'a>],
         head: LoopHead<'a>,
         grouping: Option<&'a Expr<'a>>,
         placement: Placement<'a>,
@@ -185,9 +186,11 @@ pub enum StmtKind<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Hint {
+pub enum Hint<'a> {
     Independent,
     Scalar,
+    /// With what follows the word, and the place of the whole.
+    Schedule(&'a str, Span),
 }
 
 #[derive(Clone, Copy, Debug)]

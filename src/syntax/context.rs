@@ -34,10 +34,12 @@ pub fn settle<'a>(source: &Source, tokens: &[Spanned<'a>]) -> Vec<Spanned<'a>> {
             Token::Symbol(Symbol::At) if previous != Some(Token::Symbol(Symbol::Open)) && !starts_child(previous) => {
                 token = Token::Symbol(Symbol::Caret);
             }
-            // A hint that stands before no FOR is only a comment.
+            // A hint that stands before no FOR or FORALL is only a comment.
             Token::Hint(_) => {
-                let next = tokens[at..].iter().take(8).find(|next| !matches!(next.0, Token::Hint(_)));
-                if next.is_none_or(|next| next.0 != Token::Keyword(Keyword::For)) {
+                let next = (1..8).find(|&n| !matches!(ahead(n), Some(Token::Hint(_)))).unwrap_or(0);
+                let is_forall = matches!(ahead(next), Some(Token::Name(word)) if word.parse() == Ok(Keyword::Forall))
+                    && is_keyword(Keyword::Forall, previous, ahead(next + 1), ahead(next + 2), is_unit);
+                if ahead(next) != Some(Token::Keyword(Keyword::For)) && !is_forall {
                     continue;
                 }
             }

@@ -106,7 +106,7 @@ pub fn tokens<'a>(text: &'a str, start: u32, diagnostics: &mut Vec<Diagnostic>) 
                     break;
                 };
                 lexer.bump(length);
-                hint(inside).map(Token::Hint)
+                hint(inside, Span::new(span.start, span.end + length as u32)).map(Token::Hint)
             }
             // What follows is no text either.
             Err(()) if text.starts_with('\0') => {
@@ -166,11 +166,15 @@ fn comment<'a>(opener: &str, rest: &'a str) -> Option<(&'a str, usize)> {
     candidate
 }
 
-fn hint(comment: &str) -> Option<Hint> {
-    let word = comment.strip_prefix('$')?.trim_end();
-    [("INDEPENDENT", Hint::Independent), ("SCALAR", Hint::Scalar)]
-        .into_iter()
-        .find_map(|(name, hint)| word.eq_ignore_ascii_case(name).then_some(hint))
+fn hint(comment: &str, span: Span) -> Option<Hint<'_>> {
+    let text = comment.strip_prefix('$')?.trim_end();
+    let (word, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(text.len()));
+    match (&*word.to_ascii_uppercase(), rest) {
+        ("INDEPENDENT", "") => Some(Hint::Independent),
+        ("SCALAR", "") => Some(Hint::Scalar),
+        ("SCHEDULE", _) => Some(Hint::Schedule(rest, span)),
+        _ => None,
+    }
 }
 
 /// What a symbol from C and its kind was meant as, and how Pascal says it.

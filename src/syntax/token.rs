@@ -11,7 +11,7 @@ pub enum Token<'a> {
     Integer(i64),
     Real(f64),
     String(&'a str),
-    Hint(Hint),
+    Hint(Hint<'a>),
     Keyword(Keyword),
     Symbol(Symbol),
     // These open the value of a command-line option, so that one parser serves for all texts.

@@ -17,6 +17,7 @@ mod interchange;
 mod locality;
 mod log;
 mod node_splitting;
+mod parallel;
 mod peeling;
 mod planner;
 pub mod record;
@@ -27,10 +28,11 @@ mod vectorise;
 mod versioning;
 
 pub use locality::memory::Memory;
+pub use parallel::Team;
 pub use record::{Nest, Transform};
 
 use crate::depend::Facts;
-use crate::ir::{self, Program};
+use crate::ir::{self, Program, Schedule};
 use planner::Planner;
 
 /// What the loops are planned for.
@@ -38,6 +40,7 @@ use planner::Planner;
 pub struct Target {
     pub vectors: Vectors,
     pub memory: Memory,
+    pub team: Team,
     pub level: Level,
     pub choices: Choices,
 }
@@ -53,10 +56,15 @@ impl Target {
 /// What the user asks for: `--enable` and `--disable`, with a bit for each transformation, and `--fast-math`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Choices {
-    enabled: u64,
-    disabled: u64,
+    pub enabled: u64,
+    pub disabled: u64,
     /// Whether reals may be added in another order.
-    fast_math: bool,
+    pub fast_math: bool,
+    /// Whether loops become processes on the modelled machine, and their schedule if they have no hint.
+    pub auto_parallel: bool,
+    pub schedule: Option<Schedule>,
+    /// How many threads a native run will have.
+    pub threads: usize,
 }
 
 impl Default for Choices {
@@ -66,11 +74,12 @@ impl Default for Choices {
 }
 
 impl Choices {
-    pub const NONE: Choices = Choices { enabled: 0, disabled: 0, fast_math: false };
+    pub const NONE: Choices =
+        Choices { enabled: 0, disabled: 0, fast_math: false, auto_parallel: false, schedule: None, threads: 1 };
 
     pub fn new(enabled: &[Transform], disabled: &[Transform]) -> Choices {
         let bits = |transforms: &[Transform]| transforms.iter().fold(0, |bits, &it| bits | 1 << it as u32);
-        Choices { enabled: bits(enabled), disabled: bits(disabled), fast_math: false }
+        Choices { enabled: bits(enabled), disabled: bits(disabled), ..Choices::NONE }
     }
 
     pub fn with_fast_math(self, fast_math: bool) -> Choices {
@@ -120,10 +129,11 @@ pub fn rewrite(program: &mut Program, facts: &Facts, target: &Target) {
 }
 
 fn plan(program: &mut Program, facts: &Facts, target: &Target, explains: bool) -> Vec<Nest> {
-    let mut nests = Vec::new();
-    for routine in program.routines.keys() {
+    let (mut nests, mut survey) = (Vec::new(), parallel::Survey::new(program, facts, target.team));
+    // Callers come first, so that it is known whether a routine runs inside a parallel loop.
+    for &routine in facts.calls.groups.iter().rev().flatten() {
         let mut body = std::mem::take(&mut program.routines[routine].body);
-        nests.extend(Planner::new(program, facts, target, routine, explains).plan(&mut body));
+        nests.extend(Planner::new(program, facts, target, &mut survey, routine, explains).plan(&mut body));
         program.routines[routine].body = body;
     }
     debug_assert_eq!(ir::verify::program(program), Ok(()));

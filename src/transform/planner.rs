@@ -10,6 +10,7 @@ use super::division::{Division, Restraint, Role};
 use super::draft::{Change, Draft, Subject};
 use super::explain::{self, Wording};
 use super::log::Log;
+use super::parallel::Survey;
 use super::peeling::Peeling;
 use super::reduction::Reduction;
 use super::strips::{self, Strips};
@@ -67,6 +68,7 @@ pub struct Planner<'a> {
     pub program: &'a mut Program,
     pub facts: &'a Facts,
     pub target: &'a Target,
+    pub survey: &'a mut Survey,
     pub routine: RoutineId,
     pub log: Log,
 }
@@ -76,14 +78,16 @@ impl<'a> Planner<'a> {
         program: &'a mut Program,
         facts: &'a Facts,
         target: &'a Target,
+        survey: &'a mut Survey,
         routine: RoutineId,
         explains: bool,
     ) -> Planner<'a> {
-        Planner { program, facts, target, routine, log: Log::new(explains) }
+        Planner { program, facts, target, survey, routine, log: Log::new(explains) }
     }
 
     pub fn plan(mut self, body: &mut Vec<Stmt>) -> Vec<Nest> {
         self.sequence(body, &[]);
+        self.thread(body);
         self.log.nests
     }
 
@@ -122,6 +126,7 @@ impl<'a> Planner<'a> {
         {
             Wording::new(&graph).describe(self.log.nest());
         }
+        self.find_parallelism(statement);
     }
 
     /// The code that takes a loop's place.
@@ -129,7 +134,7 @@ impl<'a> Planner<'a> {
         let ban = explain::ban(self.target, &statement);
         if ban.is_none()
             && statement.as_for().is_some()
-            && let Some(code) = self.counted_loop(&statement, setting)
+            && let Some(code) = self.parallelise(&statement, setting).or_else(|| self.counted_loop(&statement, setting))
         {
             return code;
         }

@@ -111,6 +111,13 @@ pub struct Independence {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, clap::ValueEnum)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Transform {
+    Doall,
+    Privatisation,
+    ParallelReduction,
+    Alignment,
+    Coalescing,
+    Wavefront,
+    Doacross,
     InductionVariables,
     ForwardSubstitution,
     ScalarExpansion,

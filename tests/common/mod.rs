@@ -111,23 +111,25 @@ impl Job {
         (sources, checked)
     }
 
-    fn checked(&self) -> (Sources, Checked) {
+    fn checked(&self, way: Way) -> (Sources, Checked) {
         match self.analyse() {
-            (sources, Ok(checked)) => (sources, Checked { choices: self.choices, ..checked }),
+            (sources, Ok(checked)) => {
+                (sources, Checked { choices: Choices { threads: way.threads, ..self.choices }, ..checked })
+            }
             (sources, Err(errors)) => panic!("{}\n{}", self.source, render(&errors, &sources)),
         }
     }
 
     /// The same job, with the source that `mpas emit --as source` prints for a way.
     pub fn emitted(&self, way: Way) -> Job {
-        let (_, mut checked) = self.checked();
+        let (_, mut checked) = self.checked(way);
         checked.optimise(way.destination, way.level);
         let source = mpas::ir::print::program(&checked.program, &checked.machine.changed_directives());
         Job { source, input: self.input.clone(), ..Job::default() }
     }
 
     pub fn run(&self, way: Way) -> Outcome {
-        let (sources, mut checked) = self.checked();
+        let (sources, mut checked) = self.checked(way);
         let executable = checked.build(way.destination, way.level);
         let mut output = Vec::new();
         let streams =

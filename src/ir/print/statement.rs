@@ -81,7 +81,8 @@ impl<'a> Printer<'a> {
             StmtKind::Label(label) => self.put(&format!("{}:", self.label(*label))),
             StmtKind::Goto(label) => self.put(&format!("GOTO {}", self.label(*label))),
             StmtKind::Forall(forall) => {
-                let Forall { index, from, to, grouping, child } = &**forall;
+                let Forall { index, from, to, grouping, schedule, child, .. } = &**forall;
+                self.schedule(*schedule);
                 let (index, from, to) = (self.variable(*index), self.expression(from), self.expression(to));
                 let grouping = join(grouping.iter().map(|size| format!(" GROUPING {}", self.expression(size))), "");
                 self.put(&format!("FORALL {index} := {from} TO {to}{grouping} DO"));
@@ -141,13 +142,18 @@ impl<'a> Printer<'a> {
     }
 
     fn counted_loop(&mut self, counted: &'a For) {
-        let Hints { independent, scalar } = counted.hints;
+        let Hints { independent, scalar, schedule } = counted.hints;
+        self.schedule(schedule);
         let remarks = [(counted.vector, "{ vector } "), (independent, "{$INDEPENDENT} "), (scalar, "{$SCALAR} ")];
         remarks.iter().filter(|(applies, _)| *applies).for_each(|(_, remark)| self.put(remark));
         let (from, to) = (self.expression(&counted.from), self.expression(&counted.to));
         let direction = if counted.step > 0 { "TO" } else { "DOWNTO" };
         self.put(&format!("FOR {} := {from} {direction} {to} DO", self.variable(counted.index)));
         self.body(&counted.body, |_| true);
+    }
+
+    fn schedule(&mut self, schedule: Option<Schedule>) {
+        schedule.into_iter().for_each(|schedule| self.put(&format!("{{$SCHEDULE {schedule}}} ")));
     }
 
     fn child(&mut self, child: &'a Child) {
