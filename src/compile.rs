@@ -103,12 +103,19 @@ impl Checked {
         transform::optimise(&mut self.program, &facts, &plan)
     }
 
+    /// The planner's record of the straight-line code, which it leaves as it is.
+    pub fn blocks(&self, destination: Destination, level: Level) -> Vec<transform::Block> {
+        transform::blocks(&self.program, &Facts::new(&self.program), &self.plan_for(destination, level))
+    }
+
     /// From IR to instructions.
     pub fn build(&mut self, destination: Destination, level: Level) -> Executable {
         let platform =
             if destination == Destination::Model { Platform::Model(self.machine.vector) } else { Platform::Host };
-        let can_gain =
-            platform != Platform::Model(None) || self.machine.caches.first().is_some() || self.choices.auto_parallel;
+        let can_gain = platform != Platform::Model(None)
+            || self.machine.caches.first().is_some()
+            || self.choices.auto_parallel
+            || self.choices.enables_any();
         if level != Level::AsWritten && can_gain {
             let (facts, plan) = (Facts::new(&self.program), self.plan_for(destination, level));
             transform::rewrite(&mut self.program, &facts, &plan);

@@ -49,7 +49,7 @@ pub fn main() -> ExitCode {
 
 fn command(command: &Command, console: &mut Console) -> Done {
     match command {
-        Command::Loops(build) => loops(build, console),
+        Command::Loops { build, blocks } => loops(build, *blocks, console),
         _ if console.format == Format::Dot => Err(console.refuse("only `mpas loops` has `--format dot`")),
         Command::Run(arguments) => run::run(arguments, console),
         Command::Check { file, machine } => {
@@ -118,21 +118,27 @@ fn analyse(path: &Path, text: &[u8], machine: &Machine, console: &mut Console) -
     Ok(checked)
 }
 
-fn loops(build: &Build, console: &mut Console) -> Done {
+fn loops(build: &Build, with_blocks: bool, console: &mut Console) -> Done {
     let destination = build.destination().map_err(|message| console.refuse(message))?;
     let mut checked = load_to_build(build, console)?;
     let lacks_unit = destination == Destination::Model && checked.machine.vector.is_none();
     checked.machine.vector.get_or_insert_default();
-    let nests = checked.optimise(destination, build.level());
-    match console.format {
-        Format::Json => return console.print(&report::loops::json(&nests, &console.sources)),
-        Format::Dot => return console.print(&report::loops::dot(&nests, &console.sources)),
-        Format::Text => {}
+    let blocks = with_blocks.then(|| checked.blocks(destination, build.level()));
+    let (nests, sources) = (checked.optimise(destination, build.level()), &console.sources);
+    match (console.format, &blocks) {
+        (Format::Json, None) => return console.print(&report::loops::json(&nests, sources)),
+        (Format::Json, Some(blocks)) => return console.print(&report::loops::blocks::json(&nests, blocks, sources)),
+        (Format::Dot, None) => return console.print(&report::loops::dot(&nests, sources)),
+        (Format::Dot, Some(blocks)) => return console.print(&report::loops::blocks::dot(&nests, blocks, sources)),
+        (Format::Text, _) => {}
     }
     let mut text = report::loops::text(&nests, &console.sources, console.colours_output());
     if lacks_unit && !nests.is_empty() {
         text += "\nThis machine has no vector unit, so the plan is for the default one.\n";
         text += "To run it that way, add `VECTOR ON;` after the program's heading.\n";
+    }
+    if let Some(blocks) = &blocks {
+        text = text + "\n" + &report::loops::blocks::text(blocks, &console.sources, console.colours_output());
     }
     console.print(&text)
 }

@@ -163,6 +163,13 @@ impl<'r, 'a> Pair<'r, 'a> {
                     self.is_disjoint = a.end <= b.start || b.end <= a.start;
                     return self.suspect(Doubt::Variant);
                 }
+                // A flat view numbers the elements in its own way.
+                (&Part::Element { index: a, .. }, &Part::Element { index: b, .. })
+                    if self.region.program.types.viewed(a).is_some()
+                        != self.region.program.types.viewed(b).is_some() =>
+                {
+                    return self.suspect(Doubt::Alias);
+                }
                 (Part::Element { .. }, _) => match (self.subscript(parts.0), self.subscript(parts.1)) {
                     (Ok(a), Ok(b)) => self.equate(a, b),
                     (Err(doubt), _) | (_, Err(doubt)) => self.suspect(doubt),

@@ -101,6 +101,9 @@ struct Entry {
     depth: usize,
     /// A channel, lock or file inside it, which makes it more than a value.
     resource: Option<TypeId>,
+    /// For a [flat view](Types::flat) and its index: the array that it is a view of.
+    viewed: Option<TypeId>,
+    is_padded_row: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -160,7 +163,7 @@ impl Types {
             Type::Record(record) => record.fields.iter().map(|field| self.depth(field.ty)).max().unwrap_or(0),
             _ => 0,
         };
-        self.0.push(Entry { ty, name: None, words, depth: depth + 1, resource })
+        self.0.push(Entry { ty, name: None, words, depth: depth + 1, resource, viewed: None, is_padded_row: false })
     }
 
     /// Gives a type its name, unless it has one: `TYPE b = a` leaves it called `a`.
@@ -171,6 +174,49 @@ impl Types {
     /// Completes a pointer type that was declared before its target.
     pub fn point(&mut self, pointer: TypeId, target: TypeId) {
         self.0[pointer].ty = Type::Pointer(target);
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = TypeId> + use<> {
+        self.0.keys()
+    }
+
+    /// An array of rows seen as one long row, which counts from 0. No variable has this type, but a step may.
+    pub fn flat(&mut self, rows: TypeId) -> TypeId {
+        if let Some(known) = self.all().filter(|&id| self.viewed(id) == Some(rows)).last() {
+            return known;
+        }
+        let Type::Array { index, element: row } = self[rows] else { unreachable!("only an array has rows") };
+        let Type::Array { index: along, element } = self[row] else { unreachable!("a row is an array") };
+        let high = (self.length(index) * self.length(along) - 1) as Word;
+        let index = self.add(Type::Subrange { host: TypeId::INTEGER, low: 0, high });
+        let view = self.add(Type::Array { index, element });
+        [index, view].into_iter().for_each(|id| self.0[id].viewed = Some(rows));
+        view
+    }
+
+    /// The array that this is a flat view of, or the index of one.
+    pub fn viewed(&self, id: TypeId) -> Option<TypeId> {
+        self.0[id].viewed
+    }
+
+    /// Whether it is the element of arrays that are older than itself, and so must be declared before them.
+    pub fn is_padded_row(&self, id: TypeId) -> bool {
+        self.0[id].is_padded_row
+    }
+
+    /// Gives arrays a larger type of element. They may be parts only of other arrays.
+    pub fn pad_rows(&mut self, arrays: impl Iterator<Item = TypeId>, new: TypeId) {
+        self.0[new].is_padded_row = true;
+        for array in arrays {
+            if let Type::Array { element, .. } = &mut self.0[array].ty {
+                *element = new;
+            }
+        }
+        for id in self.all() {
+            if let Type::Array { index, element } = self[id] {
+                self.0[id].words = self.length(index).saturating_mul(self.words(element));
+            }
+        }
     }
 
     pub fn name(&self, id: TypeId) -> Option<&Name> {

@@ -42,7 +42,8 @@ impl Log {
         nest.verdicts.sort_by_key(|verdict| (verdict.statement, !verdict.is_vector));
         nest.verdicts.dedup_by_key(|verdict| verdict.statement);
         nest.gains.sort_by_key(|gain| gain.at);
-        nest.result = (explains && !nest.gains.is_empty()).then(|| explain::sections(program, code));
+        nest.result = (explains && !(nest.gains.is_empty() && nest.transforms().is_empty()))
+            .then(|| explain::sections(program, code));
     }
 
     pub fn nest(&mut self) -> &mut Nest {

@@ -4,6 +4,7 @@
 //! The planner chooses among them, by the estimates in `cost`; `log` keeps its record, and `explain` puts
 //! what the graph says into words.
 
+mod block;
 mod cost;
 mod delay;
 mod division;
@@ -27,6 +28,7 @@ mod substitution;
 mod vectorise;
 mod versioning;
 
+pub use block::{Block, Edge, Line, Stage};
 pub use locality::memory::Memory;
 pub use parallel::Team;
 pub use record::{Nest, Transform};
@@ -91,6 +93,10 @@ impl Choices {
         self.enabled & 1 << transform as u32 != 0
     }
 
+    pub fn enables_any(self) -> bool {
+        self.enabled != 0
+    }
+
     fn disables(self, transform: Transform) -> bool {
         self.disabled & 1 << transform as u32 != 0
     }
@@ -128,6 +134,19 @@ pub fn rewrite(program: &mut Program, facts: &Facts, target: &Target) {
     plan(program, facts, target, false);
 }
 
+/// What is to be found in the program's straight-line code, and what its rewrites would make of it.
+pub fn blocks(program: &Program, facts: &Facts, target: &Target) -> Vec<Block> {
+    let (mut program, mut blocks) = (program.clone(), Vec::new());
+    let mut survey = parallel::Survey::new(&program, facts, target.team);
+    for routine in program.routines.keys() {
+        let mut body = std::mem::take(&mut program.routines[routine].body);
+        let mut planner = Planner::new(&mut program, facts, target, &mut survey, routine, true);
+        blocks.extend(planner.straighten(&mut body, &|transform| target.allows(transform)));
+    }
+    blocks.sort_by_key(|block| block.at);
+    blocks
+}
+
 fn plan(program: &mut Program, facts: &Facts, target: &Target, explains: bool) -> Vec<Nest> {
     let (mut nests, mut survey) = (Vec::new(), parallel::Survey::new(program, facts, target.team));
     // Callers come first, so that it is known whether a routine runs inside a parallel loop.
@@ -136,6 +155,7 @@ fn plan(program: &mut Program, facts: &Facts, target: &Target, explains: bool) -
         nests.extend(Planner::new(program, facts, target, &mut survey, routine, explains).plan(&mut body));
         program.routines[routine].body = body;
     }
+    locality::padding::pad(program, target, &mut nests);
     debug_assert_eq!(ir::verify::program(program), Ok(()));
     nests.sort_by_key(|nest| nest.head.start);
     nests

@@ -30,12 +30,13 @@ type Rewrite = fn(&Subject) -> Option<Change>;
 
 /// The rewrites that remove dependences. Induction variables come first, since their first values can
 /// then be substituted; the last three need the plain subscripts that those two leave.
-const REMOVALS: [(Transform, Rewrite); 5] = [
+const REMOVALS: [(Transform, Rewrite); 6] = [
     (Transform::InductionVariables, induction::rewrite),
     (Transform::ForwardSubstitution, substitution::rewrite),
     (Transform::ScalarExpansion, expansion::rewrite),
     (Transform::NodeSplitting, node_splitting::rewrite),
     (Transform::DelayedStore, delay::rewrite),
+    (Transform::Renaming, super::block::renaming::rewrite),
 ];
 
 /// Where a loop stands.
@@ -87,6 +88,7 @@ impl<'a> Planner<'a> {
 
     pub fn plan(mut self, body: &mut Vec<Stmt>) -> Vec<Nest> {
         self.sequence(body, &[]);
+        self.straighten_on_request(body);
         self.thread(body);
         self.log.nests
     }
@@ -106,7 +108,7 @@ impl<'a> Planner<'a> {
             let mut code = self.any_loop(statement, Setting { enclosing, before: body, guard: None });
             if let Some(fused) = self.fuse(body.last(), code.first(), enclosing, head) {
                 body.pop();
-                code[0] = fused;
+                code.splice(..1, fused);
                 if is_outermost {
                     self.log.join_previous();
                 }
@@ -134,7 +136,10 @@ impl<'a> Planner<'a> {
         let ban = explain::ban(self.target, &statement);
         if ban.is_none()
             && statement.as_for().is_some()
-            && let Some(code) = self.parallelise(&statement, setting).or_else(|| self.counted_loop(&statement, setting))
+            && let Some(code) = self
+                .parallelise(&statement, setting)
+                .or_else(|| self.flatten(&statement, setting))
+                .or_else(|| self.counted_loop(&statement, setting))
         {
             return code;
         }

@@ -123,6 +123,7 @@ pub enum Transform {
     ScalarExpansion,
     NodeSplitting,
     DelayedStore,
+    Renaming,
     Peeling,
     IndexSplitting,
     Versioning,
@@ -134,7 +135,15 @@ pub enum Transform {
     Reduction,
     StripMining,
     Fusion,
+    Shifting,
+    Collapsing,
+    Tiling,
+    TimeSkewing,
     UnrollAndJam,
+    Unrolling,
+    ScalarReplacement,
+    Padding,
+    TreeHeightReduction,
 }
 
 impl Transform {
@@ -149,6 +158,7 @@ impl std::fmt::Display for Transform {
         match self {
             Transform::GatherScatter => f.write_str("gather/scatter"),
             Transform::UnrollAndJam => f.write_str(self.name()),
+            Transform::TreeHeightReduction => f.write_str("tree-height reduction"),
             _ => f.write_str(&self.name().replace('-', " ")),
         }
     }

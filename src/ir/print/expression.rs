@@ -120,8 +120,15 @@ impl Printer<'_> {
         for step in &place.steps {
             match &step.selector {
                 Selector::Index(subscript) => {
+                    let (section, rows) = (self.section_of(subscript), self.program.types.viewed(step.of));
+                    if section.is_some() && rows.is_some() {
+                        text = format!("FLAT({text})");
+                    }
                     text = text.strip_suffix(']').map_or_else(|| format!("{text}["), |open| format!("{open}, "));
-                    text += &self.section_of(subscript).unwrap_or_else(|| self.expression(subscript));
+                    text += &section.unwrap_or_else(|| match rows {
+                        Some(rows) => self.row_and_column(rows, subscript),
+                        None => self.expression(subscript),
+                    });
                     text.push(']');
                 }
                 Selector::Field(position) => {
@@ -132,6 +139,16 @@ impl Printer<'_> {
             }
         }
         text
+    }
+
+    /// The two subscripts that a position in a flat view of an array stands for.
+    fn row_and_column(&self, rows: TypeId, position: &Expr) -> String {
+        let (down, row) = self.program.array(rows);
+        let [down, along] =
+            [down, self.program.array(row).0].map(|it| self.program.types.range(it).expect("it is fixed"));
+        let part =
+            |op, low| position.clone().combined(op, Expr::integer(along.1 - along.0 + 1, position.span)).offset(low);
+        [part(BinaryOp::Div, down.0), part(BinaryOp::Mod, along.0)].map(|it| self.expression(&it)).join(", ")
     }
 
     pub(super) fn callee(&self, callee: Callee) -> String {

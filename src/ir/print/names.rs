@@ -232,7 +232,7 @@ impl<'a> Namer<'a> {
             let mut types = namer.declare_variables(&routine.locals.iter().rev().copied().collect::<Vec<_>>());
             types.iter().for_each(|&ty| namer.declare(Entity::Type(ty)));
             types.extend(&routine.types);
-            types.sort_by_key(|ty| ty.index());
+            types.sort_by_key(|&ty| (!program.types.is_padded_row(ty), ty.index()));
             namer.names.types[id] = types;
             let nested = namer.names.nested[id].clone();
             nested.iter().rev().for_each(|&inner| namer.declare(Entity::Routine(inner)));

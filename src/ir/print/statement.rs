@@ -36,7 +36,8 @@ impl<'a> Printer<'a> {
 
     /// The statement as a vector loop, if it is to be printed in sections.
     fn sections(&self, statement: &'a Stmt) -> Option<&'a For> {
-        statement.as_for().filter(|counted| counted.vector && self.section.is_some())
+        // A tile's bounds are too long to repeat in every subscript.
+        statement.as_for().filter(|counted| counted.vector && self.section.is_some() && counted.limits().len() <= 2)
     }
 
     fn statement(&mut self, statement: &'a Stmt) {

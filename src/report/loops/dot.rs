@@ -6,11 +6,18 @@ use crate::transform::record::{Dependence, Kind, Nest};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub fn dot(nests: &[Nest], sources: &Sources) -> String {
-    let clusters: String = nests.iter().map(|nest| cluster(nest, sources)).collect();
+    graph(nests.iter().map(|nest| cluster(nest, sources)).collect())
+}
+
+pub(super) fn graph(clusters: String) -> String {
     format!("digraph loops {{\n  node [shape=box, fontname=monospace];\n{clusters}}}\n")
 }
 
-fn cluster(nest: &Nest, sources: &Sources) -> String {
+pub(super) fn subgraph(name: &str, label: &str, lines: String) -> String {
+    format!("  subgraph cluster_{name} {{\n    label={label};\n{lines}  }}\n")
+}
+
+pub(super) fn cluster(nest: &Nest, sources: &Sources) -> String {
     // An IF or an inner FOR has no verdict, but it may have dependences.
     let ends = nest.dependences.iter().flat_map(|it| [it.source.statement, it.sink.statement]);
     let mut colours: BTreeMap<Span, &str> = ends.map(|statement| (statement, "black")).collect();
@@ -19,23 +26,25 @@ fn cluster(nest: &Nest, sources: &Sources) -> String {
         .iter()
         .map(|(&span, colour)| format!("    s{} [label={}, color={colour}];\n", span.start, label(span, sources)));
     let edges: BTreeSet<String> = nest.dependences.iter().map(edge).collect();
-    let lines: String = nodes.chain(edges).collect();
-    format!("  subgraph cluster_{} {{\n    label={};\n{lines}  }}\n", nest.head.start, label(nest.head, sources))
+    subgraph(&nest.head.start.to_string(), &label(nest.head, sources), nodes.chain(edges).collect())
 }
 
 fn edge(it: &Dependence) -> String {
-    let arrow = match it.kind {
+    let part =
+        |(distance, direction): (&Option<i64>, &char)| distance.map_or(direction.to_string(), |it| it.to_string());
+    let vector: Vec<String> = it.distance.iter().zip(&it.direction).map(part).collect();
+    let ends = [&it.source, &it.sink].map(|end| format!("s{}", end.statement.start));
+    arrow(ends, it.kind, &format!("{} ({})", it.variable, vector.join(", ")), it.is_certain)
+}
+
+pub(super) fn arrow([from, to]: [String; 2], kind: Kind, subject: &str, is_certain: bool) -> String {
+    let head = match kind {
         Kind::Flow => "normal",
         Kind::Anti => "normaltee",
         Kind::Output => "normalodot",
     };
-    let part =
-        |(distance, direction): (&Option<i64>, &char)| distance.map_or(direction.to_string(), |it| it.to_string());
-    let vector: Vec<String> = it.distance.iter().zip(&it.direction).map(part).collect();
-    let label = quoted(&format!("{} {} ({})", it.kind, it.variable, vector.join(", ")));
-    let (from, to) = (it.source.statement.start, it.sink.statement.start);
-    let style = if it.is_certain { "solid" } else { "dashed" };
-    format!("    s{from} -> s{to} [label={label}, arrowhead={arrow}, style={style}];\n")
+    let (label, style) = (quoted(&format!("{kind} {subject}")), if is_certain { "solid" } else { "dashed" });
+    format!("    {from} -> {to} [label={label}, arrowhead={head}, style={style}];\n")
 }
 
 /// A statement's line number and text.
@@ -45,6 +54,6 @@ fn label(span: Span, sources: &Sources) -> String {
     quoted(&format!("{}: {}", sources.line(span), words.join(" ")))
 }
 
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }

@@ -1,5 +1,6 @@
 //! The vectorisation report, drawn from the planner's record.
 
+pub mod blocks;
 mod dot;
 mod json;
 mod text;

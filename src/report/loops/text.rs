@@ -3,7 +3,7 @@
 
 use crate::diagnostic::{count, list};
 use crate::source::{Sources, Span};
-use crate::transform::record::{Coverage, Dependence, Nest, Phrase, Reason, Reference, Test};
+use crate::transform::record::{Coverage, Decision, Dependence, Nest, Phrase, Reason, Reference, Test};
 use ariadne::{Color, Fmt};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,7 +15,7 @@ const MOST_ROWS: usize = 12;
 const MOST_LINES: usize = 60;
 
 pub fn text(nests: &[Nest], sources: &Sources, colour: bool) -> String {
-    let mut page = Page { sources, colour, text: String::new() };
+    let mut page = Page::new(sources, colour);
     nests.iter().for_each(|nest| page.nest(nest));
     let having = |coverage| nests.iter().filter(|nest| nest.coverage() == coverage).count();
     let [full, partial, none] = [Coverage::Full, Coverage::Partial, Coverage::None].map(having);
@@ -26,18 +26,22 @@ pub fn text(nests: &[Nest], sources: &Sources, colour: bool) -> String {
     page.text
 }
 
-struct Page<'a> {
+pub(super) struct Page<'a> {
     sources: &'a Sources,
     colour: bool,
-    text: String,
+    pub text: String,
 }
 
-impl Page<'_> {
+impl<'a> Page<'a> {
+    pub fn new(sources: &'a Sources, colour: bool) -> Page<'a> {
+        Page { sources, colour, text: String::new() }
+    }
+
     fn paint(&self, text: &str, colour: Color) -> String {
         text.fg(self.colour.then_some(colour)).to_string()
     }
 
-    fn line(&mut self, indent: usize, text: &str) {
+    pub fn line(&mut self, indent: usize, text: &str) {
         self.text += format!("{:indent$}{text}", "").trim_end();
         self.text.push('\n');
     }
@@ -59,7 +63,7 @@ impl Page<'_> {
         self.line(0, &line);
     }
 
-    fn heading(&mut self, title: &str) {
+    pub fn heading(&mut self, title: &str) {
         self.line(0, "");
         self.line(2, &self.paint(title, Color::Cyan));
     }
@@ -74,7 +78,7 @@ impl Page<'_> {
         self.reasons(nest);
         self.dependences(&nest.dependences);
         self.independences(nest);
-        self.decisions(nest);
+        self.decisions(&nest.decisions);
         self.result(nest);
         self.line(0, "");
     }
@@ -181,12 +185,11 @@ impl Page<'_> {
         };
         let header = ["kind", "from", "to", "direction", "distance", "test"].map(str::to_owned);
         let rows: Vec<_> = [header].into_iter().chain(dependences.iter().take(MOST_ROWS).map(row)).collect();
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let first_width = rows.iter().map(|row| row[0].len()).max().unwrap_or(0);
         let examples = [None].into_iter().chain(dependences.iter().map(|it| it.example.as_ref()));
-        for (row, example) in rows.iter().zip(examples) {
-            let cells = row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column)));
-            self.line(4, &cells.collect::<String>());
-            example.into_iter().for_each(|example| self.paragraph(6 + width(0), "", example));
+        for (row, example) in aligned(&rows).iter().zip(examples) {
+            self.line(4, row);
+            example.into_iter().for_each(|example| self.paragraph(6 + first_width, "", example));
         }
         self.omitted(dependences.len(), MOST_ROWS);
     }
@@ -205,11 +208,11 @@ impl Page<'_> {
         }
     }
 
-    fn decisions(&mut self, nest: &Nest) {
-        if !nest.decisions.is_empty() {
+    pub fn decisions(&mut self, decisions: &[Decision]) {
+        if !decisions.is_empty() {
             self.heading("Transformations");
         }
-        for it in &nest.decisions {
+        for it in decisions {
             let label = if it.is_applied { "applied  " } else { "refused  " };
             let spell = |phrase: &Phrase| match phrase {
                 Phrase::Words(words) => words.clone(),
@@ -250,6 +253,13 @@ impl Page<'_> {
             );
         }
     }
+}
+
+/// The rows of a table, with its columns under one another.
+pub(super) fn aligned<const N: usize>(rows: &[[String; N]]) -> Vec<String> {
+    let widths: [usize; N] =
+        std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
+    rows.iter().map(|row| row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect()).collect()
 }
 
 fn test_name(test: Test) -> &'static str {

@@ -108,7 +108,7 @@ impl Wording<'_> {
         vec![format!("moving the {outer} loop inside {inner} {}", self.objection(refusal)).into()]
     }
 
-    pub fn objection(&self, refusal: &Refusal) -> String {
+    fn objection(&self, refusal: &Refusal) -> String {
         match refusal {
             Refusal::Reverses(it) => {
                 let (kind, distance) = (it.kind, vector_of(it));

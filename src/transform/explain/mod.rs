@@ -5,6 +5,7 @@ mod decision;
 mod evidence;
 mod reason;
 
+pub use decision::vector_of;
 pub use decision::{index_splitting, no_reduction, peeling, reduction, strip_mining, versioning};
 pub use reason::{ban, in_strips, removed, untested};
 

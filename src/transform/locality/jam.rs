@@ -1,83 +1,264 @@
-//! Unroll and jam: several iterations of a loop share one run of the vector loop inside it.
+//! Unroll and jam: several iterations of a loop share one run of the loops inside it.
 //!
-//! In `FOR k ... FOR j ... c[j] := c[j] + a[k] * b[k, j]`, each k stores a row that the next loads again.
-//! Jammed, the row stays in a register between them. It is legal where interchange would be.
+//! In `FOR k ... FOR j ... c[j] := c[j] + a[k] * b[k, j]`, each k stores a row that the next loads again. Jammed,
+//! an element stays in a register between them. Jamming two loops so gives a *register tile*. In a scalar loop the
+//! copies also overlap, where one alone would wait for its own last result.
+//!
+//! A group of iterations runs in *phases*. In an odd phase they share their loops, and in an even one they take
+//! turns. Where an inner bound depends on the outer index, only the range common to the whole group is shared.
 
-use crate::depend::graph::Graph;
-use crate::depend::region::LoopId;
+use super::bounds::{extreme, offset};
+use super::nest::{Nest, has_loop};
+use super::reuse::{self, Sweep};
+use super::unrolling::iteration;
+use crate::depend::alias::Storage;
+use crate::depend::graph::{Dependence, Graph};
+use crate::depend::region::{Region, StatementId};
+use crate::ir::edit::{Editor, Rename};
 use crate::ir::*;
 use crate::source::Span;
-use crate::transform::cost;
-use crate::transform::fission::can_copy_head;
-use crate::transform::interchange::{self, Refusal};
+use crate::transform::interchange;
+use cranelift_entity::EntityRef;
+use std::collections::BTreeMap;
 
-/// More copies would gain little, and their operands would not fit the registers.
-const MOST_COPIES: u64 = 8;
-const MOST_STATEMENTS: usize = 16;
+/// The most copies of a statement. The operands of more would not fit the registers.
+const MOST_IN_VECTORS: usize = 16;
+const MOST_IN_SCALARS: usize = 8;
+/// For a loop that only `--enable` has jammed.
+pub const COPIES_ON_REQUEST: Word = 4;
+/// A shorter inner loop gains less than the groups' edges cost.
+const FEWEST_TRIPS: u64 = 8;
 
-/// A scalar loop around nothing but a vector loop.
-pub struct Jam<'a> {
-    outer: &'a For,
-    inner: &'a For,
-    span: Span,
-    /// The outer index.
-    index: Place,
-    pub copies: Word,
+/// Why a loop is worth jamming into a sweep.
+#[derive(Clone, Copy)]
+pub enum Motive<'a> {
+    /// Every iteration goes through these elements.
+    Reuse(&'a Place),
+    /// Each iteration of the scalar inner loop waits for this result of the one before.
+    Latency(&'a Place),
 }
 
-impl<'a> Jam<'a> {
-    pub fn new(program: &Program, statement: &'a Stmt) -> Option<Jam<'a>> {
-        // The index comes to count groups of iterations, which a subrange might not hold.
-        let outer = statement.as_for().filter(|it| program.variables[it.index].ty == TypeId::INTEGER)?;
-        let [only] = &outer.body[..] else { return None };
-        let inner = only.as_for().filter(|it| it.vector)?;
-        let copies = outer.trips().constant.map_or(cost::USUAL_TRIPS, |trips| trips.max(0) as u64);
-        let copies = copies.min(MOST_COPIES).min((MOST_STATEMENTS / inner.body.len()) as u64) as Word;
-        let index = program.place(outer.index, outer.index_span);
-        (copies > 1).then_some(Jam { outer, inner, span: statement.span, index, copies })
+/// How many iterations of a sweep's outermost loop should share it, and why.
+pub fn advice<'a>(sweep: &Sweep<'a>) -> Option<(Word, Motive<'a>)> {
+    let (inner, depth) = (sweep.innermost(), sweep.loops.len());
+    ((2..=3).contains(&depth) && sweep.trips[depth - 1] >= FEWEST_TRIPS && !sweep.is_repeated()).then_some(())?;
+    let reused = sweep.reused().max_by_key(|it| it.writes);
+    let motive = recurrence(inner).map(Motive::Latency).or(reused.map(|it| Motive::Reuse(it.place)))?;
+    let mut statements = 0;
+    let is_straight = !visit::any_statement(&inner.body, |it| {
+        statements += 1;
+        !inner.vector && it.as_assignment().is_none()
+    });
+    let most = match (inner.vector, depth) {
+        (true, 2) if reused?.writes => 8,
+        (true, _) => 4,
+        (false, 2) => 8,
+        (false, _) => reused.map(|_| 2)?,
+    };
+    let room = if inner.vector { MOST_IN_VECTORS } else { MOST_IN_SCALARS } / statements.max(1);
+    let copies = most.min(room as u64).min(sweep.trips[0]);
+    (is_straight && copies > 1).then_some((copies as Word, motive))
+}
+
+/// A REAL that a scalar loop computes from its own earlier results.
+fn recurrence(inner: &For) -> Option<&Place> {
+    let assignments = inner.body.iter().filter_map(Stmt::as_assignment).filter(|it| it.0.ty == TypeId::REAL);
+    let waits = |(target, value): &(&Place, &Expr)| {
+        let is_earlier =
+            |read: &&Place| read.root == target.root && read.is_same(target) != target.varies_with(inner.index);
+        value.places().iter().any(is_earlier)
+    };
+    assignments.filter(|_| !inner.vector).find(waits).map(|it| it.0)
+}
+
+/// The body of the outer loop, cut up as its phases need, but still in the order of the source.
+enum Piece {
+    Whole(Stmt, usize),
+    Loop(For, Span, Vec<Piece>),
+}
+
+pub struct Jam {
+    /// The outer loop, over one group.
+    group: For,
+    span: Span,
+    pub copies: Word,
+    pieces: Vec<Piece>,
+    phases: usize,
+}
+
+impl Jam {
+    /// A group that starts at `first`, and shares those of the statements in `outer` that `is_shared` picks.
+    pub fn new(outer: &For, span: Span, first: &Place, copies: Word, is_shared: impl Fn(&Stmt) -> bool) -> Option<Jam> {
+        let from = Expr::load(first.clone());
+        let group = For { to: offset(&from, (copies - 1) * outer.step), from, ..outer.head() };
+        let mut jam = Jam { group, span, copies, pieces: Vec::new(), phases: 1 };
+        for statement in &outer.body {
+            if statement.as_for().is_some() && is_shared(statement) {
+                jam.pieces.extend(jam.split(statement, jam.phases)?);
+                jam.phases += 2;
+            } else {
+                jam.pieces.push(Piece::Whole(statement.clone(), jam.phases - 1));
+            }
+        }
+        (jam.phases > 1).then_some(jam)
     }
 
-    /// Elements that every outer iteration assigns, and that can so stay in a register.
-    pub fn reused(&self) -> Option<&'a Place> {
-        let mut targets = self.inner.body.iter().filter_map(|statement| Some(statement.as_assignment()?.0));
-        targets.find(|place| place.varies_with(self.inner.index) && !place.varies_with(self.outer.index))
+    /// Whether the loops in a statement, or the conditions around them, depend on the outer index.
+    fn is_ragged(&self, statement: &Stmt) -> bool {
+        let is_ragged = |it: &Stmt| has_loop(it) && it.own_places().iter().any(|it| it.root == self.group.index);
+        visit::any_statement(std::slice::from_ref(statement), is_ragged)
     }
 
-    /// Judges by the graph of the two loops as they are.
-    pub fn refusal<'g>(graph: &'g Graph<'g>) -> Option<Refusal<'g>> {
-        let loops: Vec<LoopId> = graph.region.loops.keys().collect();
-        let unsteady = loops.iter().find(|&&id| !can_copy_head(graph, id)).map(|&id| Refusal::Bounds(id));
-        unsteady.or_else(|| interchange::refusal(&graph.region, &loops, &Vec::from_iter(&graph.dependences), 0))
+    /// Gives the range of a loop that all the group has in common to a phase, and the rest to the two beside it.
+    fn split(&self, statement: &Stmt, phase: usize) -> Option<Vec<Piece>> {
+        if !self.is_ragged(statement) {
+            return Some(vec![Piece::Whole(statement.clone(), phase)]);
+        }
+        let (head, span) = (statement.as_for()?, statement.span);
+        let (mut common, mut edges) = (head.clone(), [None, None]);
+        for (side, sign) in
+            [-head.step, head.step].into_iter().enumerate().filter(|it| head.end(it.1).mentions(self.group.index))
+        {
+            let moving = head.limits().into_iter().filter(|it| it.0 == -sign && it.1.mentions(self.group.index));
+            let [(_, limit)] = moving.collect::<Vec<_>>()[..] else { return None };
+            let edge = extreme(limit, -sign, &[&self.group]);
+            let end = if side == 0 { &mut common.from } else { &mut common.to };
+            *end = extreme(end, -sign, &[&self.group]);
+            edges[side] = Some(edge);
+        }
+        let [before, after] = [0, 1].map(|side| {
+            let (mut part, sign) = (head.clone(), if side == 0 { head.step } else { -head.step });
+            part.clip(sign, offset(edges[side].as_ref()?, -sign));
+            // The common range may be empty, and the two parts must not overlap then.
+            edges[0].iter().filter(|_| side == 1).for_each(|start| part.clip(sign, start.clone()));
+            Some(Piece::Whole(part.at(span), phase - 1 + 2 * side))
+        });
+        let ragged = head.body.iter().rposition(|it| self.is_ragged(it));
+        let mut inner = Vec::new();
+        for (position, statement) in head.body.iter().enumerate() {
+            match ragged.map(|it| position.cmp(&it) as isize) {
+                Some(0) => inner.extend(self.split(statement, phase)?),
+                side => inner.push(Piece::Whole(statement.clone(), phase.strict_add_signed(side.unwrap_or(0)))),
+            }
+        }
+        let common = Piece::Loop(common.around(Vec::new()), span, inner);
+        Some([before, Some(common), after].into_iter().flatten().collect())
     }
 
-    /// The inner loop for a group of outer iterations, whose number is in the outer index.
-    pub fn jammed(&self) -> Stmt {
-        self.inner_loop(self.copies)
+    /// One group as it runs in the source, whose graph says whether it may run in phases.
+    pub fn trial(&self) -> Stmt {
+        self.group.with_body(project(&self.pieces, &|_| true)).at(self.span)
     }
 
-    /// The inner loop with so many copies of its body. `{$INDEPENDENT}` spoke of one, so it is dropped.
-    fn inner_loop(&self, copies: Word) -> Stmt {
-        let step = self.outer.step;
-        let copy = |number: Word| {
-            let value =
-                self.outer.from.clone().offset(number * step).plus(copies * step, Expr::load(self.index.clone()));
-            let replace = move |place: &Place| place.is_same(&self.index).then(|| value.clone());
-            self.inner.body.iter().map(move |statement| statement.replacing(&replace))
+    /// The phase of each statement of the trial.
+    fn phases(pieces: &[Piece], phases: &mut Vec<usize>) {
+        for piece in pieces {
+            match piece {
+                &Piece::Whole(ref statement, phase) => {
+                    visit::any_statement(std::slice::from_ref(statement), |_| {
+                        phases.push(phase);
+                        false
+                    });
+                }
+                Piece::Loop(.., inner) => {
+                    phases.push(0);
+                    Jam::phases(inner, phases);
+                }
+            }
+        }
+    }
+
+    /// The variables of which each iteration can have its own, judged by the trial's region.
+    pub fn private(&self, region: &Region, nest: &Nest) -> Vec<VariableId> {
+        let Some(trial) = region.root().as_for() else { return Vec::new() };
+        let is_private = |&variable: &VariableId| {
+            let storage = Storage::Variable(variable);
+            region.program.types.is_scalar(region.program.variables[variable].ty)
+                && is_assigned_first(&trial.body, variable).is_some_and(|always| always || nest.is_dead(variable))
+                && region.accesses.values().all(|it| it.storage == storage || !region.may_overlap(it.storage, storage))
         };
-        let hints = if copies == 1 { self.inner.hints } else { Hints::default() };
-        For { vector: true, hints, ..self.inner.with_body((0..copies).flat_map(copy).collect()) }
-            .at(self.outer.body[0].span)
+        trial.assigned_variables().into_iter().filter(is_private).collect()
     }
 
-    /// The whole groups, then the iterations that are left over, then the index's last value.
-    pub fn apply(&self) -> Vec<Stmt> {
-        let (outer, span) = (self.outer, self.span);
-        let (number, last) = (|value| Expr::integer(value, span), outer.iterations_before(outer.to.clone()));
-        let groups = outer.trips().combined(BinaryOp::Div, number(self.copies));
-        let whole = outer.counting(number(0), groups.clone().offset(-1), vec![self.jammed()]);
-        let rest = outer.counting(number(0).plus(self.copies, groups), last, vec![self.inner_loop(1)]);
-        let loops = [whole, rest].into_iter().filter(|it| it.runs().constant != Some(0)).map(|it| it.at(span));
-        let code = loops.chain([Stmt::assignment(self.index.clone(), outer.to.clone(), span)]).collect();
-        Stmt::choice(outer.runs(), code, Vec::new(), span)
+    /// A dependence of the trial that the phases would turn round.
+    pub fn reversed<'g>(&self, graph: &'g Graph<'g>, private: &[VariableId]) -> Option<&'g Dependence<'g>> {
+        let (region, mut phases) = (&graph.region, vec![0]);
+        Jam::phases(&self.pieces, &mut phases);
+        // Neighbours with no loop between them are copied together, and so keep their order.
+        let are_together = |a: StatementId, b: StatementId| {
+            let [a, b] = [a, b].map(|id| &region.statements[id]);
+            a.loops == b.loops
+                && a.loops.last().and_then(|&id| region.loops[id].head).is_some_and(|it| !it.body.iter().any(has_loop))
+        };
+        let is_reversed = |it: &&Dependence| {
+            let (from, to) = (phases[it.from.index()], phases[it.to.index()]);
+            let is_private =
+                matches!(region.accesses[it.source].storage, Storage::Variable(own) if private.contains(&own));
+            let overtakes =
+                it.from > it.to && it.directions[1..].iter().all(|it| it.equal) && !are_together(it.from, it.to);
+            match it.level {
+                0 if is_private => false,
+                0 if from == to && from % 2 == 1 => overtakes || interchange::reverses(it, 0),
+                _ => from > to,
+            }
+        };
+        graph.dependences.iter().filter(is_reversed).min_by_key(|it| (it.doubt.is_some(), it.kind))
     }
+
+    /// The code of each phase. The last iteration keeps the private variables, so that they end as they should.
+    pub fn apply(&self, program: &mut Program, nest: &mut Nest, private: &[VariableId]) -> Vec<Vec<Stmt>> {
+        let mut own = |copy: Word| {
+            let declare = |&it: &VariableId| {
+                (it, nest.declare(program, it, &copy.to_string(), program.variables[it].ty, self.span).root)
+            };
+            private.iter().filter(|_| copy < self.copies).map(declare).collect()
+        };
+        let names: Vec<BTreeMap<VariableId, VariableId>> = (1..=self.copies).map(&mut own).collect();
+        let copies = |code: &[Stmt]| {
+            let copy = |(number, names): (Word, &BTreeMap<_, _>)| {
+                let mut copy = iteration(code, self.group.index, &offset(&self.group.from, number * self.group.step));
+                Rename(&|variable| names.get(&variable).copied()).statements(&mut copy);
+                copy
+            };
+            (0..).zip(&names).flat_map(copy).collect()
+        };
+        let phase = |phase: usize| {
+            let code = project(&self.pieces, &|own| own == phase);
+            let has_private = reuse::places(&code).iter().any(|it| private.contains(&it.0.root));
+            match phase % 2 {
+                1 => share(&code, &copies),
+                _ if has_private || !code.iter().any(has_loop) => copies(&code),
+                _ => vec![self.group.with_body(code).at(self.span)],
+            }
+        };
+        (0..self.phases).map(phase).collect()
+    }
+}
+
+/// The statements of some phases, in their loops.
+fn project(pieces: &[Piece], is_wanted: &dyn Fn(usize) -> bool) -> Vec<Stmt> {
+    let keep = |piece: &Piece| match piece {
+        Piece::Whole(statement, phase) => is_wanted(*phase).then(|| statement.clone()),
+        Piece::Loop(head, span, inner) => Some(project(inner, is_wanted))
+            .filter(|it| !it.is_empty() || inner.is_empty())
+            .map(|it| head.around(it).at(*span)),
+    };
+    pieces.iter().filter_map(keep).collect()
+}
+
+/// Keeps the loops, and copies what is between them. `{$INDEPENDENT}` spoke of one copy, so it is dropped.
+fn share(code: &[Stmt], copies: &dyn Fn(&[Stmt]) -> Vec<Stmt>) -> Vec<Stmt> {
+    let runs = code.chunk_by(|a, b| !has_loop(a) && !has_loop(b));
+    let shared = runs.flat_map(|run| {
+        if !has_loop(&run[0]) {
+            return copies(run);
+        }
+        let mut holder = run[0].clone();
+        holder.bodies_mut().into_iter().for_each(|body| *body = share(body, copies));
+        if let StmtKind::For(head) = &mut holder.kind {
+            head.hints = Hints::default();
+        }
+        vec![holder]
+    });
+    shared.collect()
 }

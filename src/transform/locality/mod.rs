@@ -1,66 +1,130 @@
-//! The rewrites that keep data in registers and caches. They come last, on loops that are already planned.
+//! The rewrites that keep data in registers and caches.
+//!
+//! Most come last, on loops that are already planned: from the outside in, the first loop that gains by it is
+//! tiled, and the loops in a tile are jammed. Collapsing and full unrolling change what can be vector code, and so
+//! come first. Padding waits for the whole program.
 
+mod bounds;
+mod collapsing;
 mod fusion;
 mod jam;
 pub mod memory;
+mod nest;
+pub mod padding;
+mod registers;
+mod replacement;
+mod reshape;
+mod reuse;
+mod shifting;
+mod tile_size;
+mod tiling;
+mod time_skewing;
+mod unrolling;
 mod wording;
 
 use super::explain::Wording;
-use super::planner::{Planner, Setting};
-use super::{Transform, Vectors};
-use crate::depend::graph::Graph;
+use super::planner::Planner;
+use super::{Level, Target, Transform, Vectors};
+use crate::depend::region::MOST_LOOPS_DEEP;
 use crate::ir::*;
-use crate::source::Span;
-use jam::Jam;
+use nest::Nest;
+use reuse::Sweep;
+use std::collections::BTreeSet;
+use tile_size::Sizes;
+use tiling::{Axis, Tiled};
+use time_skewing::Skew;
+
+impl Target {
+    /// Whether to try a rewrite, given whether it would pay on a machine with caches.
+    fn wants(&self, transform: Transform, pays: impl FnOnce() -> bool) -> bool {
+        let has_caches = self.memory.caches.first().is_some() || matches!(self.vectors, Vectors::Host { .. });
+        self.allows(transform) && (self.choices.enables(transform) || (has_caches && pays()))
+    }
+}
 
 impl Planner<'_> {
-    /// Two neighbours as one loop, if they can be.
-    pub(super) fn fuse(
-        &mut self,
-        first: Option<&Stmt>,
-        second: Option<&Stmt>,
-        enclosing: &[For],
-        at: Span,
-    ) -> Option<Stmt> {
-        let (first, second) = first.zip(second).filter(|_| self.target.allows(Transform::Fusion))?;
-        let trial = fusion::Trial::new(first, second)?;
-        let graph = Graph::new(self.program, self.facts, enclosing, &trial.fused)?;
-        let refusal = trial.refusal(&graph, self.target);
-        self.log.decide(Transform::Fusion, at, refusal.is_none(), Wording::new(&graph).fusion(refusal.as_ref()));
-        fusion::apply(first, second).filter(|_| refusal.is_none())
-    }
-
     /// Improves the code that an outermost loop has become.
     pub(super) fn localise(&mut self, code: &mut Vec<Stmt>) {
+        if self.target.level == Level::Full {
+            self.localise_each(code, &nest::read_after_loops(code));
+        }
+    }
+
+    fn localise_each(&mut self, code: &mut Vec<Stmt>, read_later: &BTreeSet<VariableId>) {
         for mut statement in std::mem::take(code) {
-            if let Some(jammed) = self.jam(&statement) {
-                code.extend(jammed);
+            if statement.as_for().is_some_and(|it| it.hints.scalar) {
+                code.push(statement);
+            } else if let Some(better) =
+                self.improve(&statement, read_later).or_else(|| self.hold_elements(&statement, None))
+            {
+                code.extend(better);
             } else {
-                statement.bodies_mut().into_iter().for_each(|inner| self.localise(inner));
+                statement.bodies_mut().into_iter().for_each(|inner| self.localise_each(inner, read_later));
                 code.push(statement);
             }
         }
     }
 
-    /// The model's chained buses hide a load and a store, so there it is done only when asked for.
-    fn jam(&mut self, statement: &Stmt) -> Option<Vec<Stmt>> {
-        let (transform, vectors) = (Transform::UnrollAndJam, self.target.vectors);
-        let jam = Jam::new(self.program, statement).filter(|_| self.target.allows(transform))?;
-        let is_promising = matches!(vectors, Vectors::Host { .. }) && jam.reused().is_some();
-        (is_promising || self.target.choices.enables(transform)).then_some(())?;
-        let graph = Graph::new(self.program, self.facts, &[], statement)?;
-        if let Some(refusal) = Jam::refusal(&graph) {
-            self.log.decide(transform, statement.span, false, Wording::new(&graph).no_jam(&refusal));
+    /// What a loop becomes, if it is itself tiled, jammed or unrolled.
+    fn improve(&mut self, statement: &Stmt, read_later: &BTreeSet<VariableId>) -> Option<Vec<Stmt>> {
+        statement.as_for()?;
+        let sweeps = Sweep::all(self.program, statement);
+        let is_promising = sweeps.iter().all(|it| it.loops.len() <= MOST_LOOPS_DEEP)
+            && (self.tile_sizes(&sweeps).is_some() || self.wants_unrolling(statement));
+        let original = std::slice::from_ref(statement);
+        let (mut nest, mut normal) = is_promising.then(|| Nest::new(self, original, read_later))??;
+        let root = normal.pop()?;
+        let code = match self.tile(&mut nest, &root) {
+            Some(Tiled { heads, tile }) => {
+                let mut code = vec![tile];
+                self.fill_registers(&mut nest, &mut code, &heads);
+                heads.iter().rev().fold(code, |inner, head| vec![head.with_body(inner).at(root.span)])
+            }
+            None => self.unroll(&mut nest, &root, &[])?,
+        };
+        Some(nest.finish(code, original))
+    }
+
+    fn tile_sizes<'s>(&self, sweeps: &[Sweep<'s>]) -> Option<Sizes<'s>> {
+        let hot = Sweep::hottest(sweeps).filter(|it| it.loops.len() > 1)?;
+        let kinds = [Transform::Tiling, Transform::TimeSkewing].into_iter().filter(|&it| self.target.allows(it));
+        let is_asked_for = kinds.map(|it| self.target.choices.enables(it)).reduce(|a, b| a | b)?;
+        Sizes::needed(&self.target.memory, hot, sweeps).or_else(|| is_asked_for.then(|| Sizes::on_request(hot)))
+    }
+
+    fn tile(&mut self, nest: &mut Nest, root: &Stmt) -> Option<Tiled> {
+        let sweeps = Sweep::all(self.program, root);
+        let (hot, sizes, target) = (Sweep::hottest(&sweeps)?, self.tile_sizes(&sweeps)?, self.target);
+        let graph = nest.analyse(self.program, self.facts, &[], root)?;
+        let (wording, wants) = (Wording::new(&graph), |transform| target.wants(transform, || sizes.motive.is_some()));
+        let (mut axes, mut refusal) = (Vec::new(), None);
+        for (depth, side) in sizes.sides.iter().enumerate().filter_map(|(depth, side)| Some((depth, (*side)?))) {
+            let axis = Axis::new(&graph.region, nest, hot, depth, side);
+            let Some(mut axis) = axis else {
+                refusal = refusal.or(Some(wording.no_axis(hot.loops[depth].index)));
+                continue;
+            };
+            let (lags, may_lean) = (axis.lags(&graph, nest), wants(Transform::TimeSkewing));
+            match Skew::least(axis.sections.len(), &lags, may_lean) {
+                Ok(skew) => {
+                    axis.skew = skew;
+                    axes.push(axis);
+                }
+                Err(lag) => refusal = refusal.or(Some(wording.no_tiles(&axis, lag.dependence))),
+            }
+        }
+        // Tiles that cannot be cut to size would gain nothing.
+        let is_asked_for = [Transform::Tiling, Transform::TimeSkewing].map(|it| target.choices.enables(it));
+        if let Some(why) = refusal.filter(|_| axes.is_empty() || is_asked_for == [false; 2]) {
+            let leans = is_asked_for == [false, true] || (is_asked_for == [false; 2] && hot.is_repeated());
+            self.log.decide(if leans { Transform::TimeSkewing } else { Transform::Tiling }, root.span, false, why);
             return None;
         }
-        let Some(jammed) = self.vector_work(&jam.jammed(), Setting::default()) else {
-            self.log.decide(transform, statement.span, false, vec!["the jammed loop would not be vector code".into()]);
-            return None;
-        };
-        let single = self.vector_work(&statement.as_for()?.body[0], Setting::default());
-        let before = single.map(|it| it.vector(vectors) * jam.copies as f64);
-        self.pays(transform, before, Some(jammed.vector(vectors))).then_some(())?;
-        self.log.decide(transform, statement.span, true, Wording::new(&graph).jam(&jam));
-        Some(jam.apply())
+        let height = time_skewing::height(&axes, root.as_for()?.known_trips());
+        let transform = if height.is_some() { Transform::TimeSkewing } else { Transform::Tiling };
+        wants(transform).then_some(())?;
+        self.log.decide(transform, root.span, true, wording.tiles(&axes, height, sizes.motive.as_ref()));
+        drop(graph);
+        Some(tiling::apply(self.program, nest, root, &axes, height))
     }
 }

@@ -46,6 +46,7 @@ impl<'a> Lower<'a, '_> {
                 let elements = Word::try_from(symbols.form(y).plus(-1, &symbols.form(x)).as_constant()?).ok()?;
                 words.checked_add(elements.checked_mul(self.types().words(self.program.array(a.of).1) as Word)?)
             }
+            (Selector::Field(x), Selector::Field(y)) if x == y => Some(words),
             _ => None,
         });
         words.filter(|_| from.root == to.root)

@@ -1,0 +1,152 @@
+//! Chooses among the rewrites that make one loop of several: fusion, shifting, collapsing and full unrolling.
+
+use super::collapsing::Collapse;
+use super::fusion::Trial;
+use super::nest::{self, Nest, has_loop};
+use super::reuse::{self, Sweep};
+use super::shifting::{self, Shifted};
+use super::{tile_size, unrolling, wording};
+use crate::depend::graph::Graph;
+use crate::ir::*;
+use crate::source::Span;
+use crate::transform::explain::Wording;
+use crate::transform::fission::can_copy_head;
+use crate::transform::planner::{Planner, Setting};
+use crate::transform::{Transform, Vectors};
+
+/// The host's vector loops are long enough from this many elements on.
+const LONG_ROW: u64 = 64;
+/// Short loops are written out if that gives vector code, or no more statements than this.
+const FEW_STATEMENTS: usize = 12;
+
+impl Planner<'_> {
+    /// What takes the place of two neighbours, if they can share a loop.
+    pub(in crate::transform) fn fuse(
+        &mut self,
+        first: Option<&Stmt>,
+        second: Option<&Stmt>,
+        enclosing: &[For],
+        at: Span,
+    ) -> Option<Vec<Stmt>> {
+        let (first, second) = first.zip(second).filter(|_| self.target.allows(Transform::Fusion))?;
+        [first, second].iter().all(|it| it.as_for().is_some() && it.is_plain()).then_some(())?;
+        let is_wanted = |trial: &Trial| {
+            trial.is_vector || self.target.wants(Transform::Fusion, || shared_array(first, second).is_some())
+        };
+        let mut refusal = None;
+        if let Some(trial) = Trial::innermost(self.program, first, second).filter(is_wanted) {
+            let graph = Graph::new(self.program, self.facts, enclosing, &trial.fused)?;
+            let objection = trial.refusal(&graph, self.target);
+            let why = Wording::new(&graph).fusion(objection.as_ref());
+            if objection.is_none() {
+                self.log.decide(Transform::Fusion, at, true, why);
+                drop(graph);
+                return Some(trial.apply(self.program, second));
+            }
+            refusal = Some(why);
+        }
+        let code = self.fuse_outermost([first, second], enclosing, at);
+        refusal
+            .filter(|_| code.is_none())
+            .into_iter()
+            .for_each(|why| self.log.decide(Transform::Fusion, at, false, why));
+        code
+    }
+
+    /// Joins only the outermost loops of two nests, with the second as far behind the first as it must be.
+    fn fuse_outermost(&mut self, pair: [&Stmt; 2], enclosing: &[For], at: Span) -> Option<Vec<Stmt>> {
+        // Inside a loop, time skewing does more.
+        let pays = enclosing.is_empty() && self.streams_twice(pair);
+        let may_shift = self.target.wants(Transform::Shifting, || pays);
+        (may_shift || self.target.wants(Transform::Fusion, || pays)).then_some(())?;
+        let original = pair.map(Stmt::clone);
+        let indices = original.iter().flat_map(nest::indices).collect();
+        let (nest, normal) = Nest::new(self, &original, &indices)?;
+        let mut refusal = None;
+        for shift in 0..=if may_shift { shifting::LONGEST } else { 0 } {
+            let Some(shifted) = Shifted::new(self.program, &normal, shift) else { continue };
+            let graph = nest.analyse(self.program, self.facts, enclosing, &shifted.trial.fused)?;
+            let wording = Wording::new(&graph);
+            if let Some(objection) = shifted.trial.refusal(&graph, self.target) {
+                refusal = Some(wording.fusion(Some(&objection)));
+                continue;
+            }
+            self.log.decide(Transform::Fusion, at, true, wording.outer_fusion(shared_array(pair[0], pair[1])));
+            if shift > 0 {
+                self.log.decide(Transform::Shifting, at, true, wording::shifted(shift));
+            }
+            drop(graph);
+            return Some(nest.finish(shifted.apply(), &original));
+        }
+        if let Some(why) = refusal.filter(|_| may_shift) {
+            self.log.decide(Transform::Shifting, at, false, [wording::no_shift(), why].concat());
+        }
+        None
+    }
+
+    /// Whether two nests each go once through an array, of which the cache keeps nothing from the one to the other.
+    fn streams_twice(&self, pair: [&Stmt; 2]) -> bool {
+        let streams = |statement: &&Stmt| {
+            let sweeps = Sweep::all(self.program, statement);
+            let Some((hot, cache)) = Sweep::hottest(&sweeps).zip(self.target.memory.caches.levels().take(2).last())
+            else {
+                return false;
+            };
+            hot.reused().chain(hot.column_walks()).next().is_none()
+                && tile_size::is_crowded(cache, hot.footprint(&sweeps, &hot.trips, cache.line))
+        };
+        shared_array(pair[0], pair[1]).is_some() && pair.iter().all(streams)
+    }
+
+    /// The code for a nest, if it is better planned as a single loop.
+    pub(in crate::transform) fn flatten(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
+        statement.as_for().filter(|it| it.body.iter().any(has_loop))?;
+        self.collapse(statement, setting).or_else(|| self.unroll_in_full(statement, setting))
+    }
+
+    fn collapse(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
+        let (transform, span) = (Transform::Collapsing, statement.span);
+        let collapse = Collapse::new(self.program, statement).filter(|_| self.target.allows(transform))?;
+        let is_asked_for = self.target.choices.enables(transform);
+        let is_short = match self.target.vectors {
+            Vectors::None => false,
+            Vectors::Model { length } => collapse.row < length,
+            Vectors::Host { .. } => collapse.row < LONG_ROW,
+        };
+        let original = std::slice::from_ref(statement);
+        let (mut nest, _) =
+            (is_short || is_asked_for).then(|| Nest::new(self, original, &nest::indices(statement)))??;
+        {
+            let graph = nest.analyse(self.program, self.facts, setting.enclosing, statement)?;
+            if let Some(carried) = graph.dependences.iter().find(|it| it.is_carried()) {
+                is_asked_for
+                    .then(|| self.log.decide(transform, span, false, Wording::new(&graph).no_collapse(carried)));
+                return None;
+            }
+        }
+        let single = collapse.apply(self.program, &mut nest)?;
+        (is_asked_for || self.is_vector(&single, setting.enclosing)).then_some(())?;
+        self.log.decide(transform, span, true, wording::collapsed(self.program, &collapse, &single));
+        let code = self.any_loop(single, Setting { enclosing: setting.enclosing, ..Setting::default() });
+        Some(nest.finish(code, original))
+    }
+
+    fn unroll_in_full(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
+        let (head, transform) = (statement.as_for()?, Transform::Unrolling);
+        (self.target.wants(transform, || !unrolling::is_short(head)) && statement.is_plain()).then_some(())?;
+        let body = unrolling::in_full(self.program, &head.body, &|index| !self.facts.scratch.contains(index))?;
+        let (is_small, flat) = (body.len() <= FEW_STATEMENTS, head.with_body(body).at(statement.span));
+        let graph = Graph::new(self.program, self.facts, setting.enclosing, statement)?;
+        graph.region.loops.keys().skip(1).all(|id| can_copy_head(&graph, id)).then_some(())?;
+        self.target.wants(transform, || is_small || self.is_vector(&flat, setting.enclosing)).then_some(())?;
+        self.log.decide(transform, statement.span, true, Wording::new(&graph).written_out());
+        drop(graph);
+        Some(self.any_loop(flat, setting))
+    }
+}
+
+/// An array that both loops name.
+fn shared_array(first: &Stmt, second: &Stmt) -> Option<VariableId> {
+    let places = reuse::places(std::slice::from_ref(first));
+    places.into_iter().filter(|it| !it.0.steps.is_empty()).map(|it| it.0.root).find(|&array| second.mentions(array))
+}
