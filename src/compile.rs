@@ -35,6 +35,8 @@ pub struct Checked {
     pub warnings: Vec<Diagnostic>,
     /// The transformations that the user wants or forbids.
     pub choices: Choices,
+    /// Whether the machine's vector unit has only been supposed, for a report.
+    pub is_unit_supposed: bool,
 }
 
 type Compiled<T> = Result<T, Vec<Diagnostic>>;
@@ -60,7 +62,7 @@ pub fn analyse(
     let program = check::check(input, machine.topology.processors().into())?;
     let memories = if machine.topology.is_multicomputer() { machine.topology.processors() } else { 1 };
     warnings.extend(lint::warnings(&program, memories));
-    Ok(Checked { program, machine, warnings, choices: Choices::NONE })
+    Ok(Checked { program, machine, warnings, choices: Choices::NONE, is_unit_supposed: false })
 }
 
 /// Where a program is to run.
@@ -92,7 +94,11 @@ impl Checked {
             Destination::Model if !self.choices.auto_parallel => Team::None,
             Destination::Host(_) if self.choices.threads == 1 => Team::None,
             _ if topology.is_multicomputer() => Team::Multicomputer,
-            Destination::Model => Team::Processors { count: topology.processors().into(), cycle, create, channel },
+            Destination::Model => {
+                let (count, have_vectors) =
+                    (topology.processors().into(), self.machine.vector.is_some() && !self.is_unit_supposed);
+                Team::Processors { count, cycle, create, channel, have_vectors }
+            }
             Destination::Host(_) => Team::Threads { count: self.choices.threads as u64 },
         }
     }
@@ -100,7 +106,17 @@ impl Checked {
     /// Rewrites the loops as [`Checked::build`] does, and gives the planner's record of them.
     pub fn optimise(&mut self, destination: Destination, level: Level) -> Vec<Nest> {
         let (facts, plan) = (Facts::new(&self.program), self.plan_for(destination, level));
-        transform::optimise(&mut self.program, &facts, &plan)
+        let nests = transform::optimise(&mut self.program, &facts, &plan);
+        self.follow_schedules(destination);
+        nests
+    }
+
+    /// A FORALL's schedule is the programmer's own wish, so it holds at every level.
+    fn follow_schedules(&mut self, destination: Destination) {
+        let topology = self.machine.topology;
+        let workers =
+            if destination == Destination::Model { topology.processors().into() } else { self.choices.threads as u64 };
+        transform::follow_schedules(&mut self.program, workers, topology.is_multicomputer());
     }
 
     /// The planner's record of the straight-line code, which it leaves as it is.
@@ -120,6 +136,7 @@ impl Checked {
             let (facts, plan) = (Facts::new(&self.program), self.plan_for(destination, level));
             transform::rewrite(&mut self.program, &facts, &plan);
         }
+        self.follow_schedules(destination);
         let target = isa::Target { platform, is_multicomputer: self.machine.topology.is_multicomputer() };
         isa::lower::lower(&self.program, &Facts::new(&self.program), target)
     }

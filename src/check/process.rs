@@ -25,7 +25,7 @@ impl<'a> Checker<'a> {
                     ),
                 ))
             }
-            _ => Ok(schedule.map(|(schedule, _)| schedule)),
+            _ => Ok(schedule),
         });
         let bounds = self.loop_head(head);
         let grouping = grouping.map(|size| self.expression_of(size, TypeId::INTEGER)).transpose();
@@ -36,7 +36,14 @@ impl<'a> Checker<'a> {
         let child = self.child(placement, body);
         self.scopes.close();
         let (_, from, to) = bounds?;
-        let (index, grouping, schedule, child) = (index?, grouping?, schedule?, child?);
+        if let (Ok(Some((_, span))), false) = (schedule, self.types().host(from.ty) == TypeId::INTEGER) {
+            return Err(self.error(
+                Code::DirectiveValue,
+                span,
+                "only a FORALL that counts in integers can have a schedule",
+            ));
+        }
+        let (index, grouping, schedule, child) = (index?, grouping?, schedule?.map(|(schedule, _)| schedule), child?);
         Ok(StmtKind::Forall(Box::new(Forall { index, from, to, grouping, schedule, is_doall: false, child })))
     }
 

@@ -123,6 +123,7 @@ fn loops(build: &Build, with_blocks: bool, console: &mut Console) -> Done {
     let mut checked = load_to_build(build, console)?;
     let lacks_unit = destination == Destination::Model && checked.machine.vector.is_none();
     checked.machine.vector.get_or_insert_default();
+    checked.is_unit_supposed = lacks_unit;
     let blocks = with_blocks.then(|| checked.blocks(destination, build.level()));
     let (nests, sources) = (checked.optimise(destination, build.level()), &console.sources);
     match (console.format, &blocks) {

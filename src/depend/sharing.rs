@@ -79,6 +79,9 @@ impl<'a> Sharing<'a> {
 
     /// The surroundings of a FORALL's children, and of the parent while it creates them.
     pub fn of_forall(&self, outer: &Surroundings, forall: &'a Forall) -> Surroundings {
+        if forall.is_doall {
+            return self.of_fork(outer);
+        }
         let effects = self.effects(|v| visit::walk_child(v, &forall.child));
         let mut names = FxHashMap::<Storage, usize>::default();
         let resolved =

@@ -7,7 +7,7 @@ use super::sure::{self, Action};
 use crate::depend::Facts;
 use crate::depend::alias::Storage;
 use crate::depend::graph::{Dependence, Graph, Kind};
-use crate::depend::region::{AccessId, StatementId};
+use crate::depend::region::{AccessId, LoopId, StatementId};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::visit::{self, Visitor};
 use crate::ir::*;
@@ -100,7 +100,16 @@ fn describe(graph: &Graph, race: &Dependence) -> Option<Diagnostic> {
             )
         })
     };
-    let place = |id: AccessId| region.accesses[id].place().filter(|_| always_runs(region.accesses[id].statement));
+    // In `FOR i := first TO last`, each child may well have a range of its own.
+    let has_known_range = |&id: &LoopId| {
+        let it = &region.loops[id];
+        [&it.from, &it.to].into_iter().all(|bound| bound.as_ref().is_some_and(|bound| bound.holds_at(0, 1)))
+    };
+    let place = |id: AccessId| {
+        let access = &region.accesses[id];
+        let is_placed = |place: &&Place| place.whole().is_some() || access.loops[1..].iter().all(has_known_range);
+        access.place().filter(is_placed).filter(|_| always_runs(access.statement))
+    };
     let jumps = region.statements.values().any(|statement| matches!(statement.source.kind, StmtKind::Goto(_)));
     let (source, sink) = (place(race.source)?, place(race.sink).filter(|_| !jumps)?);
     let (write, other) = if race.kind == Kind::Anti { (sink, source) } else { (source, sink) };

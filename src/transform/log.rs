@@ -42,6 +42,7 @@ impl Log {
         nest.verdicts.sort_by_key(|verdict| (verdict.statement, !verdict.is_vector));
         nest.verdicts.dedup_by_key(|verdict| verdict.statement);
         nest.gains.sort_by_key(|gain| gain.at);
+        nest.gains.dedup_by_key(|gain| (gain.at, gain.iterations, gain.speedup));
         nest.result = (explains && !(nest.gains.is_empty() && nest.transforms().is_empty()))
             .then(|| explain::sections(program, code));
     }

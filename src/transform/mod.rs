@@ -30,7 +30,7 @@ mod versioning;
 
 pub use block::{Block, Edge, Line, Stage};
 pub use locality::memory::Memory;
-pub use parallel::Team;
+pub use parallel::{Team, follow_schedules};
 pub use record::{Nest, Transform};
 
 use crate::depend::Facts;
@@ -137,7 +137,7 @@ pub fn rewrite(program: &mut Program, facts: &Facts, target: &Target) {
 /// What is to be found in the program's straight-line code, and what its rewrites would make of it.
 pub fn blocks(program: &Program, facts: &Facts, target: &Target) -> Vec<Block> {
     let (mut program, mut blocks) = (program.clone(), Vec::new());
-    let mut survey = parallel::Survey::new(&program, facts, target.team);
+    let mut survey = parallel::Survey::default();
     for routine in program.routines.keys() {
         let mut body = std::mem::take(&mut program.routines[routine].body);
         let mut planner = Planner::new(&mut program, facts, target, &mut survey, routine, true);
@@ -148,7 +148,8 @@ pub fn blocks(program: &Program, facts: &Facts, target: &Target) -> Vec<Block> {
 }
 
 fn plan(program: &mut Program, facts: &Facts, target: &Target, explains: bool) -> Vec<Nest> {
-    let (mut nests, mut survey) = (Vec::new(), parallel::Survey::new(program, facts, target.team));
+    let survey = (explains || target.team != Team::None).then(|| parallel::Survey::new(program, facts, target));
+    let (mut nests, mut survey) = (Vec::new(), survey.unwrap_or_default());
     // Callers come first, so that it is known whether a routine runs inside a parallel loop.
     for &routine in facts.calls.groups.iter().rev().flatten() {
         let mut body = std::mem::take(&mut program.routines[routine].body);

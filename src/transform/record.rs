@@ -18,6 +18,9 @@ pub struct Nest {
     pub independences: Vec<Independence>,
     /// The indices of the loops whose iterations could all run at once.
     pub parallel: Vec<Name>,
+    /// What could be made of it, whether or not that has been asked for.
+    pub parallelism: Parallelism,
+    pub speedups: Vec<Speedup>,
     pub decisions: Vec<Decision>,
     /// The code that runs in its place, in array sections, if any of that is vector code.
     pub result: Option<String>,
@@ -30,6 +33,28 @@ pub enum Coverage {
     None,
     Partial,
     Full,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Parallelism {
+    #[default]
+    None,
+    /// The iterations of some loop can overlap, if they wait for one another.
+    Doacross,
+    /// Those of some loop can be made independent.
+    Doall,
+}
+
+/// The estimate for a loop that has been made parallel.
+#[derive(Clone, Debug)]
+pub struct Speedup {
+    pub at: Span,
+    pub workers: u64,
+    pub is_threads: bool,
+    /// The number of iterations that was assumed, if it is not known.
+    pub iterations: Option<u64>,
+    pub speedup: f64,
 }
 
 impl Nest {
@@ -147,6 +172,12 @@ pub enum Transform {
 }
 
 impl Transform {
+    /// Those that make a loop parallel.
+    pub const PARALLEL: [Transform; 7] = {
+        use Transform::*;
+        [Doall, Privatisation, ParallelReduction, Alignment, Coalescing, Wavefront, Doacross]
+    };
+
     /// What the command line and the JSON call it.
     pub fn name(self) -> &'static str {
         self.into()

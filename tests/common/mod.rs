@@ -13,7 +13,7 @@ use mpas::run::{self, EngineKind, Settings, Statistics};
 use mpas::runtime::files::Streams;
 use mpas::runtime::request::Interrupt;
 use mpas::source::Sources;
-use mpas::transform::{Choices, Level};
+use mpas::transform::{Choices, Level, Nest};
 
 /// One way to run a program.
 #[derive(Clone, Copy, Debug)]
@@ -118,6 +118,16 @@ impl Job {
             }
             (sources, Err(errors)) => panic!("{}\n{}", self.source, render(&errors, &sources)),
         }
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The planner's record for a way.
+    pub fn planned(&self, way: Way) -> (Vec<Nest>, Sources) {
+        let (sources, mut checked) = self.checked(way);
+        (checked.optimise(way.destination, way.level), sources)
     }
 
     /// The same job, with the source that `mpas emit --as source` prints for a way.

@@ -243,14 +243,18 @@ impl<'a> Namer<'a> {
 
     /// A child's copy of an index is not declared: it goes by the name of the variable that it copies.
     fn name_copy(&mut self, copy: VariableId) {
-        let Variable { name, ty, .. } = &self.program.variables[copy];
+        let Variable { name, ty, span, .. } = &self.program.variables[copy];
         let is_original = |entity: &&Entity| {
             matches!(entity, Entity::Variable(id) if self.program.variables[*id].ty == *ty
                 && self.program.variables[*id].name.eq_ignore_ascii_case(name))
         };
         let spellings = [name.to_string()].into_iter().chain((2..).map(|n| format!("{name}_{n}")));
         let candidates = spellings.map_while(|spelling| self.bindings(&spelling).last()).map(|(_, entity)| entity);
-        if let Some(name) = candidates.filter(is_original).find_map(|entity| self.names.get(entity)).cloned() {
+        // A rewrite's own index may have a namesake, but is declared at the same place as its copy.
+        let is_elsewhere =
+            |entity: &&Entity| matches!(entity, Entity::Variable(id) if self.program.variables[*id].span != *span);
+        let original = candidates.filter(is_original).min_by_key(is_elsewhere);
+        if let Some(name) = original.and_then(|entity| self.names.get(entity)).cloned() {
             self.names.chosen.insert(Entity::Variable(copy), name);
         }
     }

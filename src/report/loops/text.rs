@@ -72,6 +72,11 @@ impl<'a> Page<'a> {
         let transforms: Vec<String> = nest.transforms().iter().map(ToString::to_string).collect();
         let means = if transforms.is_empty() { String::new() } else { format!(", by {}", list(&transforms, "and")) };
         let verdict = self.verdict(nest.coverage(), "partly vector");
+        let verdict = if nest.speedups.is_empty() {
+            verdict
+        } else {
+            format!("{verdict} and {}", self.paint("parallel", Color::Green))
+        };
         self.line(0, &format!("{}: {verdict}{means}", self.sources.place(nest.head)));
         self.line(0, "");
         self.listing(nest);
@@ -229,7 +234,7 @@ impl<'a> Page<'a> {
             code.lines().take(MOST_LINES).for_each(|line| self.line(4, line));
             self.omitted(code.lines().count(), MOST_LINES);
         }
-        if !nest.gains.is_empty() || !nest.parallel.is_empty() {
+        if !nest.gains.is_empty() || !nest.parallel.is_empty() || !nest.speedups.is_empty() {
             self.heading("Expected gain");
         }
         for gain in nest.gains.iter().take(MOST_ROWS) {
@@ -241,10 +246,24 @@ impl<'a> Page<'a> {
             let length = format!("{} {iterations} iterations", if gain.is_guessed { "given" } else { "over its" });
             self.line(4, &format!("The vector loop at line {line} is {speed} scalar code, {length}."));
         }
+        for it in nest.speedups.iter().take(MOST_ROWS) {
+            let team = count(it.workers as usize, if it.is_threads { "thread" } else { "processor" });
+            let given = match it.iterations {
+                Some(_) if it.is_threads => ", if it turns out long enough".to_owned(),
+                Some(iterations) => format!(", given {iterations} iterations"),
+                None => String::new(),
+            };
+            let (line, digits) = (self.sources.line(it.at), usize::from(it.speedup < 10.0));
+            self.paragraph(
+                4,
+                "",
+                &format!("The loop at line {line} runs about {:.digits$} times as fast on {team}{given}.", it.speedup),
+            );
+        }
         let mut parallel: Vec<&str> = nest.parallel.iter().map(|index| &**index).collect();
         parallel.sort_unstable();
         parallel.dedup();
-        if !parallel.is_empty() {
+        if !parallel.is_empty() && nest.speedups.is_empty() {
             let indices = list(&parallel, "or");
             self.paragraph(
                 4,

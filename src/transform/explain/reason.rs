@@ -100,7 +100,7 @@ impl<'g> Wording<'g> {
     }
 
     /// What a statement does that nothing may be moved across.
-    fn barrier(&self, id: StatementId) -> Option<String> {
+    pub fn barrier(&self, id: StatementId) -> Option<String> {
         let (barrier, routine) = self.region.statements[id].barrier?;
         let does = match barrier {
             Barrier::InputOutput => "does input or output",

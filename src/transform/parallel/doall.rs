@@ -1,0 +1,200 @@
+//! Carries out a plan: puts the loop, whole, under a FORALL whose children each run some of its iterations.
+
+use super::axis::{Axis, apart};
+use super::choice::{Plan, Shape, WORTHWHILE};
+use super::coalescing::Coalescing;
+use super::gang::{Gang, number};
+use super::schedule::Deal;
+use super::team::Load;
+use super::wavefront::Wavefront;
+use super::work::{self, Estimator};
+use crate::depend::alias::Storage;
+use crate::ir::visit::Visitor;
+use crate::ir::*;
+use crate::transform::planner::Planner;
+
+/// How the children of the FORALL come by their iterations.
+enum Dealer {
+    Range(Box<Deal>),
+    Waves(Box<Wavefront>),
+}
+
+impl Planner<'_> {
+    /// The code for a loop. `finish` plans the loops in what a worker runs, if that is still to be done.
+    pub(super) fn carry_out(
+        &mut self,
+        statement: &Stmt,
+        plan: &Plan,
+        finish: &dyn Fn(&mut Self, &mut Vec<Stmt>),
+    ) -> Vec<Stmt> {
+        let (written, span) = (statement.as_for().expect("only a FOR is made parallel"), statement.span);
+        let outer = Axis::new(self.program, self.routine, written, span, plan.is_steady);
+        let nested = plan.way.shape.has_two_loops().then(|| &written.body[0]);
+        let inner = nested.and_then(|it| Some(Axis::new(self.program, self.routine, it.as_for()?, it.span, true)));
+        let body = nested.map_or(&written.body[..], |it| it.bodies()[0]);
+        let settled = outer.whole(inner.as_ref().map_or(body.to_vec(), |inner| vec![inner.whole(body.to_vec())]));
+        let outlasts = |axis: &Axis| self.survey.liveness.outlasts(self.program, axis.head.index, span);
+        let (is_outer_read, is_inner_read) = (outlasts(&outer), inner.as_ref().is_some_and(outlasts));
+
+        let mut code = self.gang_up(plan, &settled, [&outer, inner.as_ref().unwrap_or(&outer)], body.to_vec(), finish);
+        if let Some(fewest) = self.fewest_trips(plan, statement) {
+            let mut alone = vec![settled];
+            finish(self, &mut alone);
+            let is_long = apart(&outer.range(), fewest - 1);
+            code = Stmt::choice(is_long, code, alone, written.index_span);
+        }
+        if let Some(inner) = inner {
+            code = inner.around(code, is_inner_read);
+        }
+        outer.around(code, is_outer_read)
+    }
+
+    /// A loop with none inside it may be so short that even deciding on one worker would slow it down. It is
+    /// cheap to have twice, so below this many iterations it runs as it is.
+    fn fewest_trips(&self, plan: &Plan, statement: &Stmt) -> Option<Word> {
+        let is_innermost = !visit::any_statement(statement.bodies()[0], Stmt::is_loop);
+        let pays = |&trips: &Word| {
+            self.target.team.doall(&Load { trips: trips as f64, ..plan.load }, false).speedup >= WORTHWHILE
+        };
+        (1..40)
+            .map(|power| 1 << power)
+            .find(pays)
+            .filter(|&it| it > 2 && is_innermost && plan.load.is_guessed && !plan.is_forced)
+    }
+
+    fn gang_up(
+        &mut self,
+        plan: &Plan,
+        settled: &Stmt,
+        [outer, inner]: [&Axis; 2],
+        body: Vec<Stmt>,
+        finish: &dyn Fn(&mut Self, &mut Vec<Stmt>),
+    ) -> Vec<Stmt> {
+        let mut whole = Gang::new(self.program, self.routine, outer.head.index_span, plan.estimate.most);
+        let gang = &mut whole;
+        let wanted = self.wanted(plan, gang, settled, [outer, inner]);
+        let (program, is_threads) = (&mut *self.program, self.target.team.is_threads());
+        let deal = |program: &mut Program, gang: &mut Gang, range| {
+            Deal::new(program, gang, plan.schedule, range, wanted.clone())
+        };
+        let part = |axis: &Axis, deal: &Deal, body| match deal.ends() {
+            [first, last] if (is_threads || plan.needs_bounds) && !first.is_same(&last) => {
+                axis.part_within([first, last], body)
+            }
+            ends => axis.part(ends, body),
+        };
+        let (nest, dealer) = match &plan.way.shape {
+            Shape::Doall => {
+                let deal = deal(program, gang, outer.range());
+                (part(outer, &deal, body), Dealer::Range(deal.into()))
+            }
+            Shape::Columns => {
+                let deal = deal(program, gang, inner.range());
+                (outer.whole(vec![part(inner, &deal, body)]), Dealer::Range(deal.into()))
+            }
+            Shape::Aligned(alignment) => {
+                let aligned = alignment.aligned.as_for().expect("it is still a FOR");
+                let head = For { to: outer.head.to.clone(), ..aligned.with_body(Vec::new()) };
+                let axis = Axis::new(program, self.routine, &head, outer.span, true);
+                let deal = deal(program, gang, axis.range());
+                (part(&axis, &deal, aligned.body.clone()), Dealer::Range(deal.into()))
+            }
+            Shape::Coalesced => {
+                let coalescing = Coalescing::new(program, gang, outer, inner);
+                let deal = deal(program, gang, coalescing.range.clone());
+                (coalescing.nest(outer, inner, deal.ends(), body), Dealer::Range(deal.into()))
+            }
+            Shape::Doacross(doacross) => {
+                let deal = deal(program, gang, outer.range());
+                let body = doacross.apply(program, gang, &deal, outer.range(), &body);
+                (part(outer, &deal, body), Dealer::Range(deal.into()))
+            }
+            &Shape::Wavefront { skew } => {
+                let tiles = [plan.bands, plan.estimate.workers]
+                    .map(|most| wanted.clone().combined(BinaryOp::Min, number(most)));
+                let wavefront = Wavefront::new(program, gang, [outer, inner], skew, tiles);
+                (wavefront.nest(program, gang, [outer, inner], body), Dealer::Waves(wavefront.into()))
+            }
+        };
+        let mut nest = vec![nest];
+        gang.privatise(program, outer.head.index);
+        if inner.head.index != outer.head.index {
+            gang.privatise(program, inner.head.index);
+        }
+        plan.way.privates.iter().for_each(|private| private.apply(program, gang, &mut nest));
+        plan.way.totals.iter().for_each(|total| total.apply(program, gang, &mut nest));
+        gang.rename(&mut nest);
+        finish(self, &mut nest);
+        let nest = without_single_loop(self.program, nest);
+
+        let mut written = settled.clone();
+        if let StmtKind::For(head) = &mut written.kind {
+            head.hints.scalar = true;
+        }
+        let rounds = match dealer {
+            Dealer::Range(deal) => {
+                let forall = deal.forall(self.program, gang, nest, !matches!(plan.way.shape, Shape::Doacross(_)));
+                gang.round(forall, &written)
+            }
+            Dealer::Waves(wavefront) => {
+                let tile = gang.chunk(nest);
+                let forall = gang.forall(wavefront.workers(), tile, true);
+                let round = gang.round(forall, &written);
+                vec![wavefront.waves(gang, round)]
+            }
+        };
+        whole.finish(rounds)
+    }
+
+    /// How many workers to ask for; for a wavefront, a limit on its bands and its columns. Where the amount of
+    /// work is not known before the run, the parent works that out.
+    fn wanted(&mut self, plan: &Plan, gang: &mut Gang, settled: &Stmt, [outer, inner]: [&Axis; 2]) -> Expr {
+        let (team, Plan { load, estimate, .. }) = (self.target.team, plan);
+        let trips = |axis: &Axis| axis.gap().shifted(1);
+        match plan.way.shape {
+            Shape::Wavefront { .. } if plan.is_forced || !team.is_threads() => number(Word::MAX),
+            // Each band is a round of the threads.
+            Shape::Wavefront { .. } => {
+                let each = work::apply(BinaryOp::RealDiv, self.work(settled), work::real(team.size()));
+                let bands = team.blocks_for(self.program, gang, load, each, plan.bands.max(estimate.most));
+                gang.settle(self.program, "bands", bands)
+            }
+            Shape::Doacross(_) => number(estimate.most),
+            _ if plan.is_forced => number(estimate.most),
+            _ if team.is_threads() => {
+                let work = self.work(settled);
+                team.blocks_for(self.program, gang, load, work, estimate.most)
+            }
+            _ if !load.is_guessed => number(estimate.workers),
+            ref shape => {
+                let trips = match shape {
+                    Shape::Columns => trips(inner),
+                    Shape::Coalesced => trips(outer).times(trips(inner)),
+                    _ => trips(outer),
+                };
+                gang.settle(self.program, "wanted", team.processes_for(load, trips, estimate.most))
+            }
+        }
+    }
+
+    /// The work of a loop, as a formula that can be evaluated before it.
+    fn work(&self, statement: &Stmt) -> Expr {
+        let effects = self.facts.summaries.gather(self.program, &self.facts.calls, |v| v.statement(statement));
+        let can_read = |variable| effects.get(&Storage::Variable(variable)).is_some_and(|effect| !effect.writes);
+        Estimator::new(self.program, self.survey, self.target).formula(statement, &can_read)
+    }
+}
+
+/// `i := first; ...` in place of `FOR i := first TO first DO ...`, which the planner needed to see.
+fn without_single_loop(program: &Program, nest: Vec<Stmt>) -> Vec<Stmt> {
+    match &nest[..] {
+        [Stmt { kind: StmtKind::For(head), .. }]
+            if head.from.is_same(&head.to) && program.variables[head.index].ty == TypeId::INTEGER =>
+        {
+            let start =
+                Stmt::assignment(program.place(head.index, head.index_span), head.from.clone(), head.index_span);
+            [&[start], &head.body[..]].concat()
+        }
+        _ => nest,
+    }
+}
