@@ -239,7 +239,9 @@ impl<'g> Chooser<'g> {
         let written = estimator.guess(root);
         estimator.watched = way.totals.iter().filter(|it| it.care == Care::Watched).map(|it| it.variable).collect();
         let (work, dealt) = match &way.shape {
-            Shape::Aligned(alignment) => (estimator.guess(std::slice::from_ref(&alignment.aligned)), vec![head]),
+            Shape::Aligned(alignment) => {
+                (estimator.guess(root) + self.trips(head) * alignment.aligned.bodies()[0].len() as f64, vec![head])
+            }
             Shape::Columns => (estimator.guess(root), vec![inner]),
             Shape::Coalesced => (estimator.guess(root), vec![head, inner]),
             _ => (estimator.guess(root), vec![head]),

@@ -165,11 +165,13 @@ impl Team {
 
     /// The schedule of a loop that has no hint.
     pub fn schedule(self, load: &Load, workers: Word) -> Schedule {
+        // A chunk must last while all the other workers have their turns at the lock.
+        let chunk = (2.0 * LOCKED * workers as f64 / load.each).ceil();
         match load.spread {
             // Threads take their blocks as they become free.
             _ if self.is_threads() || (!load.is_guessed && load.trips <= workers as f64) => Schedule::Block,
             Spread::Even => Schedule::Block,
-            Spread::Irregular if load.each > 2.0 * LOCKED * workers as f64 => Schedule::Chunk(1),
+            Spread::Irregular if load.trips >= 2.0 * chunk * workers as f64 => Schedule::Chunk(chunk as Word),
             Spread::Triangular | Spread::Irregular => Schedule::Cyclic(1),
         }
     }
