@@ -94,7 +94,23 @@ reports! {
     reduction => &each(&["s := s + a[i]"]);
     reduction_with_fast_math for Target { choices: Choices::NONE.with_fast_math(true), ..MODEL } =>
         "FOR i := 1 TO 1000 DO\n  s := s + a[i] * b[i]";
-    short_reduction => "FOR i := 1 TO 20 DO\n  k := k XOR ix[i]";
+    sum_of_integers => &each(&["k := k + ix[i]"]);
+    maximum_with_its_index => &each(&["IF a[i] > a[k] THEN k := i"]);
+    scan => "FOR i := 2 TO n DO\n  ix[i] := ix[i - 1] + i";
+    packing => &each(&["IF b[i] > 0 THEN BEGIN\n    d[k] := b[i];\n    k := k + 1\n  END"]);
+    counted_while => "WHILE p < q DO BEGIN\n  s := a[p]; a[p] := a[q]; a[q] := s;\n  p := p + 1; q := q - 1\nEND";
+    counted_recurrence => "REPEAT\n  a[i] := a[i - 1] / 2;\n  i := i + 1\nUNTIL i > m";
+    search => "WHILE (i <= m) AND (a[i] <> s) DO\n  i := i + 1";
+    unknown_step => &each(&["a[i] := b[k]", "k := k + m"]);
+    rerolling for HOST => &each(&["a[2 * i] := b[2 * i] * s", "a[2 * i + 1] := b[2 * i + 1] * s"]);
+    case => &each(&["CASE ix[i] OF\n    1, 2: a[i] := 0;\n    3: a[i] := b[i]\n  END"]);
+    unknown_rows => &each(&["u[p, i] := u[q, i - 1]"]);
+    triangular_interchange => "FOR i := 2 TO n DO\n  FOR j := 1 TO i - 1 DO\n    a[i] := a[i] - u[j, i] * a[j]";
+    reversal for HOST => &each_pair(&["u[j, i] := u[j + 1, i - 1]"]);
+    illegal_reversal for choosing(&[Transform::Reversal], &[]) => &each(&["a[i] := a[i + 1]"]);
+    illegal_reordering for choosing(&[Transform::Reordering], &[]) => &each(&["a[i] := b[i - 1]", "b[i] := a[i]"]);
+    outer_loop => &each(&["s := 0", "FOR j := 1 TO n DO s := s + SQR(x[i] - x[j])", "a[i] := a[i] + SQRT(s)"]);
+    function_with_a_state => "FUNCTION Next: INTEGER; BEGIN k := k * 5 MOD 7; Next := k END;\nBEGIN\nFOR i := 1 TO n DO a[i] := Next";
     count => "FOR i := 1 TO m DO\n  IF a[i] > 0 THEN k := k + 1";
     guarded_subscript => &each(&["IF i > 1 THEN a[i] := ix[i - 1]"]);
     condition => &each(&["IF b[i] > 5.0 THEN a[i] := a[i] + 1.5", "c[i] := a[i]"]);
@@ -135,7 +151,6 @@ reports! {
         BEGIN Step(a, b); Step(a, a)";
     call => "PROCEDURE Clear(row: INTEGER); BEGIN u[row, 0] := 0 END;\nBEGIN\n\
         FOR i := 1 TO n DO BEGIN\n  Clear(i);\n  a[i] := u[i, 1]\nEND";
-    missing_on_the_host for HOST => &each(&["a[i] := SIN(b[i])", "c[i] := SQRT(b[i])"]);
     no_rewrites for Target { level: Level::VectorsOnly, ..MODEL } => &each(&["a[i] := b[i]", "d[i] := a[i + 1]"]);
 }
 

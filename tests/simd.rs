@@ -22,7 +22,7 @@ fn program(setup: &str, head: &str, body: &str) -> String {
             END;
             k := 3; s := 1.5; {setup};
             FOR i := {head} DO BEGIN {body} END;
-            s := 0; h := 0;
+            WRITE(s, k, j, i); s := 0; h := 0;
             FOR i := 0 TO 130 DO BEGIN s := s / 2 + x[i] + z[i] + m[20, i]; h := (h * 31 + c[i] MOD 1000003) MOD 1000003 END;
             WRITELN(s, h)
           END
@@ -31,8 +31,9 @@ fn program(setup: &str, head: &str, body: &str) -> String {
 }
 
 fn check(setup: &str, head: &str, body: &str) -> common::Outcome {
-    let job = job(&program(setup, head, body));
-    let executable = job.analyse().1.ok().unwrap().build(Destination::Host(Simd::Portable), Level::Full);
+    let job = job(&program(setup, head, body)).choose(Choices::new(&[Transform::StripMining], &[]));
+    let executable =
+        job.checked(Way::native(Simd::Portable, 1)).1.build(Destination::Host(Simd::Portable), Level::Full);
     let mut lines = executable.codes.values().flat_map(|code| &code.lines);
     assert!(lines.any(|line| matches!(line.inst, Inst::VectorLoop(_))), "{body} is not vectorised");
     let expected = job.run(JIT.as_written());
@@ -51,6 +52,8 @@ fn every_operation() {
         "c[i] := a[i] * b[i] - ABS(a[i]) + SQR(-b[i]) + SUCC(i) - PRED(k)",
         "c[i] := (a[i] AND b[i]) OR (NOT a[i] XOR k)",
         "c[i] := a[i] DIV 4 + a[i] MOD 8 + b[i] DIV 1 + a[i] SHR 59 + TRUNC(x[i]) + TRUNC(y[i] * 1e15)",
+        "c[i] := a[i] DIV 7 + a[i] MOD 6 + (a[i] * 1000003) DIV (b[i] * 2 + 1) + a[i] MOD i + ROUND(x[i] * 1.5)",
+        "c[i] := a[i] SHL (3 * i - 9) + a[i] SHR b[i] MOD 5 + MIN(a[i], b[i]) - MAX(i, k); z[i] := MAX(x[i], MIN(y[i], s))",
         "c[i] := 7; z[i] := s; x[i] := z[i] + c[i] + x[i + 1]",
     ] {
         assert_eq!(check("", "1 TO n", body).report, "");
@@ -68,6 +71,8 @@ fn masks_and_temporaries() {
         "IF x[i] = y[i] THEN s := 1 ELSE s := y[i]; z[i] := s; z[i] := z[i] + 1",
         "IF i > 50 THEN BEGIN c[i] := MAXINT * k; z[i] := x[1000 * k] END",
         "IF i > 3 THEN z[i - 4] := x[i]",
+        "IF x[i] > 1 THEN x[i] := 1 ELSE IF x[i] < -5 THEN x[i] := -5; z[i] := x[i]",
+        "CASE a[i] MOD 7 OF 0: z[i] := 1; 1, 3..5: c[i] := i; ELSE x[i] := s END",
     ] {
         assert_eq!(check("", "1 TO n", body).report, "");
         assert_eq!(check("", "n DOWNTO 1", body).report, "");
@@ -104,6 +109,76 @@ fn what_a_register_holds_is_not_loaded_again() {
     assert_eq!(count(|inst| matches!(inst, Inst::Vector(VectorInst::Store { .. }))), 2);
 }
 
+#[test]
+fn totals_and_last_values() {
+    for body in [
+        "k := k + a[i]; j := j XOR b[i]; IF x[i] * a[i] < s THEN s := x[i] * a[i]",
+        "IF a[i] > 0 THEN k := k - b[i]; c[i] := k",
+        "IF a[i] >= k THEN BEGIN j := i; k := a[i] END ELSE c[i] := k",
+        "IF x[i] * a[i] > s THEN BEGIN s := x[i] * a[i]; j := i END",
+        "IF a[i] > 20 THEN BEGIN k := k + 1; z[k] := x[i] END ELSE IF a[i] < -40 THEN j := 7",
+        "IF a[i] > 40 THEN s := x[i] ELSE IF a[i] < -45 THEN s := y[i]",
+    ] {
+        assert_eq!(check("", "1 TO n", body).report, "");
+        assert_eq!(check("a[n DIV 2] := 1 SHL 60", "n DOWNTO 1", body).report, "");
+    }
+}
+
+#[test]
+fn a_maximum_keeps_the_first_zero_and_passes_over_what_is_no_number() {
+    let setup = "s := -99; x[3] := 1e308 * y[2]; x[3] := x[3] - x[3]; x[n DIV 2] := 0 * x[1]; x[n DIV 3] := 0";
+    for body in ["IF x[i] > s THEN s := x[i]", "IF s < x[i] THEN BEGIN s := x[i]; k := i END", "s := MAX(s, x[i])"] {
+        for head in ["1 TO n MOD 27", "n MOD 27 DOWNTO 1"] {
+            assert_eq!(check(setup, head, body).report, "");
+        }
+    }
+}
+
+/// Every size of argument, and those around the multiples of pi / 4 and ln 2 / 2, where the methods change.
+#[test]
+fn the_functions_give_the_digits_of_scalar_code() {
+    let rounds = std::env::var("MPAS_SEEDS").unwrap_or("40".to_owned());
+    let source = format!(
+        "PROGRAM t; CONST n = 512; VAR x: ARRAY [1..n] OF REAL; y, z: ARRAY [1..5, 1..n] OF REAL;
+          i, f, round, seed, wrong: INTEGER; r: REAL;
+        BEGIN
+          FOR round := 1 TO {rounds} DO BEGIN
+            FOR i := 1 TO n DO BEGIN
+              seed := (seed * 48271 + 11) MOD 2147483647; r := seed / 1073741823.7 - 1;
+              CASE round MOD 8 OF
+                0: x[i] := r * EXP(round MOD 61 - 45);
+                1: x[i] := (i - n DIV 2) * ARCTAN(1) + r * EXP(-round MOD 31 - (seed MOD 9));
+                2: x[i] := (i MOD 9 - 4) * LN(2) / 2 + r * EXP(round MOD 23 - 30);
+                3: x[i] := (i MOD 64) / 16;
+                ELSE x[i] := r * (1 SHL (round MOD 11))
+              END
+            END;
+            FOR i := 1 TO n DO y[1, i] := EXP(x[i]);
+            FOR i := 1 TO n DO IF x[i] <> 0 THEN y[2, i] := LN(ABS(x[i])) ELSE y[2, i] := 0;
+            FOR i := 1 TO n DO y[3, i] := SIN(x[i]);
+            FOR i := 1 TO n DO y[4, i] := COS(x[i]);
+            FOR i := 1 TO n DO y[5, i] := ARCTAN(x[i]);
+            {{$SCALAR}} FOR i := 1 TO n DO BEGIN
+              z[1, i] := EXP(x[i]); z[3, i] := SIN(x[i]); z[4, i] := COS(x[i]); z[5, i] := ARCTAN(x[i]);
+              IF x[i] <> 0 THEN z[2, i] := LN(ABS(x[i])) ELSE z[2, i] := 0;
+              FOR f := 1 TO 5 DO IF y[f, i] <> z[f, i] THEN BEGIN wrong := wrong + 1; IF wrong < 9 THEN WRITELN(f, x[i]) END
+            END
+          END;
+          WRITE(wrong:1)
+        END."
+    );
+    for simd in Simd::available() {
+        assert_eq!(job(&source).run(Way::native(simd, 1)).output, "0", "{simd:?}");
+    }
+}
+
+#[test]
+fn a_loop_that_no_array_bounds_runs_in_several_calls() {
+    let source =
+        "PROGRAM t; VAR i, sum: INTEGER; BEGIN FOR i := 1 TO 9000001 DO sum := sum + i MOD 7; WRITE(sum:1) END.";
+    assert_eq!(job(source).run(Way::native(Simd::best(), 1)).output, "27000000");
+}
+
 /// Quarters add up exactly in any order, so `--fast-math` must print the same too.
 #[test]
 fn reductions() {
@@ -114,7 +189,7 @@ fn reductions() {
           FOR n := 0 TO 20 DO BEGIN
             sum := 1; product := 3; bits := -1; most := -99; least := 99;
             FOR i := n * 61 DOWNTO 1 DO BEGIN
-              sum := sum - x[i]; bits := bits AND NOT (i * 4);
+              sum := sum - x[i] + 0.5; bits := bits AND NOT (i * 4);
               IF x[i] > most THEN most := x[i];
               IF least >= x[i] + i THEN least := x[i] + i;
               IF x[i] > 12 THEN BEGIN count := count + 2; product := product * 0.5 END
@@ -164,6 +239,12 @@ fn a_failing_lane_is_reported_with_its_values() {
         ("a[30] := 81", "z[i] := x[a[i] + 50]", "131"),
         ("a[9] := -51", "z[a[i] + 50] := 1", "-1"),
         ("y[8] := 1e30", "c[i] := TRUNC(y[i])", "TRUNC"),
+        ("y[8] := 0", "z[i] := LN(y[i])", "LN"),
+        ("", "c[i] := a[i] DIV b[i]", "DIV 0"),
+        ("", "c[i] := a[i] MOD b[i]", "MOD 0"),
+        ("", "CASE i OF 1..30: c[i] := 1 END", "31"),
+        ("a[20] := MAXINT - 300; a[21] := 500; a[22] := -MAXINT", "k := k + a[i]", "+ 500"),
+        ("a[20] := MAXINT - 300; a[21] := 500; a[22] := -MAXINT", "k := k + a[i]; c[i] := k", "+ 500"),
         ("y[8] := -4", "z[i] := SQRT(y[i])", "-4.0"),
         ("", "z[i] := x[i + 100]", "131"),
     ] {

@@ -79,7 +79,7 @@ fn random_choices(rng: &mut Rng) -> Choices {
 fn optimisation_is_invisible() {
     for seed in seeds(40) {
         let rng = &mut Rng::with_seed(seed);
-        let source = nests::tangle(rng);
+        let source = nests::tangle_anywhere(rng);
         let expected = job(&source).run(INTERPRETER.as_written());
         let length = format!("VECTOR(length = {})", [2, 3, 8, 64][rng.usize(..4)]);
         let vector = job(&source).set(&length).choose(random_choices(rng));

@@ -29,6 +29,7 @@ pub enum Standard {
     Pred,
     Min,
     Max,
+    Overlap,
     Eof,
     Eoln,
     Clock,
@@ -124,6 +125,15 @@ impl<'a> Checker<'a> {
                 let builtin = if standard == Standard::Eof { Builtin::Eof } else { Builtin::Eoln };
                 let file = self.file_argument(standard, written, span)?;
                 return Ok(builtin_value(builtin, vec![Argument::Reference(file)], TypeId::BOOLEAN, span));
+            }
+            Standard::Overlap => {
+                let [a, b] = self.exactly(standard, written, span)?.map(|it| self.place_of(it, "a variable", |_| true));
+                return Ok(builtin_value(
+                    Builtin::Overlap,
+                    [a?, b?].map(Argument::Reference).into(),
+                    TypeId::BOOLEAN,
+                    span,
+                ));
             }
             Standard::Min | Standard::Max => return self.extreme(standard, written, span),
             _ => {

@@ -203,7 +203,12 @@ impl<'a> Checker<'a> {
         let (index, from, to) = checked?;
         let has = |hint| self.input.hints && hints.contains(&hint);
         let schedule = schedule?.map(|(schedule, _)| schedule);
-        let hints = Hints { independent: has(ast::Hint::Independent), scalar: has(ast::Hint::Scalar), schedule };
+        let hints = Hints {
+            independent: has(ast::Hint::Independent),
+            scalar: has(ast::Hint::Scalar),
+            schedule,
+            unaliased: false,
+        };
         let (index_span, step) = (head.index.span, if downward { -1 } else { 1 });
         Ok(StmtKind::For(For { index, index_span, from, to, step, hints, vector: false, body }))
     }

@@ -68,10 +68,16 @@ impl<'a> Graph<'a> {
     }
 
     pub fn of(region: Region<'a>) -> Option<Graph<'a>> {
+        Graph::waiving(region, |_, _| false)
+    }
+
+    /// The same, without the dependences that a test at run time has ruled out.
+    pub fn waiving(region: Region<'a>, waives: impl Fn(&Region, &Dependence) -> bool) -> Option<Graph<'a>> {
         let pairs = suspects(&region)?;
         let (outgoing, is_involved) = (SecondaryMap::new(), SecondaryMap::new());
         let mut graph = Graph { region, outgoing, is_involved, dependences: Vec::new(), independences: Vec::new() };
         pairs.into_iter().for_each(|(first, second)| graph.examine(first, second));
+        graph.dependences.retain(|dependence| !waives(&graph.region, dependence));
         for (position, dependence) in graph.dependences.iter().enumerate() {
             graph.outgoing[dependence.from].push(position);
             graph.is_involved[dependence.from] = true;

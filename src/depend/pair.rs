@@ -144,7 +144,7 @@ impl<'r, 'a> Pair<'r, 'a> {
                     pair.compare_paths();
                 }
             }
-            (Storage::Heap, Storage::Heap) => pair.doubt = Some(Doubt::Pointer),
+            (Storage::Heap, Storage::Heap) => pair.compare_objects(),
             _ => pair.doubt = Some(Doubt::Alias),
         }
         pair
@@ -152,6 +152,22 @@ impl<'r, 'a> Pair<'r, 'a> {
 
     fn suspect(&mut self, doubt: Doubt<'a>) {
         self.doubt = self.doubt.or(Some(doubt));
+    }
+
+    /// Two objects of one type are the same or lie apart, unless a variant record has forged a pointer.
+    fn compare_objects(&mut self) {
+        let types = &self.region.program.types;
+        let pointers = [self.source, self.sink].map(|access| access.pointer(self.region.program));
+        let ([Some(a), Some(b)], false) = (&pointers, types.has_variants()) else {
+            return self.suspect(Doubt::Pointer);
+        };
+        let changes = |variable| self.region.assigns(self.source.loops[0], Storage::Variable(variable));
+        if !a.is_same(b) || a.whole().is_none_or(changes) {
+            self.suspect(Doubt::Pointer);
+        }
+        if types[a.ty] == types[b.ty] {
+            self.compare_paths();
+        }
     }
 
     fn compare_paths(&mut self) {

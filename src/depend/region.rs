@@ -53,6 +53,7 @@ pub struct Region<'a> {
     pub outer_indices: Vec<Unknown>,
     /// Forms that the bounds of those loops keep at 0 or above.
     pub given: Vec<Affine>,
+    is_unaliased: bool,
 }
 
 pub struct Statement<'a> {
@@ -155,6 +156,18 @@ impl Loop<'_> {
         let span = self.to.as_ref()?.affine.clone().plus(-1, &self.from.as_ref()?.affine).as_constant()?;
         Some((span * self.step() + 1).max(0))
     }
+
+    /// The most iterations that its limits allow, if they set any.
+    pub fn most_trips(&self) -> Option<u64> {
+        let pairs = self.limits.iter().flat_map(|a| self.limits.iter().map(|b| a.affine.clone().plus(1, &b.affine)));
+        let widths = pairs.filter_map(|sum| sum.as_constant()).chain([self.range.1 - self.range.0]);
+        widths.min().and_then(|width| (width + 1).max(0).try_into().ok())
+    }
+
+    /// Whether its body assigns a variable under that name.
+    pub fn assigns_by_name(&self, variable: VariableId) -> bool {
+        self.written.contains(&Storage::Variable(variable))
+    }
 }
 
 impl<'a> Access<'a> {
@@ -163,6 +176,14 @@ impl<'a> Access<'a> {
             Origin::Place(place, _) => Some(place),
             _ => None,
         }
+    }
+
+    /// The pointer to the object that it touches, if its place has one.
+    pub fn pointer(&self, program: &Program) -> Option<Place> {
+        let Origin::Place(place, taken) = self.origin else { return None };
+        let last = place.steps[..taken].iter().rposition(|step| matches!(step.selector, Selector::Target))?;
+        let pointer = Place { steps: place.steps[..last].to_vec(), ty: place.steps[last].of, ..*place };
+        (program.variables[place.root].kind != VariableKind::Alias).then_some(pointer)
     }
 }
 
@@ -179,6 +200,7 @@ impl<'a> Region<'a> {
             symbols: Symbols::default(),
             outer_indices: Vec::new(),
             given: Vec::new(),
+            is_unaliased: root.as_for().is_some_and(|head| head.hints.unaliased),
         };
         for head in enclosing {
             let index = region.symbols.intern(Symbol::Variable(head.index));
@@ -235,6 +257,9 @@ impl<'a> Region<'a> {
             Storage::Variable(id) => is_second_name(self.program, id),
             other => other == Storage::Anything,
         };
+        if let (Storage::Variable(x), Storage::Variable(y), true) = (a, b, self.is_unaliased) {
+            return x == y;
+        }
         a == b || ((is_shifty(a) || is_shifty(b)) && self.facts.aliases.may_overlap(self.program, a, b))
     }
 }
@@ -331,12 +356,24 @@ impl<'a> Builder<'a> {
         let [from, to] =
             [&head.from, &head.to].map(|bound| Some(self.form_of(bound)).filter(|it| it.assigned <= depth));
         let ((mut low, mut high), mut limits) = (range, Vec::new());
+        let starts_at_one = head.limits().iter().any(|(sign, bound)| *sign > 0 && bound.constant >= Some(1));
         for (sign, bound) in head.limits() {
             let Some(form) = Some(self.form_of(bound)).filter(|it| it.assigned <= depth) else { continue };
             let (least, most) = self.extremes(&form.affine);
             (low, high) = if sign > 0 { (low.max(least), high) } else { (low, high.min(most)) };
             let affine = Affine::from(Unknown::Index(depth)).plus(-1, &form.affine).times(sign.into());
             limits.push(Form { affine, ..form });
+            // From 1 on, `i <= n DIV 2` is `2 * i <= n`.
+            if let ExprKind::Binary(BinaryOp::Div, whole, parts) = &bound.kind
+                && let Some(parts @ 2..1024) =
+                    parts.constant.filter(|_| sign < 0 && starts_at_one && bound.constant.is_none())
+            {
+                let form = self.form_of(whole);
+                limits.push(Form {
+                    affine: form.affine.clone().plus_term(-Number::from(parts), Unknown::Index(depth)),
+                    ..form
+                });
+            }
         }
         let index = Storage::Variable(head.index);
         let owns_index = !self.region.loops[id].written.iter().any(|&other| self.region.may_overlap(other, index));

@@ -28,9 +28,10 @@ impl Function {
     fn of(inst: &VectorInst) -> Function {
         use {BinaryOp::*, UnaryOp::*};
         match inst {
-            VectorInst::Binary { op: Mul | RealMul, .. } | VectorInst::Unary { op: Sqr | RealSqr, .. } => {
-                Function::Multiply
-            }
+            VectorInst::Binary { op: Mul | RealMul, .. }
+            | VectorInst::Fold { op: RealMul, .. }
+            | VectorInst::Scan { op: RealMul, .. }
+            | VectorInst::Unary { op: Sqr | RealSqr, .. } => Function::Multiply,
             VectorInst::Binary { op: Div | Mod | RealDiv, .. }
             | VectorInst::Unary { op: Sqrt | Sin | Cos | Arctan | Exp | Ln, .. } => Function::Divide,
             _ => Function::Add,
@@ -83,6 +84,12 @@ impl Pipeline {
             VectorInst::Gather { .. } => self.load(ANYWHERE, self.fed(inst).max(cycle + 2), length),
             VectorInst::Store { to, .. } => self.store(extent(to), self.fed(inst).max(cycle + 2), length),
             VectorInst::Scatter { .. } => self.store(ANYWHERE, self.fed(inst).max(cycle + 2), length),
+            // A tree has a level for each halving. A scan goes up one, and then down it again.
+            VectorInst::Fold { .. } | VectorInst::Scan { .. } => {
+                let levels = Function::of(inst).latency() * u64::from(length.next_power_of_two().ilog2());
+                let up = self.compute(inst, self.fed(inst).max(cycle + 1), length) + levels;
+                if let VectorInst::Scan { .. } = inst { self.compute(inst, up, length) + levels } else { up }
+            }
             _ => self.compute(inst, self.fed(inst).max(cycle + 1), length),
         };
         let ready = if self.unit.chaining { last + 1 - length } else { last + 1 };

@@ -60,6 +60,22 @@ impl Vectors {
                     return Err([outside, y, z, 0]);
                 }
             }
+            VectorInst::Fold { op, value, .. } => {
+                memory.store(x, self.fold(op, memory.load(x), self.elements(value, y))?)
+            }
+            VectorInst::Scan { op, dst, value, .. } => self.set(dst, |this, out| {
+                let (term, mut total) = (this.elements(value, y), memory.load(x));
+                for element in 0..this.length {
+                    out.push(total);
+                    // The instruction that adds the term to this result is the one to fail.
+                    total = op.apply(total, term(element)).filter(|_| this.is_in_mask(element)).unwrap_or(total);
+                }
+                memory.store(x, total);
+                Ok(())
+            })?,
+            VectorInst::Last { value, .. } => {
+                self.chosen().last().map(self.elements(value, y)).into_iter().for_each(|last| memory.store(x, last));
+            }
             VectorInst::Mask(condition) => self.mask = self.narrowed(condition, [x, y]),
             VectorInst::Unmask => self.mask.clear(),
             VectorInst::Merge { dst, a, b } => self.set(dst, |this, out| {
@@ -100,6 +116,17 @@ impl Vectors {
 
     fn chosen(&self) -> impl Iterator<Item = usize> {
         (0..self.length).filter(|&element| self.is_in_mask(element))
+    }
+
+    fn fold(&self, op: BinaryOp, total: Word, term: impl Fn(usize) -> Word) -> Result<Word, Failing> {
+        let mut terms: Vec<Word> = self.chosen().map(term).collect();
+        if let Some((joins, identity)) = op.as_fold().filter(|_| op.rounds()) {
+            while terms.len() > 1 {
+                let upper = terms.split_off(terms.len().div_ceil(2));
+                terms.iter_mut().zip(upper).for_each(|(a, b)| *a = joins.apply(*a, b).unwrap_or(identity));
+            }
+        }
+        terms.into_iter().try_fold(total, |total, term| op.apply(total, term).ok_or([total, term, 0, 0]))
     }
 
     fn narrowed(&self, Condition { op, a, b, when }: Condition, [x, y]: [Word; 2]) -> Vec<bool> {

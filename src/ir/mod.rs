@@ -186,10 +186,10 @@ pub struct For {
     /// 1 for TO and -1 for DOWNTO.
     pub step: Word,
     pub hints: Hints,
-    /// Set by the planner, as a promise to lowering: the body is assignments and IFs that a vector unit
+    /// Set by the planner, as a promise to lowering: the body is assignments, IFs and CASEs that a vector unit
     /// can do, and running each in turn over any number of consecutive iterations, reads before writes,
-    /// gives the same result as running the iterations in turn. A whole variable that it assigns is a
-    /// *temporary*: every iteration assigns it, and does so before reading it.
+    /// gives the same result as running the iterations in turn. A whole variable that it assigns has a
+    /// [`Role`], and a value for each iteration.
     pub vector: bool,
     pub body: Vec<Stmt>,
 }
@@ -200,6 +200,8 @@ pub struct Hints {
     pub independent: bool,
     /// `{$SCALAR}`: leave the loop as written.
     pub scalar: bool,
+    /// Set by the planner: a test has found that no variable which the loop assigns has a second name in it.
+    pub unaliased: bool,
     /// `{$SCHEDULE name}`: how to deal out its iterations, if it is made parallel.
     pub schedule: Option<Schedule>,
 }
@@ -292,6 +294,7 @@ pub enum Builtin {
     Eoln,
     Pack,
     Unpack,
+    Overlap,
 }
 
 #[derive(Clone, Debug)]

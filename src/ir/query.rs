@@ -81,6 +81,18 @@ impl Stmt {
         })
     }
 
+    /// Whether it is sure to read or assign a place that passes the test, unless it fails first.
+    pub fn always_reaches(&self, test: &dyn Fn(&Place) -> bool) -> bool {
+        let in_every_arm = || self.bodies().iter().all(|arm| arm.iter().any(|it| it.always_reaches(test)));
+        match &self.kind {
+            StmtKind::Assign { place, value } => place.always_reaches(test) || value.always_reaches(test),
+            StmtKind::If { condition: value, .. } | StmtKind::Case { selector: value, .. } => {
+                value.always_reaches(test) || in_every_arm()
+            }
+            _ => false,
+        }
+    }
+
     /// The places that it names, without those of the statements in it.
     pub fn own_places(&self) -> Vec<&Place> {
         let mut places = Places(Vec::new());
@@ -190,6 +202,37 @@ impl Expr {
         }
     }
 
+    /// An AND or an OR may stop before it comes to a place, which may then not exist.
+    pub fn always_reaches(&self, test: &dyn Fn(&Place) -> bool) -> bool {
+        match &self.kind {
+            ExprKind::Load(place) => place.always_reaches(test),
+            ExprKind::Unary(_, a) | ExprKind::Narrow(a) | ExprKind::AndThen(a, _) | ExprKind::OrElse(a, _) => {
+                a.always_reaches(test)
+            }
+            ExprKind::Binary(_, a, b) => a.always_reaches(test) || b.always_reaches(test),
+            _ => false,
+        }
+    }
+
+    /// The parts that AND joins, in order.
+    pub fn conjuncts(&self) -> Vec<&Expr> {
+        match &self.kind {
+            ExprKind::AndThen(a, b) => [a.conjuncts(), b.conjuncts()].concat(),
+            _ => vec![self],
+        }
+    }
+
+    /// As something plus a constant, which may be 0.
+    pub fn as_offset(&self) -> (&Expr, Word) {
+        let split = match &self.kind {
+            ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), a, b) => {
+                b.constant.and_then(|it| op.apply(0, it)).map(|it| (&**a, it))
+            }
+            _ => None,
+        };
+        split.unwrap_or((self, 0))
+    }
+
     pub fn is_load_of(&self, place: &Place) -> bool {
         matches!(&self.kind, ExprKind::Load(it) if it.is_same(place))
     }
@@ -199,6 +242,7 @@ impl Expr {
         match (&self.kind, &other.kind) {
             _ if self.constant.is_some() => self.constant == other.constant,
             (ExprKind::Load(a), ExprKind::Load(b)) => a.is_same(b),
+            (ExprKind::Narrow(a), ExprKind::Narrow(b)) => self.ty == other.ty && a.is_same(b),
             (ExprKind::Unary(f, a), ExprKind::Unary(g, b)) => f == g && a.is_same(b),
             (ExprKind::Binary(f, a, b), ExprKind::Binary(g, c, d)) => f == g && a.is_same(c) && b.is_same(d),
             _ => false,
@@ -212,6 +256,10 @@ impl Place {
             Selector::Index(subscript) => Some(subscript),
             _ => None,
         })
+    }
+
+    fn always_reaches(&self, test: &dyn Fn(&Place) -> bool) -> bool {
+        test(self) || self.subscripts().any(|subscript| subscript.always_reaches(test))
     }
 
     /// Whether a subscript mentions the variable.

@@ -8,9 +8,11 @@ impl Stmt {
         Stmt { kind: StmtKind::Assign { place, value }, span }
     }
 
-    /// Whether it is all assignments, IFs and FORs, and calls nothing.
+    /// Whether it is all assignments, IFs, CASEs and FORs, and calls nothing.
     pub fn is_plain(&self) -> bool {
-        let is_other = |it: &Stmt| !matches!(it.kind, StmtKind::Assign { .. } | StmtKind::If { .. } | StmtKind::For(_));
+        let is_other = |it: &Stmt| {
+            !matches!(it.kind, StmtKind::Assign { .. } | StmtKind::If { .. } | StmtKind::Case { .. } | StmtKind::For(_))
+        };
         !visit::any_statement(std::slice::from_ref(self), is_other)
             && visit::calls(|v| visit::Visitor::statement(v, self)).is_empty()
     }
@@ -67,7 +69,15 @@ impl For {
 
     /// The same index counting upwards, around another body.
     pub fn counting(&self, from: Expr, to: Expr, body: Vec<Stmt>) -> For {
-        For { from, to, step: 1, hints: Hints::default(), vector: false, body, ..*self }
+        For {
+            from,
+            to,
+            step: 1,
+            hints: Hints { unaliased: self.hints.unaliased, ..Hints::default() },
+            vector: false,
+            body,
+            ..*self
+        }
     }
 }
 
@@ -76,6 +86,19 @@ impl Place {
     pub fn replacing(&self, replace: &dyn Fn(&Place) -> Option<Expr>) -> Place {
         let mut copy = self.clone();
         edit::walk_place(&mut Replace(replace), &mut copy);
+        copy
+    }
+
+    pub fn subscripts_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        self.steps
+            .iter_mut()
+            .filter_map(|step| if let Selector::Index(it) = &mut step.selector { Some(it) } else { None })
+    }
+
+    /// The same variable and fields, with 0 for every subscript.
+    pub fn without_subscripts(&self) -> Place {
+        let mut copy = self.clone();
+        copy.subscripts_mut().for_each(|subscript| *subscript = Expr::integer(0, subscript.span));
         copy
     }
 }
@@ -107,6 +130,7 @@ impl Expr {
         match (self.constant, term.constant) {
             (_, Some(0)) => self,
             (Some(0), _) if factor > 0 => term,
+            (_, Some(amount @ -1000..0)) => self.plus(-factor.signum(), Expr::integer(-amount, term.span)),
             _ => self.combined(if factor < 0 { BinaryOp::Sub } else { BinaryOp::Add }, term),
         }
     }
@@ -121,10 +145,31 @@ impl Expr {
         Expr::binary(BinaryOp::Compare(relation), self, other, TypeId::BOOLEAN, span)
     }
 
+    /// The test that an integer is no further from 0 than `limit`.
+    pub fn within(self, limit: Word) -> Expr {
+        let [low, high] = [-limit, limit].map(|end| Expr::integer(end, self.span));
+        self.clone().compared(Relation::GreaterOrEqual, low).and_then(self.compared(Relation::LessOrEqual, high))
+    }
+
+    pub fn negated(self) -> Expr {
+        let span = self.span;
+        match self.kind {
+            ExprKind::Unary(UnaryOp::Not, inner) if !matches!(inner.kind, ExprKind::Load(_)) => *inner,
+            ExprKind::Binary(BinaryOp::Compare(relation), a, b) => a.compared(relation.negated(), *b),
+            _ => Expr::unary(UnaryOp::Not, self, TypeId::BOOLEAN, span),
+        }
+    }
+
+    pub fn or_else(self, other: Expr) -> Expr {
+        let span = self.span;
+        Expr::new(ExprKind::OrElse(Box::new(self), Box::new(other)), TypeId::BOOLEAN, span)
+    }
+
     pub fn and_then(self, other: Expr) -> Expr {
         let span = self.span;
         match self.constant {
             Some(1) => other,
+            _ if other.constant == Some(1) => self,
             _ => Expr::new(ExprKind::AndThen(Box::new(self), Box::new(other)), TypeId::BOOLEAN, span),
         }
     }

@@ -17,6 +17,11 @@ impl TypeId {
     pub const SPINLOCK: TypeId = TypeId(5);
     pub const NIL: TypeId = TypeId(6);
     pub const EMPTY_SET: TypeId = TypeId(7);
+
+    /// Whether it is INTEGER, REAL, BOOLEAN or CHAR.
+    pub fn is_basic(self) -> bool {
+        self.0 <= TypeId::CHAR.0
+    }
 }
 
 pub const SET_WORDS: usize = limits::SET_ELEMENTS as usize / 64;

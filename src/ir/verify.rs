@@ -51,10 +51,10 @@ impl Verifier<'_> {
             visit::any_statement(&counted.body, |statement| {
                 let fits = match &statement.kind {
                     StmtKind::Assign { place, value } => {
-                        let has_elements = place.whole().map_or(lanes.moves(place), |it| counted.renews(it));
+                        let has_elements = place.whole().map_or(lanes.moves(place), |it| counted.role(it).is_some());
                         types.is_scalar(place.ty) && has_elements && value.is_pure()
                     }
-                    StmtKind::If { condition, .. } => condition.is_pure(),
+                    StmtKind::If { condition: value, .. } | StmtKind::Case { selector: value, .. } => value.is_pure(),
                     _ => false,
                 };
                 self.require(fits, statement.span, "a vector loop holds what is no vector statement");

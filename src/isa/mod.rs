@@ -450,7 +450,9 @@ impl Inst {
         Some(match *self {
             Inst::Request { service, .. } => service,
             Inst::Unary { op, .. } | Inst::Vector(VectorInst::Unary { op, .. }) => Service::Fail(Failure::Unary(op)),
-            Inst::Binary { op, .. } | Inst::Vector(VectorInst::Binary { op, .. }) => Service::Fail(Failure::Binary(op)),
+            Inst::Binary { op, .. } | Inst::Vector(VectorInst::Binary { op, .. } | VectorInst::Fold { op, .. }) => {
+                Service::Fail(Failure::Binary(op))
+            }
             Inst::Check { failure, .. } | Inst::Vector(VectorInst::Check { failure, .. }) => Service::Fail(failure),
             Inst::Follow { .. } => Service::Fail(Failure::Pointer),
             Inst::Descend => Service::Fail(Failure::Recursion),

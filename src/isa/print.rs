@@ -166,6 +166,14 @@ fn vector_instruction(inst: &VectorInst) -> (String, String) {
         }
         VectorInst::Unmask => ("CVM".into(), String::new()),
         VectorInst::Merge { dst, a, b } => (format!("MERGE{}V{}", kind(a), kind(b)), format!("{dst},{a},{b}")),
+        VectorInst::Fold { op, total, value } => {
+            (format!("{}{}RV", prefix(op.takes_real()), binary(*op)), format!("{},{value}", Address::from(*total)))
+        }
+        VectorInst::Scan { op, dst, total, value } => (
+            format!("{}{}PV", prefix(op.takes_real()), binary(*op)),
+            format!("{dst},{},{value}", Address::from(*total)),
+        ),
+        VectorInst::Last { total, value } => ("LASTV".into(), format!("{},{value}", Address::from(*total))),
         VectorInst::Wait => ("WAITV".into(), String::new()),
     }
 }

@@ -1,7 +1,7 @@
 //! Vector instructions. The model runs them a strip at a time; the host takes a whole loop of them.
 
 use super::{Failure, Operand, Reg};
-use crate::ir::{BinaryOp, UnaryOp, Word};
+use crate::ir::{BinaryOp, Relation, UnaryOp, Word};
 use crate::source::Span;
 use rustc_hash::FxHashSet;
 
@@ -46,6 +46,20 @@ pub struct Condition {
     pub a: VectorOperand,
     pub b: VectorOperand,
     pub when: bool,
+}
+
+impl Condition {
+    pub fn is_true(a: VectorOperand) -> Condition {
+        Condition { op: BinaryOp::Compare(Relation::NotEqual), a, b: VectorOperand::Scalar(0.into()), when: true }
+    }
+
+    pub fn opposite(self) -> Condition {
+        match self.op {
+            BinaryOp::Compare(relation) => Condition { op: BinaryOp::Compare(relation.negated()), ..self },
+            // Reals have no negated relations, because of NaN.
+            _ => Condition { when: !self.when, ..self },
+        }
+    }
 }
 
 /// Arithmetic and stores work only on the elements in the mask. The others are not stored, never fail,
@@ -108,6 +122,24 @@ pub enum VectorInst {
         a: VectorOperand,
         b: VectorOperand,
     },
+    /// Folds the elements in the mask into the word at the address `total`: a reduction. Reals meet in a tree.
+    Fold {
+        op: BinaryOp,
+        total: Operand,
+        value: VectorOperand,
+    },
+    /// The same, and gives for every element what the total was before it. It wraps round, and never fails.
+    Scan {
+        op: BinaryOp,
+        dst: VectorReg,
+        total: Operand,
+        value: VectorOperand,
+    },
+    /// Stores the last element in the mask, if there is any, at the address `total`.
+    Last {
+        total: Operand,
+        value: VectorOperand,
+    },
     /// Waits until every vector instruction has finished.
     Wait,
 }
@@ -131,6 +163,9 @@ impl VectorInst {
             VectorInst::Binary { a, b, .. }
             | VectorInst::Merge { a, b, .. }
             | VectorInst::Mask(Condition { a, b, .. }) => [scalar(a), scalar(b), none],
+            VectorInst::Fold { total, value, .. }
+            | VectorInst::Scan { total, value, .. }
+            | VectorInst::Last { total, value } => [total, scalar(value), none],
             VectorInst::Unmask | VectorInst::Wait => [none; 3],
         }
     }
@@ -141,6 +176,9 @@ impl VectorInst {
             VectorInst::Store { value: a, .. }
             | VectorInst::Unary { a, .. }
             | VectorInst::Gather { offsets: a, .. }
+            | VectorInst::Fold { value: a, .. }
+            | VectorInst::Scan { value: a, .. }
+            | VectorInst::Last { value: a, .. }
             | VectorInst::Check { value: a, .. } => [Some(a), None],
             VectorInst::Scatter { offsets, value, .. } => [Some(offsets), Some(value)],
             VectorInst::Binary { a, b, .. }
@@ -162,9 +200,24 @@ impl VectorInst {
             | Count { dst, .. }
             | Unary { dst, .. }
             | Binary { dst, .. }
+            | Scan { dst, .. }
             | Merge { dst, .. } => Some(dst),
-            Length(_) | Store { .. } | Scatter { .. } | Check { .. } | Mask(_) | Unmask | Wait => None,
+            Length(_)
+            | Store { .. }
+            | Scatter { .. }
+            | Check { .. }
+            | Fold { .. }
+            | Last { .. }
+            | Mask(_)
+            | Unmask
+            | Wait => None,
         }
+    }
+
+    /// Whether it changes memory, and so must not be done twice.
+    pub fn has_effect(&self) -> bool {
+        use VectorInst::*;
+        matches!(self, Store { .. } | Scatter { .. } | Fold { .. } | Scan { .. } | Last { .. })
     }
 }
 

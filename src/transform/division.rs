@@ -110,18 +110,35 @@ impl<'g> Division<'g> {
         self.head().with_body(units.iter().map(|&unit| self.graph.region.statements[unit].source.clone()).collect())
     }
 
+    /// How many of its units are vector code in this loop, and how many stay as they are.
+    pub fn tally(&self) -> [usize; 2] {
+        let count = |is_scalar| {
+            self.pieces
+                .iter()
+                .filter(move |it| matches!(it.role, Role::Scalar) == is_scalar)
+                .map(|it| it.units.len())
+                .sum()
+        };
+        [false, true].map(count)
+    }
+
     /// An estimate for the whole loop, once it is divided so.
     pub fn time(&self) -> f64 {
         let (region, vectors) = (&self.graph.region, self.target.vectors);
         let loops = |unit: StatementId| &region.statements[unit].loops;
         let time = |role: Role, units: &[StatementId]| {
-            let around = loops(units[0]);
+            let (around, work) = (loops(units[0]), Work::of(region, units, 0));
             let each = match (role, around.len() - 1) {
-                (Role::Vector | Role::Inner(_), _) => Work::of(region, units, 0).vector(vectors),
-                (Role::Scalar, 0) => Work::of(region, units, 0).scalar(vectors),
+                (Role::Vector, _) => work.vector(vectors) + work.misses(self.target),
+                (Role::Inner(_), _) => {
+                    interchange::prospect(self.graph, &self.cut, units, &self.candidate, self.target).time
+                }
+                (Role::Scalar, 0) => {
+                    work.misses(self.target) + work.chained(region, &self.cut.dependences(units), 0).scalar(vectors)
+                }
                 (Role::Scalar, depth) => {
                     let innermost = Candidate::new(self.graph, around[depth], self.target);
-                    interchange::prospect(self.graph, &self.cut, units, &innermost, vectors).time
+                    interchange::prospect(self.graph, &self.cut, units, &innermost, self.target).time
                 }
             };
             each * around.iter().map(|&id| cost::expected_trips(&region.loops[id])).product::<f64>()

@@ -8,36 +8,40 @@ use super::draft::{Change, Subject};
 use crate::depend::alias::Storage;
 use crate::depend::region::{LoopId, Origin, Region, StatementId};
 use crate::ir::*;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-/// The variables that each iteration of a loop assigns before it reads them, and only ever by their names.
-pub fn temporaries(region: &Region, id: LoopId) -> BTreeSet<VariableId> {
+/// Whether a loop reaches a variable only by its name.
+pub fn is_named(region: &Region, id: LoopId, variable: VariableId) -> bool {
+    let storage = Storage::Variable(variable);
+    let mut touching =
+        region.accesses_in(region.loops[id].statement).filter(|it| region.may_overlap(it.storage, storage));
+    touching.all(|it| it.storage == storage && matches!(it.origin, Origin::Place(..)))
+}
+
+/// The scalar variables that a loop assigns, and that have a role in it.
+pub fn roles(region: &Region, id: LoopId) -> BTreeMap<VariableId, Role> {
     let (it, program) = (&region.loops[id], region.program);
-    // It is the dependences between iterations that keep a temporary's statements in one loop.
-    let Some(head) = it.head.filter(|_| it.range.0 < it.range.1) else { return BTreeSet::new() };
-    let is_named = |storage| {
-        let mut touching = region.accesses_in(it.statement).filter(|it| region.may_overlap(it.storage, storage));
-        touching.all(|it| it.storage == storage && matches!(it.origin, Origin::Place(..)))
+    // It is the dependences between iterations that keep a variable's statements in one loop.
+    let Some(head) = it.head.filter(|_| it.most_trips().is_none_or(|most| most > 1)) else { return BTreeMap::new() };
+    let is_fit = |&variable: &VariableId| {
+        let ty = program.variables[variable].ty;
+        (program.types.is_ordinal(ty) || ty == TypeId::REAL) && is_named(region, id, variable)
     };
-    let mut variables = head.assigned_variables();
-    variables.retain(|&variable| {
-        program.types.is_scalar(program.variables[variable].ty)
-            && head.renews(variable)
-            && is_named(Storage::Variable(variable))
-    });
-    variables
+    head.assigned_variables().into_iter().filter(is_fit).filter_map(|it| Some((it, head.role(it)?))).collect()
 }
 
 /// Expands each temporary that ends up in an array into that array.
 pub fn rewrite(subject: &Subject) -> Option<Change> {
     let mut change = Change::default();
     let mut homes = Vec::new();
-    for variable in temporaries(subject.region, LoopId::ROOT).into_iter().filter(|_| !subject.is_innermost()) {
+    let is_renewed = |it: &(_, Role)| it.1 == Role::Temporary { is_renewed: true } && !subject.is_innermost();
+    for (variable, _) in roles(subject.region, LoopId::ROOT).into_iter().filter(is_renewed) {
         let (id, last) = subject.statements().rfind(|(_, it)| it.mentions(variable))?;
         let Some((home, value)) = last.as_assignment() else { continue };
         if value.as_variable() == Some(variable) && value.ty == home.ty && is_free(subject, id, home) {
             let place = subject.region.program.place(variable, value.span);
-            change.after.push(Stmt::assignment(place, Expr::load(home.clone()), last.span));
+            let is_needed = !subject.region.facts.scratch.contains(variable);
+            change.after.extend(is_needed.then(|| Stmt::assignment(place, Expr::load(home.clone()), last.span)));
             change.removed.push(last.span);
             let (name, element) = (subject.name(variable), print::place(subject.region.program, home));
             change.why.push(format!("each iteration keeps its `{name}` in `{element}`, where it ends up anyway"));

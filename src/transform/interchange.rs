@@ -6,7 +6,8 @@
 use super::cost::Work;
 use super::fission::Units;
 use super::vectorise::{Candidate, Obstacle};
-use super::{Target, Transform, Vectors};
+use super::{Target, Transform, expansion};
+use crate::depend::alias::Storage;
 use crate::depend::graph::{Dependence, Graph};
 use crate::depend::region::{LoopId, Region, StatementId};
 use crate::ir::*;
@@ -66,14 +67,15 @@ pub fn perfect_nest<'g>(region: &'g Region, units: &[StatementId]) -> Option<&'g
 pub fn consider<'g>(graph: &'g Graph<'g>, cut: &Units<'g>, units: &[StatementId], target: &'g Target) -> Outcome<'g> {
     let nest = perfect_nest(&graph.region, units).filter(|_| target.allows(Transform::Interchange));
     let Some(loops) = nest else { return Outcome::Leave };
-    let dependences = cut.dependences(units);
+    let private = private_variables(&graph.region, loops[loops.len() - 1]);
+    let mut dependences = cut.dependences(units);
+    dependences.retain(|it| !private.contains(&graph.region.accesses[it.source].storage));
     let refusal = |depth| refusal(&graph.region, loops, &dependences, depth);
-    let prospect =
-        |depth: usize| prospect(graph, cut, units, &Candidate::new(graph, loops[depth], target), target.vectors);
+    let prospect = |depth: usize| prospect(graph, cut, units, &Candidate::new(graph, loops[depth], target), target);
     let others = (1..loops.len()).filter(|&depth| refusal(depth).is_none()).map(prospect);
     let staying = others.min_by(|a, b| a.time.total_cmp(&b.time)).expect("the innermost loop can stay so");
     let moving = prospect(0);
-    let pays = moving.vectors > 0 && moving.time < WORTHWHILE * staying.time;
+    let pays = (moving.vectors > 0 || moving.strided < staying.strided) && moving.time < WORTHWHILE * staying.time;
     // In a deeper nest, the refusals of the loops far outside would only be noise.
     let is_expected = loops.len() == 2;
     let is_asked_for = target.choices.enables(Transform::Interchange);
@@ -90,6 +92,19 @@ pub fn consider<'g>(graph: &'g Graph<'g>, cut: &Units<'g>, units: &[StatementId]
         }
         _ => Outcome::Leave,
     }
+}
+
+/// The temporaries of an innermost loop that may get their values in any order of the iterations: the last
+/// iteration assigns them anyway, or nothing reads what is left in them.
+fn private_variables(region: &Region, innermost: LoopId) -> Vec<Storage> {
+    let is_private = |&(variable, role): &(VariableId, Role)| matches!(role, Role::Temporary { is_renewed } if is_renewed || region.facts.scratch.contains(variable));
+    expansion::roles(region, innermost).into_iter().filter(is_private).map(|it| Storage::Variable(it.0)).collect()
+}
+
+/// The dependences of a perfect nest that any other order of its iterations must keep, if its last one stays last.
+pub fn binding<'g>(graph: &'g Graph<'g>) -> impl Iterator<Item = &'g Dependence<'g>> {
+    let private = private_variables(&graph.region, graph.region.loops.keys().next_back().unwrap_or(LoopId::ROOT));
+    graph.dependences.iter().filter(move |it| !private.contains(&graph.region.accesses[it.source].storage))
 }
 
 /// What forbids moving the loop at `depth` inside the rest.
@@ -113,16 +128,11 @@ pub fn reverses(dependence: &Dependence, depth: usize) -> bool {
     dependence.level == depth && deciding.is_some_and(|direction| direction.greater)
 }
 
-pub fn prospect(
-    graph: &Graph,
-    cut: &Units,
-    units: &[StatementId],
-    innermost: &Candidate,
-    vectors: Vectors,
-) -> Prospect {
-    let mut prospect = Prospect::default();
+pub fn prospect(graph: &Graph, cut: &Units, units: &[StatementId], innermost: &Candidate, target: &Target) -> Prospect {
+    let (mut prospect, vectors) = (Prospect::default(), target.vectors);
     for component in cut.components(units, |dependence| innermost.is_bound_by(dependence)) {
-        let work = Work::of(&graph.region, &component, innermost.depth);
+        let (region, depth) = (&graph.region, innermost.depth);
+        let work = Work::of(region, &component, depth).chained(region, &cut.dependences(&component), depth);
         if innermost.vector_order(cut, &component).is_some() {
             prospect.vectors += component.len();
             prospect.time += work.vector(vectors);
@@ -131,6 +141,7 @@ pub fn prospect(
             prospect.cycles += usize::from(is_cycle);
             prospect.time += work.scalar(vectors);
         }
+        prospect.time += work.misses(target);
         prospect.strided += work.strided;
     }
     prospect
@@ -144,7 +155,11 @@ pub fn heads(region: &Region, loops: &[LoopId]) -> Vec<Stmt> {
 
 /// The loops that move outwards. `{$INDEPENDENT}` spoke of their old place, so it is dropped.
 pub fn outer_heads(heads: &[Stmt]) -> Vec<For> {
-    heads[1..].iter().filter_map(Stmt::as_for).map(|head| For { hints: Hints::default(), ..head.clone() }).collect()
+    heads[1..]
+        .iter()
+        .filter_map(Stmt::as_for)
+        .map(|head| For { hints: Hints { independent: false, ..head.hints }, ..head.clone() })
+        .collect()
 }
 
 /// The interchanged nest, around `inner`: the code of the loop that moved inside.

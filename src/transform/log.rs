@@ -1,14 +1,15 @@
 //! Keeps the record while the planner works.
 
-use super::Vectors;
 use super::cost::{self, Work};
 use super::division::{Division, Role};
 use super::explain::{self, Wording};
 use super::record::{Decision, Gain, Nest, Phrase, Reason, Transform, Verdict};
+use super::{Target, Vectors, vectorise};
 use crate::depend::region::{LoopId, StatementId};
-use crate::ir::*;
+use crate::ir::{self, *};
 use crate::source::Span;
-use std::collections::BTreeSet;
+use clap::ValueEnum;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Log {
     /// Whether anyone will read the record. If not, its costly parts are left out.
@@ -17,6 +18,13 @@ pub struct Log {
     pub nests: Vec<Nest>,
     /// The statements of that nest as it was written; none between nests.
     written: BTreeSet<Span>,
+}
+
+/// How far the record of a nest has got.
+pub struct Mark {
+    verdicts: usize,
+    decisions: usize,
+    gains: usize,
 }
 
 impl Log {
@@ -34,7 +42,7 @@ impl Log {
     }
 
     /// Ends the record of a nest, which has become `code`.
-    pub fn close(&mut self, program: &Program, code: &[Stmt]) {
+    pub fn close(&mut self, program: &Program, code: &[Stmt], target: &Target) {
         let (written, explains) = (std::mem::take(&mut self.written), self.explains);
         let nest = self.nest();
         // Rewrites add statements of their own, and copy some for a peeled iteration or a fallback.
@@ -42,6 +50,15 @@ impl Log {
         nest.verdicts.sort_by_key(|verdict| (verdict.statement, !verdict.is_vector));
         nest.verdicts.dedup_by_key(|verdict| verdict.statement);
         nest.gains.sort_by_key(|gain| gain.at);
+        // What was asked for, and has not even been tried, is refused with the dependence that stands in its way.
+        let is_unanswered =
+            |it: &&Transform| target.choices.enables(**it) && nest.decisions.iter().all(|made| made.transform != **it);
+        let refusal = |&transform| {
+            Some(Decision { transform, at: nest.head, is_applied: false, why: explain::forbidden(transform, nest)? })
+        };
+        let refusals: Vec<Decision> =
+            Transform::value_variants().iter().filter(is_unanswered).filter_map(refusal).collect();
+        nest.decisions.extend(refusals);
         nest.gains.dedup_by_key(|gain| (gain.at, gain.iterations, gain.speedup));
         nest.result = (explains && !(nest.gains.is_empty() && nest.transforms().is_empty()))
             .then(|| explain::sections(program, code));
@@ -59,6 +76,38 @@ impl Log {
         }
     }
 
+    /// Records an applied transformation, or more about one that has been.
+    fn add_to(&mut self, transform: Transform, at: Span, clause: String) {
+        match self.nest().decisions.iter_mut().find(|it| (it.transform, it.at, it.is_applied) == (transform, at, true))
+        {
+            Some(known) if known.why.iter().any(|it| matches!(it, Phrase::Words(words) if words.contains(&clause))) => {
+            }
+            Some(known) => known.why.push(format!("; {clause}").into()),
+            None => self.decide(transform, at, true, vec![clause.into()]),
+        }
+    }
+
+    pub fn mark(&mut self) -> Mark {
+        let nest = self.nest();
+        Mark { verdicts: nest.verdicts.len(), decisions: nest.decisions.len(), gains: nest.gains.len() }
+    }
+
+    /// Forgets a plan that was not kept. Its reasons for scalar code stay, since they go deeper than those to come.
+    pub fn take_back(&mut self, mark: Mark) {
+        let nest = self.nest();
+        let later = nest.verdicts.split_off(mark.verdicts);
+        nest.verdicts.extend(later.into_iter().filter(|verdict| !verdict.is_vector));
+        nest.decisions.truncate(mark.decisions);
+        nest.gains.truncate(mark.gains);
+    }
+
+    /// Counts each of these statements as vector code only if all the parts are that it has become.
+    pub fn judge_as_wholes(&mut self, statements: &[Span]) {
+        let verdicts = &mut self.nest().verdicts;
+        let scalar: BTreeSet<Span> = verdicts.iter().filter(|it| !it.is_vector).map(|it| it.statement).collect();
+        verdicts.retain(|it| !(it.is_vector && statements.contains(&it.statement) && scalar.contains(&it.statement)));
+    }
+
     /// Tells the record of the nest before this one that the two have been fused.
     pub fn join_previous(&mut self) {
         if let [.., earlier, _] = &mut self.nests[..] {
@@ -70,6 +119,11 @@ impl Log {
     /// Records a statement that a rewrite has taken out of its loop.
     pub fn remove(&mut self, statement: Span, transform: Transform) {
         self.nest().verdicts.push(Verdict { statement, is_vector: true, reason: explain::removed(transform) });
+    }
+
+    /// Records a statement that counts the iterations of a loop that stays scalar.
+    pub fn leave_step(&mut self, statement: Span) {
+        self.nest().verdicts.push(Verdict { statement, is_vector: false, reason: explain::only_counts() });
     }
 
     /// Records how a loop is divided, and the fate of the statements directly in it.
@@ -102,15 +156,21 @@ impl Log {
     fn vector(&mut self, division: &Division, units: &[StatementId], vectors: Vectors) {
         let (region, wording) = (&division.graph.region, Wording::new(division.graph));
         let (at, source) = (region.root().span, |unit: StatementId| region.statements[unit].source);
-        let mut temporaries = division.alone(units).assigned_variables();
-        // Those that a rewrite has brought in are explained with that rewrite.
-        temporaries.retain(|&variable| {
-            !self.written.iter().any(|it| (it.start..it.end).contains(&region.program.variables[variable].span.start))
-        });
-        if !temporaries.is_empty() {
-            self.decide(Transform::ScalarExpansion, at, true, wording.temporaries(&temporaries));
+        let (head, mut by_transform) = (division.alone(units), BTreeMap::<Transform, Vec<_>>::new());
+        for (variable, role) in head.assigned_variables().into_iter().filter_map(|it| Some((it, head.role(it)?))) {
+            // A temporary that a rewrite has brought in is explained with that rewrite.
+            let declared = region.program.variables[variable].span.start;
+            let is_new = self.written.iter().any(|it| (it.start..it.end).contains(&declared));
+            if !is_new || !matches!(role, ir::Role::Temporary { .. }) {
+                by_transform.entry(vectorise::transform_for(&head, variable, role)).or_default().push((variable, role));
+            }
         }
-        let masked: Vec<_> = units.iter().copied().filter(|&unit| source(unit).as_assignment().is_none()).collect();
+        for (transform, variables) in by_transform {
+            self.add_to(transform, at, wording.roles(transform, &variables));
+        }
+        let is_masked =
+            |it: &Stmt| it.bodies().iter().map(|arm| arm.len()).sum::<usize>() > usize::from(it.as_update().is_some());
+        let masked: Vec<_> = units.iter().copied().filter(|&unit| is_masked(source(unit))).collect();
         if !masked.is_empty() {
             self.decide(Transform::Masking, at, true, wording.masking(&masked));
         }
@@ -124,17 +184,17 @@ impl Log {
         let trips = cost::known_trips(&region.loops[LoopId::ROOT]);
         self.gain(
             first,
-            trips.unwrap_or(cost::USUAL_TRIPS),
+            cost::expected_trips(&region.loops[LoopId::ROOT]) as u64,
             trips.is_none(),
             work.scalar(vectors) / work.vector(vectors),
         );
     }
 
-    /// Records that a scalar loop has become vector code in strips. `iterations` is a guess unless it is known.
-    pub fn strips(&mut self, source: &Stmt, iterations: Word, speedup: f64) {
-        let head = source.as_for().expect("only a FOR loop has strips");
+    /// Records that a scalar loop has become vector code in strips.
+    pub fn strips(&mut self, source: &Stmt, iterations: Option<Word>, speedup: f64) {
         self.make_vector(source, &explain::in_strips());
-        self.gain(head.body[0].span, iterations as u64, head.trips().constant.is_none(), speedup);
+        let first = source.bodies()[0].first().unwrap_or(source).span;
+        self.gain(first, iterations.map_or(cost::USUAL_TRIPS, |it| it as u64), iterations.is_none(), speedup);
     }
 
     /// Gives one reason to all the plain statements in a statement.

@@ -6,6 +6,7 @@
 
 mod block;
 mod cost;
+mod counting;
 mod delay;
 mod division;
 mod draft;
@@ -14,17 +15,27 @@ mod explain;
 mod fission;
 mod index_splitting;
 mod induction;
+mod inlining;
 mod interchange;
 mod locality;
 mod log;
 mod node_splitting;
+mod outer;
+mod packing;
 mod parallel;
 mod peeling;
 mod planner;
 pub mod record;
 mod reduction;
+mod replacement;
+mod rerolling;
+mod reversal;
+mod search;
+mod skewing;
+mod speculation;
 mod strips;
 mod substitution;
+mod triangle;
 mod vectorise;
 mod versioning;
 

@@ -33,17 +33,9 @@ pub fn rewrite(subject: &Subject) -> Option<Change> {
 fn can_go_first(subject: &Subject, read: AccessId) -> bool {
     let (graph, access) = (subject.graph, &subject.region.accesses[read]);
     let Some((_, value)) = subject.region.statements[access.statement].source.as_assignment() else { return false };
-    access.place().is_some_and(|place| subject.is_steady_element(place) && always_reads(value, place))
+    access
+        .place()
+        .is_some_and(|place| subject.is_steady_element(place) && value.always_reaches(&|it| it.is_same(place)))
         && graph.outgoing(access.statement).any(|it| it.source == read && it.kind == Kind::Anti && it.to < it.from)
         && !graph.dependences.iter().any(|it| it.sink == read && !it.is_carried())
-}
-
-/// An AND or an OR may stop before it comes to a place, which may then not exist.
-pub fn always_reads(value: &Expr, place: &Place) -> bool {
-    match &value.kind {
-        ExprKind::Load(it) => it.is_same(place),
-        ExprKind::Unary(_, a) => always_reads(a, place),
-        ExprKind::Binary(_, a, b) => always_reads(a, place) || always_reads(b, place),
-        _ => false,
-    }
 }

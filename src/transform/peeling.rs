@@ -4,7 +4,6 @@
 //! has run on its own, the rest can start with `x := b[i - 1]`, and that makes `x` a temporary.
 
 use super::draft::Subject;
-use super::strips::can_mine;
 use crate::depend::alias::Storage;
 use crate::depend::region::LoopId;
 use crate::ir::*;
@@ -29,8 +28,8 @@ impl Peeling {
     pub fn new(subject: &Subject) -> Option<Peeling> {
         let Subject { head, region, .. } = *subject;
         let mut carried = head.assigned_variables();
-        carried.retain(|&variable| !head.renews(variable));
-        if carried.is_empty() || !can_mine(subject) {
+        carried.retain(|&variable| head.role(variable).is_none());
+        if carried.is_empty() || !subject.is_innermost() || !subject.has_plain_index() {
             return None;
         }
         let rounds = std::iter::successors(Some(Values::new()), |values| Some(handed_on(subject, values.clone())));

@@ -1,23 +1,24 @@
 //! Decides what becomes of each loop, from the outside in.
 //!
-//! First come the rewrites that remove dependences, then those that make several loops of one. Each loop
-//! is then divided by its graph, and what is left inside a scalar piece is planned in the same way, where
-//! the dependences that the outer loop carries no longer count. What is still scalar may yet be vector code
-//! in strips. Last, loops are fused and jammed.
+//! An innermost loop that calls, has no count or leaves early is first brought into shape. Then come the rewrites
+//! that remove dependences, those that change the bounds, and those that make several loops of one. Each loop is then
+//! divided by its graph, and what is left inside a scalar piece is planned in the same way, where the dependences
+//! that the outer loop carries no longer count. What is still scalar may yet be vector code in strips. Last come
+//! the rewrites for locality.
+
+mod irregular;
+mod regular;
 
 use super::cost::{self, Work};
 use super::division::{Division, Restraint, Role};
-use super::draft::{Change, Draft, Subject};
+use super::draft::{Change, Subject};
 use super::explain::{self, Wording};
 use super::log::Log;
 use super::parallel::Survey;
-use super::peeling::Peeling;
-use super::reduction::Reduction;
-use super::strips::{self, Strips};
 use super::vectorise::Candidate;
 use super::versioning::Guard;
 use super::{Nest, Target, Transform};
-use super::{delay, expansion, index_splitting, induction, interchange, node_splitting, reduction, substitution};
+use super::{delay, expansion, induction, interchange, node_splitting, packing, reduction, replacement, substitution};
 use crate::depend::Facts;
 use crate::depend::graph::Graph;
 use crate::depend::region::{LoopId, Region, StatementId};
@@ -29,11 +30,14 @@ const WORTHWHILE: f64 = 0.8;
 type Rewrite = fn(&Subject) -> Option<Change>;
 
 /// The rewrites that remove dependences. Induction variables come first, since their first values can
-/// then be substituted; the last three need the plain subscripts that those two leave.
-const REMOVALS: [(Transform, Rewrite); 6] = [
+/// then be substituted; the others need the plain subscripts that those two leave.
+const REMOVALS: [(Transform, Rewrite); 9] = [
     (Transform::InductionVariables, induction::rewrite),
     (Transform::ForwardSubstitution, substitution::rewrite),
     (Transform::ScalarExpansion, expansion::rewrite),
+    (Transform::ScalarReplacement, replacement::rewrite),
+    (Transform::Reduction, reduction::rewrite),
+    (Transform::Packing, packing::rewrite),
     (Transform::NodeSplitting, node_splitting::rewrite),
     (Transform::DelayedStore, delay::rewrite),
     (Transform::Renaming, super::block::renaming::rewrite),
@@ -72,6 +76,8 @@ pub struct Planner<'a> {
     pub survey: &'a mut Survey,
     pub routine: RoutineId,
     pub log: Log,
+    /// Whether a loop around the one being planned has been given other bounds.
+    is_reshaped: bool,
 }
 
 impl<'a> Planner<'a> {
@@ -83,7 +89,7 @@ impl<'a> Planner<'a> {
         routine: RoutineId,
         explains: bool,
     ) -> Planner<'a> {
-        Planner { program, facts, target, survey, routine, log: Log::new(explains) }
+        Planner { program, facts, target, survey, routine, log: Log::new(explains), is_reshaped: false }
     }
 
     pub fn plan(mut self, body: &mut Vec<Stmt>) -> Vec<Nest> {
@@ -115,7 +121,8 @@ impl<'a> Planner<'a> {
             }
             if is_outermost {
                 self.localise(&mut code);
-                self.log.close(self.program, &code);
+                self.keep_in_registers(&mut code);
+                self.log.close(self.program, &code, self.target);
             }
             body.extend(code);
         }
@@ -134,6 +141,9 @@ impl<'a> Planner<'a> {
     /// The code that takes a loop's place.
     pub fn any_loop(&mut self, mut statement: Stmt, setting: Setting) -> Vec<Stmt> {
         let ban = explain::ban(self.target, &statement);
+        if let Some(code) = ban.is_none().then(|| self.irregular(&statement, setting)).flatten() {
+            return code;
+        }
         if ban.is_none()
             && statement.as_for().is_some()
             && let Some(code) = self
@@ -151,69 +161,6 @@ impl<'a> Planner<'a> {
             }
         }
         vec![statement]
-    }
-
-    /// The code for a FOR loop, unless it is too large to analyse.
-    fn counted_loop(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
-        let (draft, span) = (self.remove_dependences(statement, setting), statement.span);
-        for applied in &draft.applied {
-            self.log.decide(applied.transform, span, true, vec![applied.why.clone().into()]);
-            applied.removed.iter().for_each(|&removed| self.log.remove(removed, applied.transform));
-        }
-        let find = |it: &Subject| Some((Peeling::new(it), index_splitting::parts(it), Guard::new(it)));
-        let (peeling, parts, guard) = self.look_at(&draft.statement, setting, find).unwrap_or_default();
-        let code = peeling
-            .and_then(|peeling| self.peel(&draft.statement, peeling, setting))
-            .or_else(|| self.split_range(&draft.statement, parts?, setting))
-            .or_else(|| self.make_versions(&draft.statement, guard?, setting))
-            .or_else(|| self.divide(&draft.statement, setting))?;
-        Some(draft.finish(code))
-    }
-
-    /// Tries each removal on top of those before it, and keeps them as far as the last that pays.
-    fn remove_dependences(&mut self, statement: &Stmt, setting: Setting) -> Draft {
-        let mut draft = Draft::new(statement.clone());
-        let (mut best, mut best_time) = (draft.clone(), None);
-        let target = self.target;
-        let mut removals = REMOVALS.into_iter().filter(|&(transform, _)| target.allows(transform));
-        let mut next =
-            |subject: &Subject| removals.find_map(|(transform, rewrite)| Some((transform, rewrite(subject)?)));
-        while let Some((transform, change)) = self.look_at(&draft.statement, setting, &mut next) {
-            draft.apply(transform, change, self.program);
-            let time = self.time(&draft.statement, setting);
-            best_time = best_time.or_else(|| self.time(statement, setting));
-            if self.pays(transform, best_time, time) {
-                (best, best_time) = (draft.clone(), time);
-            }
-        }
-        best
-    }
-
-    fn peel(&mut self, statement: &Stmt, peeling: Peeling, setting: Setting) -> Option<Vec<Stmt>> {
-        // The peeled iterations come between the rest and what stood before the loop.
-        let (rest, setting) = (peeling.rest.clone().at(statement.span), Setting { before: &[], ..setting });
-        let improved = self.remove_dependences(&rest, setting).statement;
-        self.pays(Transform::Peeling, self.time(statement, setting), self.time(&improved, setting)).then_some(())?;
-        self.log.decide(Transform::Peeling, statement.span, true, explain::peeling(self.program, &peeling));
-        let rest = self.any_loop(rest, setting);
-        Some(peeling.apply(statement, rest))
-    }
-
-    fn split_range(&mut self, statement: &Stmt, parts: Vec<For>, setting: Setting) -> Option<Vec<Stmt>> {
-        let why = explain::index_splitting(self.program, &parts);
-        let parts: Vec<Stmt> = parts.into_iter().map(|part| part.at(statement.span)).collect();
-        let after = parts.iter().map(|part| self.time(part, setting)).sum();
-        self.pays(Transform::IndexSplitting, self.time(statement, setting), after).then_some(())?;
-        self.log.decide(Transform::IndexSplitting, statement.span, true, why);
-        parts.iter().map(|part| self.divide(part, setting)).collect::<Option<Vec<_>>>().map(|code| code.concat())
-    }
-
-    fn make_versions(&mut self, statement: &Stmt, guard: Guard, setting: Setting) -> Option<Vec<Stmt>> {
-        let guarded = Setting { guard: Some(&guard), ..setting };
-        self.pays(Transform::Versioning, self.time(statement, setting), self.time(statement, guarded)).then_some(())?;
-        let test = guard.test(self.program, statement.as_for()?);
-        self.log.decide(Transform::Versioning, statement.span, true, explain::versioning(self.program, &test));
-        Some(Stmt::choice(test, self.divide(statement, guarded)?, vec![statement.clone()], statement.span))
     }
 
     /// What a rewrite makes of a loop, if the loop may be rewritten at all.
@@ -239,6 +186,12 @@ impl<'a> Planner<'a> {
     /// An estimate for a loop once it is divided, unless it is too large to analyse.
     pub fn time(&self, statement: &Stmt, setting: Setting) -> Option<f64> {
         analyse(self.program, self.facts, statement, setting).map(|graph| Division::new(&graph, self.target).time())
+    }
+
+    /// The same for one of its iterations.
+    fn time_each(&self, statement: &Stmt, setting: Setting) -> Option<f64> {
+        let graph = analyse(self.program, self.facts, statement, setting)?;
+        Some(Division::new(&graph, self.target).time() / cost::expected_trips(&graph.region.loops[LoopId::ROOT]))
     }
 
     /// Whether to apply a transformation, given the times before and after it.
@@ -277,51 +230,6 @@ impl<'a> Planner<'a> {
         Some(planned)
     }
 
-    /// A loop that is left scalar as vector code after all, if its cycles are reductions, or span many iterations.
-    fn mine_strips(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
-        match self.look_at(statement, setting, |it| Some((reduction::find(it), strips::safe_width(it))))? {
-            (Some(reductions), _) if self.target.allows(Transform::Reduction) => {
-                self.reduce(statement, &reductions, setting)
-            }
-            (_, Some(width)) if self.target.allows(Transform::StripMining) => {
-                self.limit_width(statement, width, setting)
-            }
-            _ => None,
-        }
-    }
-
-    fn reduce(&mut self, statement: &Stmt, reductions: &[Reduction], setting: Setting) -> Option<Vec<Stmt>> {
-        let (transform, vectors) = (Transform::Reduction, self.target.vectors);
-        let trips = statement.as_for()?.trips().constant;
-        let mut strips = Strips::new(self.program, self.routine, statement, reduction::width(vectors, trips));
-        let [before, after] = reduction::prepare(self.program, &mut strips, reductions);
-        let work = self.vector_work(&strips.whole(), setting)?;
-        let break_even = reduction::FEWEST_STRIPS * strips.width;
-        let iterations = trips.unwrap_or(break_even);
-        let gain = work.reduction_gain(iterations as f64, vectors);
-        let is_asked_for = self.target.choices.enables(transform);
-        if !is_asked_for && (iterations < break_even || gain < 1.0) {
-            self.log.decide(transform, statement.span, false, explain::no_reduction(iterations, break_even));
-            return None;
-        }
-        self.log.decide(transform, statement.span, true, explain::reduction(self.program, &strips));
-        self.log.strips(statement, iterations, gain);
-        Some(strips.apply(before, after, if is_asked_for { 1 } else { break_even }))
-    }
-
-    fn limit_width(&mut self, statement: &Stmt, width: Word, setting: Setting) -> Option<Vec<Stmt>> {
-        let strips = Strips::new(self.program, self.routine, statement, width);
-        let each = self.vector_work(&strips.whole(), setting)?.vector(self.target.vectors);
-        let iterations = statement.as_for()?.trips().constant.unwrap_or(cost::USUAL_TRIPS as Word);
-        let (before, after) = (self.time(statement, setting)?, each * iterations as f64);
-        let pays = self.pays(Transform::StripMining, Some(before), Some(after));
-        self.log.decide(Transform::StripMining, statement.span, pays, explain::strip_mining(width, pays));
-        pays.then(|| {
-            self.log.strips(statement, iterations, before / after);
-            strips.apply(Vec::new(), Vec::new(), 1)
-        })
-    }
-
     /// The work of a loop that a rewrite has made, if it can be vector code as it stands.
     pub fn vector_work(&self, statement: &Stmt, setting: Setting) -> Option<Work> {
         let graph = analyse(self.program, self.facts, statement, setting)?;
@@ -336,9 +244,8 @@ pub fn analyse<'g>(
     statement: &'g Stmt,
     setting: Setting<'g>,
 ) -> Option<Graph<'g>> {
-    let mut region = Region::new(program, facts, setting.enclosing, statement)?;
-    setting.guard.into_iter().for_each(|guard| guard.assume(&mut region));
-    Graph::of(region)
+    let region = Region::new(program, facts, setting.enclosing, statement)?;
+    Graph::waiving(region, |region, dependence| setting.guard.is_some_and(|guard| guard.waives(region, dependence)))
 }
 
 /// The pieces of a division as code, which no longer needs the graph.

@@ -2,15 +2,14 @@
 //!
 //! This is where the promise of [`For::vector`] is kept. A vector loop runs each statement in turn over a
 //! strip of iterations, its loads before its store, and reads what does not vary just once, beforehand.
-//! An IF becomes a mask over the statements in it, and a temporary a vector register.
+//! An IF becomes a mask over the statements in it, and a variable with a [`Role`] a vector register.
 
 use super::fission::Units;
-use super::{Target, Transform, Vectors, cost, expansion};
+use super::{Target, Transform, Vectors, cost, expansion, packing};
 use crate::depend::alias::Storage;
 use crate::depend::graph::{Dependence, Graph, Kind};
-use crate::depend::region::{Access, LoopId, StatementId};
+use crate::depend::region::{Access, LoopId, Origin, StatementId};
 use crate::ir::*;
-use std::collections::BTreeSet;
 
 /// What keeps a statement scalar.
 #[derive(Clone, Copy)]
@@ -61,8 +60,11 @@ impl<'g> Candidate<'g> {
     pub fn new(graph: &'g Graph<'g>, id: LoopId, target: &'g Target) -> Candidate<'g> {
         let (region, it) = (&graph.region, &graph.region.loops[id]);
         let head = it.head.expect("only a FOR loop is a candidate");
-        let expands = target.allows(Transform::ScalarExpansion);
-        let temporaries = if expands { expansion::temporaries(region, id) } else { BTreeSet::new() };
+        let is_allowed = |&(variable, role): &(VariableId, Role)| {
+            let rounds = matches!(role, Role::Total(op) | Role::Running(op) if op.rounds());
+            target.allows(transform_for(head, variable, role)) && (!rounds || target.choices.fast_math)
+        };
+        let temporaries = expansion::roles(region, id).into_iter().filter(is_allowed).map(|it| it.0).collect();
         let (depth, lanes) =
             (region.statements[it.statement].loops.len(), Lanes::new(region.program, head, temporaries));
         Candidate { graph, id, index: head.index, depth, target, lanes }
@@ -78,7 +80,7 @@ impl<'g> Candidate<'g> {
         matches!(self.graph.region.accesses[dependence.source].storage, Storage::Variable(it) if self.lanes.temporaries.contains(&it))
     }
 
-    /// Whether vector code must respect a dependence. A temporary carries none, once it is expanded.
+    /// Whether vector code must respect a dependence. A variable with a role carries none that matters.
     pub fn must_keep(&self, dependence: &Dependence) -> bool {
         self.is_bound_by(dependence) && !(dependence.is_carried() && self.is_on_temporary(dependence))
     }
@@ -111,7 +113,8 @@ impl<'g> Candidate<'g> {
         let is_waived = dependence.doubt.is_some() && has_hint && is_between_iterations;
         let is_fixed_read = |id| {
             let access = &region.accesses[id];
-            !access.writes && access.place().is_none_or(|place| !self.lanes.moves(place))
+            !access.writes
+                && !matches!(access.origin, Origin::Place(place, taken) if taken == place.steps.len() && self.lanes.moves(place))
         };
         !is_waived && (is_fixed_read(dependence.source) || is_fixed_read(dependence.sink))
     }
@@ -134,7 +137,7 @@ impl<'g> Candidate<'g> {
         } else if let Some(dependence) = own().find(|dependence| self.is_hoisted(dependence)) {
             Some(Obstacle::Overwritten(dependence))
         } else {
-            cost::known_trips(it).filter(|&trips| trips < cost::fewest_trips(self.target.vectors)).map(Obstacle::Short)
+            it.most_trips().filter(|&trips| trips < cost::fewest_trips(self.target.vectors)).map(Obstacle::Short)
         }
     }
 
@@ -151,22 +154,23 @@ impl<'g> Candidate<'g> {
                 self.value(condition, evaluated)?;
                 then.iter().chain(otherwise).try_for_each(|inner| self.statement(inner, Evaluated::Masked))
             }
+            StmtKind::Case { selector, .. } if self.target.allows(Transform::Masking) => {
+                self.value(selector, evaluated)?;
+                statement.bodies().into_iter().flatten().try_for_each(|inner| self.statement(inner, Evaluated::Masked))
+            }
             _ => Err(Obstacle::Statement(statement)),
         }
     }
 
     /// Whether a value varies with the index. Under a mask, even one that does not needs the vector unit.
     fn value(&self, value: &'g Expr, evaluated: Evaluated) -> Result<bool, Obstacle<'g>> {
-        let vectors = self.target.vectors;
         let (varies, is_possible) = match &value.kind {
             _ if value.constant.is_some() => return Ok(false),
             ExprKind::Load(place) if place.is_in_buffer() => return Err(Obstacle::Operation(value)),
             ExprKind::Call(_) => return Err(Obstacle::Operation(value)),
             ExprKind::Load(place) => (self.place(place, evaluated)?, true),
-            ExprKind::Unary(op, a) => (self.value(a, evaluated)?, has_unary(vectors, *op)),
-            ExprKind::Binary(op, a, b) => {
-                (self.value(a, evaluated)? | self.value(b, evaluated)?, has_binary(vectors, *op, b.constant))
-            }
+            ExprKind::Unary(_, a) | ExprKind::Narrow(a) => (self.value(a, evaluated)?, true),
+            ExprKind::Binary(_, a, b) => (self.value(a, evaluated)? | self.value(b, evaluated)?, true),
             ExprKind::AndThen(a, b) | ExprKind::OrElse(a, b) => {
                 (self.value(a, evaluated)? | self.value(b, Evaluated::Masked)?, self.target.allows(Transform::Masking))
             }
@@ -181,7 +185,10 @@ impl<'g> Candidate<'g> {
         let (varies, is_masked) = (self.lanes.moves(place), evaluated == Evaluated::Masked);
         let is_indexed = self.lanes.is_indexed(place, is_masked);
         place.subscripts().try_for_each(|subscript| self.value(subscript, evaluated).map(drop))?;
-        if (varies || is_masked) && (place.is_on_heap() || place.is_in_buffer()) {
+        // A pointer is followed once, before the loop.
+        let followed = place.steps.iter().rposition(|step| matches!(step.selector, Selector::Target));
+        let is_unsafe = |last| is_masked || self.lanes.moves(&Place { steps: place.steps[..last].to_vec(), ..*place });
+        if followed.is_some_and(is_unsafe) || ((varies || is_masked) && place.is_in_buffer()) {
             Err(Obstacle::Pointer(place))
         } else if is_indexed && !self.target.allows(Transform::GatherScatter) {
             Err(Obstacle::Indexed(place))
@@ -208,35 +215,12 @@ pub fn is_blocking(dependence: &Dependence) -> bool {
     is_recurrence || dependence.from > dependence.to
 }
 
-fn has_unary(vectors: Vectors, op: UnaryOp) -> bool {
-    use UnaryOp::*;
-    !matches!(vectors, Vectors::Host { .. })
-        || matches!(
-            op,
-            RealNeg
-                | RealAbs
-                | RealSqr
-                | Sqrt
-                | ToReal
-                | Neg
-                | Abs
-                | Sqr
-                | Succ
-                | Pred
-                | Ord
-                | Complement
-                | Not
-                | Odd
-                | Trunc
-        )
-}
-
-/// The host shifts only by a known number of bits, and so divides only by a power of two.
-fn has_binary(vectors: Vectors, op: BinaryOp, right: Option<Word>) -> bool {
-    match op {
-        _ if !matches!(vectors, Vectors::Host { .. }) => true,
-        BinaryOp::Div | BinaryOp::Mod => right.is_some_and(|it| it > 0 && it.count_ones() == 1),
-        BinaryOp::Shr => right.is_some_and(|bits| (0..64).contains(&bits)),
-        _ => op != BinaryOp::Shl,
+/// The transformation that lets a variable with this role be vector code.
+pub fn transform_for(head: &For, variable: VariableId, role: Role) -> Transform {
+    match role {
+        Role::Temporary { .. } => Transform::ScalarExpansion,
+        Role::Total(_) => Transform::Reduction,
+        Role::Running(_) if packing::is_packing(head, variable) => Transform::Packing,
+        Role::Running(_) => Transform::Scan,
     }
 }

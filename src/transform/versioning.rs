@@ -1,84 +1,162 @@
 //! Two versions of a loop, and a test at run time that chooses between them.
 //!
 //! `x[i] := x[i + m]` is a recurrence if m < 0, and harmless otherwise. The first version is planned in the
-//! knowledge that the test holds; the second is the loop as written. The test only compares, so it never fails.
+//! knowledge that the test holds; the second is the loop as written. The test evaluates only subscripts that
+//! the loop is sure to, so it fails only where the loop would.
 
 use super::draft::Subject;
-use super::node_splitting::always_reads;
 use super::vectorise::is_blocking;
-use crate::depend::affine::{Affine, Number, Symbol, Unknown};
+use crate::depend::affine::{Affine, Symbol, Symbols, Unknown};
+use crate::depend::alias::Storage;
 use crate::depend::graph::Dependence;
 use crate::depend::pair::Doubt;
-use crate::depend::region::AccessId;
-use crate::depend::region::Region;
+use crate::depend::region::{AccessId, Region};
+use crate::ir::edit::{self, Editor};
 use crate::ir::*;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-/// For some variables, the least or the greatest value that each may have.
+/// More tests than this would cost more than they gain.
+const MOST_TESTS: usize = 12;
+
+/// Tests of subscripts, and the pairs of places that do not meet in different iterations if those hold.
 #[derive(Default)]
-pub struct Guard(BTreeMap<(VariableId, Side), Word>);
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Side {
-    AtLeast,
-    AtMost,
+pub struct Guard {
+    tests: Vec<Expr>,
+    waived: Vec<[Place; 2]>,
 }
 
 impl Guard {
     /// What would rule out the dependences that were assumed, and that stand in the way of vector code.
     pub fn new(subject: &Subject) -> Option<Guard> {
-        let assumed = |it: &&Dependence| matches!(it.doubt, Some(Doubt::Value(_))) && is_blocking(it);
         let mut guard = Guard::default();
-        for (variable, side, limit) in
-            subject.graph.dependences.iter().filter(assumed).filter_map(|it| limit(subject, it))
-        {
-            let known = guard.0.entry((variable, side)).or_insert(limit);
-            *known = if side == Side::AtLeast { limit.max(*known) } else { limit.min(*known) };
+        let assumed =
+            |it: &&Dependence| matches!(it.doubt, Some(Doubt::Value(_) | Doubt::Subscript(_))) && is_blocking(it);
+        for dependence in subject.graph.dependences.iter().filter(assumed).filter(|_| subject.is_innermost()) {
+            let (Some(source), Some(sink)) =
+                [dependence.source, dependence.sink].map(|id| sure_place(subject, id)).into()
+            else {
+                continue;
+            };
+            let is_alike = source.without_subscripts().is_same(&sink.without_subscripts());
+            let mut tests = source.subscripts().zip(sink.subscripts()).filter_map(|(a, b)| keeps_apart(subject, a, b));
+            if let Some(test) = tests.next().filter(|_| is_alike) {
+                guard.waived.push([source.clone(), sink.clone()]);
+                guard.tests.extend(guard.tests.iter().all(|it| !it.is_same(&test)).then_some(test));
+            }
         }
-        // Limits on both sides leave so few values that the test would hardly ever hold.
-        let is_narrow =
-            |&(variable, side): &_| side == Side::AtLeast && guard.0.contains_key(&(variable, Side::AtMost));
-        (subject.is_innermost() && !guard.0.is_empty() && !guard.0.keys().any(is_narrow)).then_some(guard)
+        (1..=MOST_TESTS).contains(&guard.tests.len()).then_some(guard)
     }
 
-    /// Lets the dependence tests take it that the guard holds.
-    pub fn assume(&self, region: &mut Region) {
-        for (&(variable, side), &limit) in &self.0 {
-            let excess = Affine::from(region.symbols.intern(Symbol::Variable(variable))).offset(-Number::from(limit));
-            region.given.push(excess.times(if side == Side::AtLeast { 1 } else { -1 }));
-        }
+    pub fn waives(&self, region: &Region, dependence: &Dependence) -> bool {
+        let is_at = |id: AccessId, place| region.accesses[id].place().is_some_and(|it| it.is_same(place));
+        dependence.is_carried()
+            && self.waived.iter().any(|[a, b]| is_at(dependence.source, a) && is_at(dependence.sink, b))
     }
 
-    pub fn test(&self, program: &Program, head: &For) -> Expr {
-        let span = head.index_span;
-        let comparisons = self.0.iter().map(|(&(variable, side), &limit)| {
-            let relation = if side == Side::AtLeast { Relation::GreaterOrEqual } else { Relation::LessOrEqual };
-            Expr::load(program.place(variable, span)).compared(relation, Expr::integer(limit, span))
-        });
-        comparisons.fold(head.runs(), Expr::and_then)
+    pub fn test(&self, head: &For) -> Expr {
+        self.tests.iter().cloned().fold(head.runs(), Expr::and_then)
     }
 }
 
-/// The limit on a variable that keeps a dependence's distance from being positive.
-fn limit(subject: &Subject, dependence: &Dependence) -> Option<(VariableId, Side, Word)> {
-    let Subject { region, head, .. } = *subject;
-    // On a multicomputer even reading a variable can fail, so the loop itself must be sure to read it.
-    let is_sure = |id: AccessId| {
-        let access = &region.accesses[id];
-        let mut own = subject.statements().filter(|(own, _)| *own == access.statement);
-        let assignment = own.next().and_then(|_| region.statements[access.statement].source.as_assignment());
-        assignment.zip(access.place()).is_some_and(|((_, value), place)| access.writes || always_reads(value, place))
+/// An access's place, if every iteration comes to it.
+fn sure_place<'g>(subject: &Subject<'g>, id: AccessId) -> Option<&'g Place> {
+    let place = subject.region.accesses[id].place().filter(|it| !it.is_on_heap())?;
+    subject.head.body.iter().any(|it| it.always_reaches(&|it| it.is_same(place))).then_some(place)
+}
+
+/// A test that the sink's subscript never has the value that the source's had in an earlier iteration.
+fn keeps_apart(subject: &Subject, source: &Expr, sink: &Expr) -> Option<Expr> {
+    let (head, lanes) = (subject.head, Lanes::new(subject.region.program, subject.head, BTreeSet::new()));
+    let at = |subscript: &Expr, end: &Expr| subscript.replacing(&|it| (it.root == head.index).then(|| end.clone()));
+    let is_regular = |it: &Expr| it.is_polynomial() && lanes.is_affine(it) && subject.is_fixed(&at(it, &head.from));
+    let (first, ahead, last) = (at(source, &head.from), at(sink, &head.from), at(sink, &head.to));
+    let mut symbols = Symbols::default();
+    let index = symbols.intern(Symbol::Variable(head.index));
+    let forms = [source, sink].map(|it| symbols.form(it));
+    let has_unknown_stride = |form: &Affine| {
+        let is_moving = |position| matches!(symbols.get(position), Symbol::Term(term) if term.mentions(head.index));
+        form.unknowns().any(|it| matches!(it, Unknown::Symbol(position) if is_moving(position)))
     };
-    let pair = subject.graph.pair(dependence);
-    pair.equations.iter().filter(|_| is_sure(dependence.source) && is_sure(dependence.sink)).find_map(|equation| {
-        let [(Unknown::Index(0), a), (Unknown::Primed(0), b), (Unknown::Symbol(symbol), c)] = *equation.terms() else {
-            return None;
-        };
-        let Symbol::Variable(variable) = region.symbols.get(symbol) else { return None };
-        // Since a * (i' - i) = c * variable + constant, the distance changes sign where that sum does.
-        let side = if a * c * Number::from(head.step) > 0 { Side::AtMost } else { Side::AtLeast };
-        let limit = Word::try_from(-equation.constant * c).ok()?;
-        let is_integer = region.program.variables[variable].ty == TypeId::INTEGER;
-        (a == -b && c.abs() == 1 && is_integer).then_some((variable, side, limit))
-    })
+    let (stride, gap) = (forms[0].coefficient(index) * i128::from(head.step), forms[1].clone().plus(-1, &forms[0]));
+    if !is_regular(source) || !is_regular(sink) || subject.region.program.types.host(source.ty) != TypeId::INTEGER {
+        None
+    } else if forms.iter().any(has_unknown_stride) {
+        source.is_same(sink).then(|| first.compared(Relation::NotEqual, last))
+    } else if gap.as_constant().is_some() || gap.coefficient(index) != 0 {
+        None
+    } else if stride == 0 {
+        Some(first.compared(Relation::NotEqual, ahead))
+    } else {
+        // The sink runs ahead of the source, or so far behind that it never gets to where that has started.
+        let leads = if stride > 0 { Relation::GreaterOrEqual } else { Relation::LessOrEqual };
+        let [is_ahead, is_far] =
+            [(ahead, leads), (last, leads.negated())].map(|(it, relation)| it.compared(relation, first.clone()));
+        Some(simplified(subject, &symbols, &gap, leads).unwrap_or(is_ahead).or_else(is_far))
+    }
+}
+
+/// `m >= 0` in place of `1 + m >= 1`.
+fn simplified(subject: &Subject, symbols: &Symbols, gap: &Affine, relation: Relation) -> Option<Expr> {
+    let [(Unknown::Symbol(position), sign @ (1 | -1))] = *gap.terms() else { return None };
+    let (Symbol::Variable(variable), span) = (symbols.get(position), subject.head.index_span) else { return None };
+    let [variable, limit] = [
+        Expr::load(subject.region.program.place(variable, span)),
+        Expr::integer((-gap.constant * sign).try_into().ok()?, span),
+    ];
+    Some(if sign > 0 { variable.compared(relation, limit) } else { limit.compared(relation, variable) })
+}
+
+/// The test that no two of a nest's variables share a word where that matters, if some call makes two do so.
+pub fn are_distinct(subject: &Subject) -> Option<Expr> {
+    let (region, span) = (subject.region, subject.head.index_span);
+    let named = |writes: bool| -> BTreeSet<VariableId> {
+        let accesses = region.accesses.values().filter(|it| it.writes || !writes);
+        accesses
+            .filter_map(|it| if let Storage::Variable(variable) = it.storage { Some(variable) } else { None })
+            .collect()
+    };
+    let (written, mut all) = (named(true), named(false));
+    all.extend(
+        region
+            .loops
+            .values()
+            .filter_map(|it| it.head)
+            .flat_map(|it| [&it.from, &it.to])
+            .flat_map(Expr::places)
+            .map(|it| it.root),
+    );
+    let pairs = written.iter().flat_map(|&a| all.iter().map(move |&b| [a.min(b), a.max(b)]));
+    let pairs: BTreeSet<_> =
+        pairs.filter(|&[a, b]| a != b && region.may_overlap(Storage::Variable(a), Storage::Variable(b))).collect();
+    // The record of a WITH has no name, and neither an index nor a result can be passed by reference.
+    let is_nameless = |&it: &VariableId| {
+        region.program.variables[it].kind == VariableKind::Alias
+            || region.loops.values().any(|inner| inner.head.is_some_and(|head| head.index == it))
+            || region.program.routines[region.program.variables[it].routine].result == Some(it)
+    };
+    if pairs.len() > MOST_TESTS || pairs.iter().flatten().any(is_nameless) {
+        return None;
+    }
+    let test = |pair: [VariableId; 2]| {
+        let arguments = pair.map(|it| Argument::Reference(region.program.place(it, span))).into();
+        Expr::new(
+            ExprKind::Call(Call { callee: Callee::Builtin(Builtin::Overlap), arguments, span }),
+            TypeId::BOOLEAN,
+            span,
+        )
+        .negated()
+    };
+    pairs.into_iter().map(test).reduce(Expr::and_then)
+}
+
+/// Tells every loop of a nest that its variables have been found distinct.
+pub struct Unalias;
+
+impl Editor for Unalias {
+    fn statement(&mut self, statement: &mut Stmt) {
+        if let StmtKind::For(head) = &mut statement.kind {
+            head.hints.unaliased = true;
+        }
+        edit::walk_statement(self, statement);
+    }
 }

@@ -111,7 +111,7 @@ impl Job {
         (sources, checked)
     }
 
-    fn checked(&self, way: Way) -> (Sources, Checked) {
+    pub fn checked(&self, way: Way) -> (Sources, Checked) {
         match self.analyse() {
             (sources, Ok(checked)) => {
                 (sources, Checked { choices: Choices { threads: way.threads, ..self.choices }, ..checked })

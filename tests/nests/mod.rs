@@ -4,7 +4,7 @@ mod affine;
 mod tangle;
 
 pub use affine::{Collision, Node};
-pub use tangle::tangle;
+pub use tangle::{tangle, tangle_anywhere};
 
 const INDICES: [&str; 3] = ["i", "j", "k"];
 

@@ -4,13 +4,17 @@
 use super::{INDICES, pick};
 use fastrand::Rng;
 
-const OPENING: &str = "PROGRAM T;
-TYPE Row = ARRAY [-40..40] OF INTEGER;
+const OPENING: &str = "TYPE Row = ARRAY [-40..40] OF INTEGER;
 VAR a, b, c: Row; u, v: ARRAY [-16..16] OF Row; x: ARRAY [-40..40] OF REAL;
     r: ARRAY [-40..40] OF RECORD p: INTEGER; CASE BOOLEAN OF TRUE: (q: INTEGER); FALSE: (w: INTEGER) END;
-    i, j, m, n, s, h: INTEGER; k: -12..12;
+    i, j, m, n, s, h, who: INTEGER; k: -12..12; ok: BOOLEAN; e1, e2, e3: REAL; digits: ARRAY [-40..40] OF -9..9;
+    p1, p2: ^Row; long: ARRAY [-5..400] OF INTEGER;
 FUNCTION Peek(at: INTEGER): INTEGER; BEGIN Peek := b[at] + j END;
 PROCEDURE Poke(at: INTEGER); BEGIN c[at + 1] := c[at + 1] + 1; u[at MOD 9, 2] := at END;
+FUNCTION Clip(y, top: INTEGER): INTEGER; VAR z: INTEGER;
+BEGIN IF y > top THEN z := top ELSE IF y > -top THEN Clip := y + 1; IF z <> 0 THEN Clip := z + Peek(top) END;
+PROCEDURE Order(VAR y, z: INTEGER); VAR old: INTEGER; BEGIN IF y > z THEN BEGIN old := y; y := z; z := old END END;
+PROCEDURE Maybe(VAR y: INTEGER; z: INTEGER); BEGIN z := z - 1; IF z > 2 THEN y := z END;
 PROCEDURE Visit(reset: BOOLEAN);
 VAR e, f, sum: INTEGER;
   PROCEDURE See(VAR z: INTEGER);
@@ -19,21 +23,46 @@ BEGIN
   FOR e := -40 TO 40 DO BEGIN
     See(a[e]); See(b[e]); See(c[e]); See(r[e].p); See(r[e].q);
     FOR f := -16 TO 16 DO BEGIN See(u[f, e]); See(v[f, e]) END;
+    See(p1^[e]); See(p2^[e]); sum := sum + digits[e] + 9;
     IF reset THEN x[e] := e / 3 ELSE WRITE(x[e]:24)
   END;
-  WRITELN(sum, i, j, k, m, n, s, h)
+  FOR e := -5 TO 400 DO See(long[e]);
+  WRITELN(sum, i, j, k, m, n, s, h, ok, e1, e2)
 END;
 PROCEDURE Work(VAR f, g: Row; VAR t: INTEGER);
+LABEL 1, 2, 3;
+VAR spare: INTEGER;
 BEGIN
 ";
 
 pub fn tangle(rng: &mut Rng) -> String {
+    program(rng, false)
+}
+
+/// The same, but some run in a child process, and some of those on a multicomputer.
+pub fn tangle_anywhere(rng: &mut Rng) -> String {
+    program(rng, true)
+}
+
+fn program(rng: &mut Rng, may_fork: bool) -> String {
     let mut writer = Writer { is_wild: rng.bool(), rng, depth: 0, heads: Vec::new() };
-    let loops: Vec<String> = (0..writer.rng.usize(1..=3)).map(|_| writer.counted_loop()).collect();
-    let arguments = pick(rng, &["a, b, s", "a, a, s", "u[1], u[2], m", "c, v[0], a[3]", "b, c, j", "u[1], u[1], n"]);
-    let (m, n) = (rng.i32(-2..=2), pick(rng, &[0, 1, 5, 9, 9, 11]));
-    let main = format!("Visit(TRUE); m := {m}; n := {n}; Work({arguments}); Visit(FALSE)");
-    format!("{OPENING}{}\nEND;\nBEGIN {main} END.", loops.join(";\n"))
+    let count = writer.rng.usize(1..=3);
+    let loops: Vec<String> = (1..=3)
+        .map(|label| format!("{};\n{label}:", if label <= count { writer.outermost(label) } else { String::new() }))
+        .collect();
+    let arguments =
+        pick(rng, &["a, b, s", "a, a, s", "u[1], u[2], m", "c, v[0], a[3]", "b, c, j", "u[1], u[1], n", "p1^, b, h"]);
+    let calls = format!("Work({arguments}){}", pick(rng, &["", "", "; Work(c, a, h)"]));
+    // Alone in a child, or beside a sibling that is sure to touch nothing, or where it may touch only its parameters.
+    let (machine, calls) = match if may_fork { rng.u8(..12) } else { u8::MAX } {
+        0 => ("", format!("FORK BEGIN {calls} END; JOIN")),
+        1 => ("", format!("FORALL who := 1 TO 2 DO IF who = 1 THEN BEGIN {calls} END")),
+        2 => ("ARCHITECTURE RING(2);", format!("FORK (@{}) Work({arguments}); JOIN", rng.u8(..2))),
+        _ => ("", calls),
+    };
+    let (m, n, second) = (rng.i32(-2..=2), pick(rng, &[0, 1, 5, 9, 9, 11, 12]), pick(rng, &["NEW(p2)", "p2 := p1"]));
+    let main = format!("NEW(p1); {second}; Visit(TRUE); m := {m}; n := {n}; ok := n > 4; {calls}; Visit(FALSE)");
+    format!("PROGRAM T; {machine}\n{OPENING}{}\nEND;\nBEGIN {main} END.", loops.join("\n"))
 }
 
 struct Writer<'a> {
@@ -52,6 +81,89 @@ impl Writer<'_> {
 
     fn index(&mut self) -> &'static str {
         pick(self.rng, &INDICES[..self.depth.max(1)])
+    }
+
+    /// A statement that may jump to the label after it.
+    fn outermost(&mut self, label: usize) -> String {
+        match self.rng.u8(..10) {
+            0 => self.open_loop(),
+            1 => self.search(label),
+            2 => self.pair_of_loops(),
+            3 if self.rng.bool() => self.unrolled_by_hand(),
+            _ => self.counted_loop(),
+        }
+    }
+
+    /// A WHILE or a REPEAT that counts, and is sure to end or to fail.
+    fn open_loop(&mut self) -> String {
+        self.depth = INDICES.len();
+        let mut body: Vec<String> = (0..self.rng.usize(1..=2)).map(|_| self.idiom()).collect();
+        self.depth = 0;
+        let (start, step, condition, until) = pick(
+            self.rng,
+            &[
+                ("i := 1", "i := i + 1", "i <= n", "i > n"),
+                ("i := m", "i := i + 2", "n > i", "i >= n"),
+                ("i := n", "i := i - 1", "i <> m", "i = 0"),
+                ("i := 12", "i := i - 3", "(i >= m) AND (-9 < i)", "m > i"),
+                ("i := -9; j := n", "i := i + 1; j := j - 1", "i < j", "j <= i"),
+            ],
+        );
+        body.insert(self.rng.usize(..=body.len()), format!("{step}; long[i + 20] := 1"));
+        match (body.join("; "), self.rng.u8(..3)) {
+            (body, 0) => format!("{start}; REPEAT {body} UNTIL {until}"),
+            (body, _) => format!("{start}; WHILE {condition} DO BEGIN {body} END"),
+        }
+    }
+
+    /// A search that is long enough for strips, and may run off its array.
+    fn search(&mut self, label: usize) -> String {
+        let (at, last, d) =
+            (self.rng.i32(20..=400), pick(self.rng, &["400", "399", "33 * n", "401", "170"]), self.offset());
+        let found =
+            pick(self.rng, &[&format!("long[i + {d}] = 77")[..], "long[i] > 50 + m", "long[i] > long[i - 1] XOR 64"])
+                .to_owned();
+        let work = pick(
+            self.rng,
+            &["", "", "long[i] := 1", "s := s + long[i]", "long[i + 1] := 77", "h := h + 2", "t := t + 1"],
+        );
+        let search = match self.rng.u8(..5) {
+            0 => format!("i := 1; WHILE (i <= {last}) AND NOT ({found}) DO BEGIN {work}; i := i + 1 END"),
+            1 => format!("i := 396; WHILE NOT ({found}) DO BEGIN {work}; i := i - {} END", self.rng.u8(1..=2)),
+            2 => format!(
+                "i := 1; ok := FALSE; WHILE NOT ok AND (i < {last}) DO IF {found} THEN ok := TRUE ELSE BEGIN {work}; i := i + 1 END"
+            ),
+            3 => format!("FOR i := {last} DOWNTO 1 DO BEGIN IF {found} THEN GOTO {label}; {work} END"),
+            _ => format!("FOR i := 1 TO {last} DO BEGIN IF {found} THEN BEGIN WRITE(i); GOTO {label} END; {work} END"),
+        };
+        format!("long[{at}] := {}; {search}", pick(self.rng, &[77, 77, 0]))
+    }
+
+    fn unrolled_by_hand(&mut self) -> String {
+        let (range, sign) = pick(self.rng, &[("1 TO n", 1), ("m TO 9", 1), ("n DOWNTO 0", -1), ("n DOWNTO 0", 1)]);
+        let (d, row, last) =
+            (self.offset(), pick(self.rng, &["a", "b", "f"]), pick(self.rng, &["m", "m", "m", "i", "t"]));
+        let copy = |k: i32| format!("a[3 * i + {0}] := {row}[{d} + 3 * i + {0}] + c[n] + {last}", sign * k);
+        format!("FOR i := {range} DO BEGIN {}; {}; {} END", copy(0), copy(1), copy(pick(self.rng, &[2, 2, 2, 3])))
+    }
+
+    /// A perfect nest, for the rewrites that change its shape.
+    fn pair_of_loops(&mut self) -> String {
+        let outer = pick(self.rng, &["1 TO n", "m TO 9", "n DOWNTO 1", "0 TO 11"]);
+        let inner =
+            pick(self.rng, &["1 TO n", "10 DOWNTO m", "0 TO 11", "1 TO i - 1", "i + 1 TO n", "i TO 9", "m TO i + 2"]);
+        let [d, e, f, g] = [(); 4].map(|()| self.offset());
+        let value = format!("u[i + {d}, j + {e}] - u[i + {f}, j + {g}]");
+        let body = match self.rng.u8(..5) {
+            0 => format!("a[i] := a[i] - v[i, j] * {}[j] MOD 5", pick(self.rng, &["a", "b", "f"])),
+            1 => format!("{0} := {value}; u[i, j] := {0} MOD 11", pick(self.rng, &["s", "spare"])),
+            2 => {
+                format!("IF v[i, j] > 0 THEN BEGIN {0} := {value}; u[i, j] := {0} END", pick(self.rng, &["s", "spare"]))
+            }
+            3 => format!("u[j, i] := u[j + {d}, i + {e}] + 1"),
+            _ => format!("u[i, j] := {value}"),
+        };
+        format!("FOR i := {outer} DO FOR j := {inner} DO BEGIN {body} END")
     }
 
     fn counted_loop(&mut self) -> String {
@@ -74,7 +186,7 @@ impl Writer<'_> {
         if self.depth < INDICES.len() && self.rng.usize(..1 + 2 * self.depth) < 2 - self.depth / 2 {
             return self.counted_loop();
         }
-        if self.rng.u8(..3) == 0 {
+        if self.rng.u8(..5) < 2 {
             return self.idiom();
         }
         let (target, value, subscript) = (self.element(), self.value(), self.subscript());
@@ -99,7 +211,7 @@ impl Writer<'_> {
         let (target, other, value, condition) = (self.element(), self.element(), self.value(), self.condition());
         let (i, d, e) = (INDICES[self.depth - 1], self.offset(), self.offset());
         let (row, s) = (pick(self.rng, &["a", "b", "f"]), pick(self.rng, &["s", "s", "h", "t"]));
-        match self.rng.u8(..23) {
+        match self.rng.u8(..50) {
             0 => format!("{s} := {value}; {target} := {s} + {other}"),
             1 => format!("{s} := {value}; IF {condition} THEN {s} := {s} - {other}; {target} := {s}"),
             2 => format!("IF {condition} THEN {s} := {value} ELSE BEGIN {s} := 1; {other} := 2 END; {target} := {s}"),
@@ -127,7 +239,55 @@ impl Writer<'_> {
             18 => format!("{target} := {s} + h + c[h]; h := {s} MOD 4; {s} := {}", pick(self.rng, &[i, &value])),
             19 => format!("{row}[{s}] := {i}; {s} := {s} + {d}; {row}[{s}] := {s} DIV 2; {s} := {e} + {s}"),
             20 => format!("{target} := TRUNC(x[{i}] * {other}) DIV 2 + {s}; {s} := c[{i}]"),
+            21 => format!("{s} := {s} + {other}; IF {condition} THEN {target} := {}", pick(self.rng, &[s, "1"])),
+            22 => {
+                format!("IF {condition} THEN {s} := {s} - ({value}) * {}", pick(self.rng, &["1", "300000000000000000"]))
+            }
+            23 => format!("IF {condition} THEN BEGIN {s} := {s} + 1; {row}[{s}] := {other} END"),
+            24 => format!("IF {condition} THEN BEGIN {target} := c[{s}]; {s} := {s} - 1; h := {i} END"),
+            25 => {
+                format!("IF {other} {} {s} THEN BEGIN h := {i}; {s} := {other} END", pick(self.rng, &["<", ">", ">="]))
+            }
+            26 => format!(
+                "IF x[{i}] * {other} > e1 THEN BEGIN e1 := x[{i}] * {other}{}",
+                pick(self.rng, &[" END", "; h := 1 END"])
+            ),
+            27 => format!("IF {row}[{i} + {d}] {} {row}[{s} + {d}] THEN {s} := {i}", pick(self.rng, &["<", ">="])),
+            28 => format!("IF {condition} THEN {s} := {}", pick(self.rng, &[i, "7", &value])),
+            29 => format!("IF {condition} THEN BEGIN spare := {value}; {target} := spare END"),
+            30 => {
+                format!("ok := ok {} ({row}[{i} + {}] > -8)", pick(self.rng, &["AND", "OR"]), pick(self.rng, &[d, 33]))
+            }
+            31 => format!(
+                "{row}[{i}] := {row}[{i} + {}] {} {other}",
+                pick(self.rng, &[-1, 1]),
+                pick(self.rng, &["+", "XOR", "DIV 2 -"])
+            ),
+            32 => {
+                format!("{row}[{d}] := {}{value}; {target} := a[{d}]", pick(self.rng, &["", &format!("{row}[{d}] + ")]))
+            }
+            33 => format!("{target} := Clip({value}, {}) + Peek({i})", pick(self.rng, &["3", "m", i])),
+            34 => format!("Order({target}, {})", pick(self.rng, &[&other, s])),
+            35 => format!("Maybe({}, {value})", pick(self.rng, &[&target, s, "a[9 * n]"])),
+            36 => format!(
+                "CASE {other} MOD 4 OF 0: {target} := 1; 1, 3..5: {s} := {i}; {} END",
+                pick(self.rng, &["2:", "ELSE c[0] := 3", ""])
+            ),
+            37 => format!("{row}[{s}] := {other}; {s} := {s} + {}", pick(self.rng, &["m", "h", "m * 70000"])),
+            38 => format!("{row}[2 * {i}] := c[2 * {i} + {d}] + m; {row}[2 * {i} + 1] := c[2 * {i} + {d} + 1] + m"),
+            39 => format!("{row}[{i} * m] := {row}[{i} * m] + {other}"),
+            40 => format!("u[m, {i}] := u[{}, {i} - 1] + {other}", pick(self.rng, &["n", "m + h", "1"])),
+            41 => format!("p1^[{i}] := {}^[{i} + {d}] + {other}", pick(self.rng, &["p1", "p2"])),
+            42 => format!("digits[{i}] := ({value}) {}", pick(self.rng, &["MOD 7", "DIV 2", "MOD n", "DIV m"])),
+            43 => format!("{s} := MAX({s}, {other}); e2 := MIN(e2, x[{i}] * m); {target} := {other} SHL ({i} - 2)"),
+            44 => format!("{row}[{i}] := {row}[{i}] + {row}[{}]", pick(self.rng, &["m", "n", "j", "n - 2"])),
+            45 => format!("WITH r[{i}] DO BEGIN p := {other}; q := p + 1 END"),
             _ if self.depth == INDICES.len() => format!("{row}[{i}] := {row}[{i}] + {other}"),
+            46 | 47 => {
+                let (k, range) = (INDICES[self.depth], pick(self.rng, &["1 TO n", "0 TO 9", "n DOWNTO m"]));
+                let inner = format!("e3 := x[{k}] - {s}; IF {k} <> {i} THEN e1 := e1 + e3 * e3");
+                format!("{s} := {other}; e1 := 0; FOR {k} := {range} DO BEGIN {inner} END; {target} := TRUNC(e1) + {s}")
+            }
             _ => {
                 let (k, range) = (INDICES[self.depth], pick(self.rng, &["1 TO n", "0 TO 9", "n DOWNTO m"]));
                 format!("{s} := {d}; FOR {k} := {range} DO {s} := {s} + v[{k}, {i}] * 2; {row}[{i} + {e}] := {s}")

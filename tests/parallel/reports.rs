@@ -65,7 +65,7 @@ reports! {
         t[i] := SIN(a[i - 3])\nEND";
     all_refused with enabling(&Transform::PARALLEL) => &format!("{GRID}a[ix[j]] := a[j] + 1");
     output => "FOR i := 1 TO n DO BEGIN\n  a[i] := SIN(i);\n  WRITE(a[i])\nEND";
-    shared_index => "FUNCTION F: REAL; BEGIN F := b[i] END;\nBEGIN\nFOR i := 1 TO n DO a[i] := F";
+    shared_index => "FUNCTION F: REAL; VAR bit: 0..1; BEGIN F := b[i] END;\nBEGIN\nFOR i := 1 TO n DO a[i] := F";
     in_a_child => "FORALL i := 1 TO n DO\n  FOR j := 1 TO n DO u[i, j] := 0";
     recursion => "PROCEDURE P(depth: INTEGER); VAR i: INTEGER;\n  BEGIN FOR i := 1 TO depth DO P(depth - 1) END;\nBEGIN P(9)";
     waiting_for_a_child => "FORK k := 1;\nFOR i := 1 TO n DO BEGIN\n  WHILE k = 0 DO;\n  a[i] := 1\nEND";

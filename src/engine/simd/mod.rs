@@ -20,7 +20,7 @@ use cranelift_codegen::ir::{AbiParam, Signature, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_jit::JITModule;
 use cranelift_module::{FuncId, Module};
-use steps::{Primitive, Step, Value};
+use steps::{Step, Steps};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Simd {
@@ -48,15 +48,6 @@ impl Simd {
 
     pub fn best() -> Simd {
         Simd::available()[0]
-    }
-
-    /// What a loop is compiled to. Elements that lie apart are moved one by one, so wider vectors gain them nothing.
-    fn for_loop(self, region: &VectorLoop) -> Simd {
-        let is_strided = |(inst, _): &(VectorInst, _)| match inst {
-            VectorInst::Load { from: it, .. } | VectorInst::Store { to: it, .. } => it.stride != Operand::Int(1),
-            _ => matches!(inst, VectorInst::Gather { .. } | VectorInst::Scatter { .. }),
-        };
-        if self == Simd::Avx512 && region.body.iter().any(is_strided) { Simd::Avx2 } else { self }
     }
 
     pub fn lanes(self) -> u64 {
@@ -89,8 +80,8 @@ fn slot_offset(inputs: &[Reg], slot: usize) -> i32 {
 }
 
 /// Where a back end's own scratch memory starts, after the inputs and the slots.
-fn scratch_offset(inputs: &[Reg], steps: &[Step]) -> i32 {
-    let slots = steps.iter().map(|step| if let Step::Save(slot, _) = step { slot + 1 } else { 0 });
+fn scratch_offset(inputs: &[Reg], steps: &Steps) -> i32 {
+    let slots = steps.all.iter().map(|step| if let Step::Save(slot, _) = step { slot + 1 } else { 0 });
     slot_offset(inputs, slots.max().unwrap_or(0))
 }
 
@@ -105,11 +96,10 @@ pub fn compile(region: &VectorLoop, simd: Simd, module: &mut JITModule) -> (Func
     let word = AbiParam::new(types::I64);
     let signature = Signature { params: vec![word; 3], returns: vec![word], call_conv };
     let id = module.declare_anonymous_function(&signature).expect("it has no name to clash");
-    let steps = steps::expand(region);
+    let steps = Steps::new(region, simd.lanes() as u8);
     let end = match simd {
         Simd::Avx2 | Simd::Avx512 => {
-            let (bytes, end) =
-                x86::assemble(&steps, &region.inputs, simd.for_loop(region)).expect("every instruction exists");
+            let (bytes, end) = x86::assemble(&steps, &region.inputs, simd).expect("every instruction exists");
             module.define_function_bytes(id, 64, &bytes, &[]).expect("it is defined once");
             end
         }
@@ -133,7 +123,7 @@ pub fn finish_strip(
         Operand::Reg(reg) => inputs[input_position(&region.inputs, reg)],
         Operand::Int(value) | Operand::Real(value) => value,
     };
-    let lanes = (simd.for_loop(region).lanes() as Word).min(count - done);
+    let lanes = (simd.lanes() as Word).min(count - done);
     for (reg, slot) in region.live(position).into_iter().zip(slots.chunks(SLOT_WORDS)) {
         vectors.restore(reg, &slot[..lanes as usize]);
     }

@@ -113,7 +113,11 @@ impl Printer<'_> {
         // The record of a WITH has no name: its fields stand alone.
         let is_alias = self.program.variables[place.root].kind == VariableKind::Alias;
         let mut text = if is_alias { String::new() } else { self.variable(place.root) };
-        if let Some(vector) = self.vector.filter(|vector| vector.assigned_variables().contains(&place.root)) {
+        let has_elements = |vector: &&For| {
+            vector.assigned_variables().contains(&place.root)
+                && !matches!(vector.role(place.root), Some(Role::Total(_)))
+        };
+        if let Some(vector) = self.vector.filter(has_elements) {
             let index = Expr::load(self.program.place(vector.index, place.span));
             text.extend(self.section_of(&index).map(|section| format!("[{section}]")));
         }

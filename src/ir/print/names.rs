@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The built-in names that a printed program may need, whatever the user declared.
 const PREDECLARED: &str = "integer real boolean char text spinlock false true maxint input output abs sqr sqrt sin \
     cos arctan exp ln trunc round odd ord chr succ pred eof eoln clock seqtime read readln write writeln reset \
-    rewrite get put page new dispose pack unpack join lock unlock duration min max";
+    rewrite get put page new dispose pack unpack join lock unlock duration min max overlap";
 
 /// Something that has a name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

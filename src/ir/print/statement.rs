@@ -36,8 +36,10 @@ impl<'a> Printer<'a> {
 
     /// The statement as a vector loop, if it is to be printed in sections.
     fn sections(&self, statement: &'a Stmt) -> Option<&'a For> {
-        // A tile's bounds are too long to repeat in every subscript.
-        statement.as_for().filter(|counted| counted.vector && self.section.is_some() && counted.limits().len() <= 2)
+        // A diagonal is no section, and a tile's bounds are too long to repeat in every subscript.
+        let head = statement.as_for().filter(|it| it.vector && self.section.is_some() && it.limits().len() <= 2)?;
+        let is_diagonal = |place: &&Place| place.subscripts().filter(|it| it.mentions(head.index)).count() > 1;
+        (!visit::any_statement(&head.body, |it| it.own_places().iter().any(is_diagonal))).then_some(head)
     }
 
     fn statement(&mut self, statement: &'a Stmt) {
@@ -52,6 +54,9 @@ impl<'a> Printer<'a> {
             }
             self.vector = None;
             return;
+        }
+        if let Some(text) = self.fold(statement) {
+            return self.put(&text);
         }
         match &statement.kind {
             StmtKind::Assign { place, value } => {
@@ -106,6 +111,25 @@ impl<'a> Printer<'a> {
         }
     }
 
+    /// A reduction or a scan in sections, in the manner of Fortran: `s := s + SUM(a[1..n])`.
+    fn fold(&self, statement: &Stmt) -> Option<String> {
+        use BinaryOp::*;
+        let Update { total, op, term, .. } = statement.as_update()?;
+        let (variable, term) = (total.whole()?, self.expression(term));
+        let (prefix, is_whole) = match self.vector?.role(variable)? {
+            Role::Total(_) => ("", true),
+            Role::Running(_) => ("PREFIX_", statement.as_assignment().is_some()),
+            Role::Temporary { .. } => return None,
+        };
+        let (name, symbol) = (self.variable(variable), op.symbol());
+        let value = match op {
+            Min | Max | RealMin | RealMax => format!("{symbol}({name}, {prefix}{symbol}VAL({term}))"),
+            And | Or | Xor => format!("{name} {symbol} {prefix}{symbol}_ALL({term})"),
+            _ => format!("{name} {symbol} {prefix}{}({term})", if op == RealMul { "PRODUCT" } else { "SUM" }),
+        };
+        is_whole.then(|| format!("{} := {value}", self.place(total)))
+    }
+
     fn conditional(&mut self, condition: &Expr, then: &'a [Stmt], otherwise: &'a [Stmt]) {
         // Array sections are masked in the manner of Fortran.
         let [opening, does, or] =
@@ -143,7 +167,7 @@ impl<'a> Printer<'a> {
     }
 
     fn counted_loop(&mut self, counted: &'a For) {
-        let Hints { independent, scalar, schedule } = counted.hints;
+        let Hints { independent, scalar, schedule, .. } = counted.hints;
         self.schedule(schedule);
         let remarks = [(counted.vector, "{ vector } "), (independent, "{$INDEPENDENT} "), (scalar, "{$SCALAR} ")];
         remarks.iter().filter(|(applies, _)| *applies).for_each(|(_, remark)| self.put(remark));

@@ -149,6 +149,14 @@ impl<'a> Lower<'a, '_> {
             | (Builtin::Unpack, [Argument::Reference(packed), Argument::Reference(whole), Argument::Value(start)]) => {
                 return self.pack(whole, start, packed, builtin == Builtin::Pack);
             }
+            (Builtin::Overlap, [Argument::Reference(a), Argument::Reference(b)]) => {
+                let [a, b] = [a, b].map(|place| (self.address_of(place), self.words(place.ty)));
+                let [ends_late, starts_early] = [(a, b), (b, a)].map(|((start, words), (other, _))| {
+                    let end = self.b.add(start, words);
+                    self.b.binary(BinaryOp::Compare(Relation::Greater), end, other)
+                });
+                return Some(self.b.binary(BinaryOp::And, ends_late, starts_early));
+            }
             (Builtin::Receive, _) => Service::Receive(Payload::Scalar),
             (Builtin::Ready, _) => Service::Ready,
             (Builtin::Join, _) => Service::Join,

@@ -8,12 +8,8 @@ use crate::depend::region::{LoopId, StatementId};
 use crate::ir::*;
 use crate::transform::division::Division;
 use crate::transform::record::Reason;
-use crate::transform::reduction;
 use crate::transform::vectorise::is_blocking;
 use std::collections::{BTreeMap, VecDeque};
-
-const ONLY_IF_LONG: &str = "it becomes vector code in a long loop that holds no other scalar statement";
-const ONLY_WITH_FAST_MATH: &str = "--fast-math allows another order, and uses it if the loop is long enough";
 
 impl<'g> Wording<'g> {
     /// The cycle that a unit lies on, if it lies on one.
@@ -80,7 +76,7 @@ impl<'g> Wording<'g> {
                     .help(format!("give each its own in an array (scalar expansion), or do without `{name}`"))
             } else if cycle.iter().all(|it| it.kind != Kind::Flow) {
                 because(format!("only some iterations assign `{name}`, so its last value could come from any of them"))
-                    .help(format!("assign `{name}` before the IF too, or do without it"))
+                    .help("assign a variable in the loop, and copy that afterwards")
             } else if false_one.is_some() {
                 because(format!("it needs its own iteration's `{name}`, which each iteration passes on to the next"))
                     .help(format!("compute `{name}` from `{index}`, or keep its values in an array in an earlier loop"))
@@ -127,33 +123,24 @@ impl<'g> Wording<'g> {
     /// A variable that carries a value from each iteration to the next.
     fn accumulation(&self, unit: StatementId, name: &str) -> Reason {
         use BinaryOp::*;
-        let index = self.index(LoopId::ROOT);
         let carried = because(format!("each iteration needs the `{name}` that the one before it left"));
-        let source = self.region.statements[unit].source;
-        if let Some((total, ..)) = reduction::extreme(source) {
-            let reason = because(format!("it is a reduction into `{name}`, the greatest or least of its terms"));
-            return reason.help(if total.ty == TypeId::REAL { ONLY_WITH_FAST_MATH } else { ONLY_IF_LONG });
-        }
-        let Some((place, value)) = source.as_assignment() else { return carried };
-        let ExprKind::Binary(op, a, b) = &value.kind else { return carried };
-        let is_target = |operand: &Expr| matches!(&operand.kind, ExprKind::Load(it) if it.is_same(place));
-        let other = if is_target(a) { b } else { a };
-        match op {
-            _ if !(is_target(a) || is_target(b)) || other.places().iter().any(|it| it.is_same(place)) => carried,
-            Add | Sub if is_target(a) && other.constant.is_some() => {
-                because(format!("`{name}` is an induction variable: it steps along with `{index}`"))
-                    .help(format!("compute it from `{index}` where it is used"))
-            }
-            RealAdd | RealMul => because(format!(
-                "it is a reduction into `{name}`, and partial results in another order could round differently"
+        let mut inside = self.region.subtree(unit).map(|id| self.region.statements[id].source);
+        let is_product = |it: &Stmt| {
+            let value = it.as_assignment().map(|(total, value)| (total, &value.kind));
+            matches!(value, Some((total, ExprKind::Binary(Mul, a, b))) if a.is_load_of(total) || b.is_load_of(total))
+        };
+        let reduction = |danger| {
+            because(format!(
+                "it is a reduction into `{name}`, and partial results in another order could {danger} differently"
             ))
-            .help(ONLY_WITH_FAST_MATH),
-            Add | Mul => because(format!(
-                "it is a reduction into `{name}`, and partial results in another order could overflow differently"
-            ))
-            .help("compute the terms in an earlier loop, or reduce into an array and interchange"),
-            And | Or | Xor => because(format!("it is a reduction into `{name}`")).help(ONLY_IF_LONG),
-            _ => carried,
+        };
+        match inside.find_map(|it| if is_product(it) { Some(Mul) } else { it.as_update().map(|it| it.op) }) {
+            Some(op) if op.rounds() => reduction("round").help("--fast-math allows another order"),
+            Some(Mul) => reduction("overflow").help("multiply in a REAL, with --fast-math"),
+            Some(_) => carried.help(format!(
+                "a total can be vector code if one statement updates it, before anything else uses `{name}`"
+            )),
+            None => carried,
         }
     }
 }

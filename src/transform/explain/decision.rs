@@ -1,16 +1,16 @@
 //! Why a transformation was applied, or refused.
 
 use super::Wording;
-use crate::depend::graph::Dependence;
+use crate::depend::graph::{Dependence, Kind};
 use crate::depend::region::{LoopId, StatementId};
 use crate::diagnostic::{count, list};
-use crate::ir::*;
+use crate::ir::{self, *};
+use crate::transform::Transform;
 use crate::transform::division::{Piece, Role};
 use crate::transform::fission::Units;
 use crate::transform::interchange::{Motive, Refusal};
 use crate::transform::peeling::Peeling;
-use crate::transform::record::Phrase;
-use crate::transform::strips::Strips;
+use crate::transform::record::{Nest, Phrase};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub fn index_splitting(program: &Program, parts: &[For]) -> Vec<Phrase> {
@@ -33,21 +33,38 @@ pub fn versioning(program: &Program, test: &Expr) -> Vec<Phrase> {
     vec![format!("an assumed dependence is not there if `{test}`; otherwise the loop runs as written").into()]
 }
 
-pub fn reduction(program: &Program, strips: &Strips) -> Vec<Phrase> {
-    let totals: Vec<String> = strips.renamed.iter().map(|it| format!("`{}`", print::place(program, &it.0))).collect();
-    let (totals, width) = (list(&totals, "and"), strips.width);
-    vec![
-        format!("each of a strip's {width} elements keeps a partial result for {totals}, and a tree combines those")
-            .into(),
-    ]
+pub fn search(first: Word, width: Word) -> Vec<Phrase> {
+    vec![format!("after {first} iterations, vector code tests {width} at a time, and passes over them unless one would leave; the loop as written does the rest").into()]
 }
 
-pub fn no_reduction(iterations: Word, break_even: Word) -> Vec<Phrase> {
-    vec![if iterations < break_even {
-        format!("a tree of partial results would pay only from {break_even} iterations on").into()
-    } else {
-        "partial results would be no faster than the scalar code".into()
-    }]
+pub fn outer_loop(program: &Program, head: &For, width: Word, temporaries: &[VariableId]) -> Vec<Phrase> {
+    let (index, names) = (&program.variables[head.index].name, names(program, temporaries.iter().copied()));
+    vec![format!("{index} runs in strips of {width}, in which each iteration has its own {names} in an array, so that {index} can go innermost").into()]
+}
+
+fn names(program: &Program, variables: impl Iterator<Item = VariableId>) -> String {
+    list(&Vec::from_iter(variables.map(|it| format!("`{}`", program.variables[it].name))), "and")
+}
+
+/// Why a transformation that was asked for cannot open the cycle that keeps a nest's statement scalar.
+pub fn forbidden(transform: Transform, nest: &Nest) -> Option<Vec<Phrase>> {
+    use Transform::*;
+    let objection = match transform {
+        Reordering => "is illegal, as some dependence of a cycle would run backwards in any order",
+        Fission => "is illegal within a cycle, whose statements need one another",
+        ScalarExpansion | OuterLoop => "is illegal for a value that one iteration hands to the next",
+        NodeSplitting => "removes only an anti dependence that closes a cycle",
+        DelayedStore => "removes only an output dependence that closes a cycle",
+        Reduction | Scan | Packing => {
+            "takes a variable into which terms are only added, or folded in some such way (reals need --fast-math)"
+        }
+        InductionVariables => "takes a variable that steps by a fixed amount in every iteration",
+        Peeling | IndexSplitting | Versioning | StripMining => "would leave the same cycle in what remains",
+        _ => return None,
+    };
+    let links = nest.verdicts.iter().flat_map(|verdict| &verdict.reason.cycle);
+    let link = links.rev().max_by_key(|link| (link.kind == Kind::Flow, link.from >= link.to))?;
+    Some(vec![format!("it {objection}; the {} dependence stands in the way: {}", link.kind, link.example).into()])
 }
 
 pub fn strip_mining(width: Word, pays: bool) -> Vec<Phrase> {
@@ -120,10 +137,31 @@ impl Wording<'_> {
         }
     }
 
-    pub fn temporaries(&self, variables: &BTreeSet<VariableId>) -> Vec<Phrase> {
-        let names: Vec<String> = variables.iter().map(|&it| format!("`{}`", self.program.variables[it].name)).collect();
-        let names = list(&names, "and");
-        vec![format!("each iteration has its own {names}, in a vector register; the last runs as scalar code, to leave the last value").into()]
+    /// Why a new order of the iterations cannot be.
+    pub fn illegal(&self, action: &str, dependence: &Dependence) -> String {
+        format!("{action} {}", self.objection(&Refusal::Reverses(dependence)))
+    }
+
+    /// What becomes of the variables that one transformation makes vector code of.
+    pub fn roles(&self, transform: Transform, variables: &[(VariableId, ir::Role)]) -> String {
+        let names = names(self.program, variables.iter().map(|it| it.0));
+        let is_kept = variables.iter().any(|it| !self.region.facts.scratch.contains(it.0));
+        match (transform, variables[0].1) {
+            (Transform::Reduction, _) => format!("the terms for {names} are combined in a tree of partial results"),
+            (Transform::Packing, _) => format!("a scan of the mask gives each iteration its {names}, and so its place"),
+            (_, ir::Role::Running(BinaryOp::Max | BinaryOp::Min | BinaryOp::RealMax | BinaryOp::RealMin)) => {
+                format!(
+                    "a scan gives each iteration the {names} of those before it, so the last to beat that has the extreme"
+                )
+            }
+            (Transform::Scan, _) => {
+                format!("the partial results for {names}, one for each iteration, are computed in a tree")
+            }
+            _ => format!(
+                "each iteration has its own {names}, in a vector register{}",
+                if is_kept { ", and the last value is kept" } else { "" }
+            ),
+        }
     }
 
     pub fn masking(&self, conditionals: &[StatementId]) -> Vec<Phrase> {

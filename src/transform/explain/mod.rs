@@ -5,9 +5,8 @@ mod decision;
 mod evidence;
 mod reason;
 
-pub use decision::vector_of;
-pub use decision::{index_splitting, no_reduction, peeling, reduction, strip_mining, versioning};
-pub use reason::{ban, in_strips, removed, untested};
+pub use decision::{forbidden, index_splitting, outer_loop, peeling, search, strip_mining, vector_of, versioning};
+pub use reason::{ban, in_strips, only_counts, removed, untested};
 
 use crate::depend::affine::{Affine, Symbol, Symbols, Unknown};
 use crate::depend::alias::Storage;

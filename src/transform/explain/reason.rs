@@ -45,6 +45,10 @@ pub fn removed(transform: Transform) -> Reason {
     because(format!("it is no longer in the loop, after {transform}"))
 }
 
+pub fn only_counts() -> Reason {
+    because("it only counts the iterations, and would go if the rest were vector code")
+}
+
 pub fn in_strips() -> Reason {
     because("vector in strips, within which it lies on no cycle of dependences")
 }
@@ -126,10 +130,11 @@ impl<'g> Wording<'g> {
                 because(format!("`{}` is a whole array, record or set, not one word", print::place(program, place)))
                     .help("assign its parts one by one")
             }
-            Obstacle::Pointer(place) => {
-                because(format!("`{}` is reached through a pointer", print::place(program, place)))
-                    .help("pass the array to a procedure as a VAR parameter, and put the loop there")
-            }
+            Obstacle::Pointer(place) => because(format!(
+                "`{}` is reached through a pointer that changes, or that only some iterations follow",
+                print::place(program, place)
+            ))
+            .help("pass the array to a procedure as a VAR parameter, and put the loop there"),
             Obstacle::Indexed(place) => {
                 because(format!("`{}` would take gather/scatter, which is disabled", print::place(program, place)))
                     .help(format!("arrange the data so that the subscripts are of the form `c * {index} + d`"))
@@ -158,8 +163,9 @@ impl<'g> Wording<'g> {
             StmtKind::With { .. } => because("it is inside a WITH").help("name the record in full, as in `r[i].x`"),
             StmtKind::Block { .. } => because("it is inside a block with variables of its own")
                 .help("replace those variables by their expressions, or by arrays"),
-            StmtKind::If { .. } => because("it runs under a condition, so it would take masking, which is disabled"),
-            StmtKind::Case { .. } => because("it is inside a CASE").help("write the CASE as IFs, which become masks"),
+            StmtKind::If { .. } | StmtKind::Case { .. } => {
+                because("it runs under a condition, so it would take masking, which is disabled")
+            }
             _ => because("its IF holds input, output, a jump or a loop, which no mask can cover")
                 .help("give the assignments an IF of their own, in a loop of their own"),
         }
@@ -178,18 +184,8 @@ impl<'g> Wording<'g> {
 
     fn operation(&self, value: &Expr) -> Reason {
         let text = print::expression(self.program, value);
-        let lacking = |symbol| because(format!("this computer's vector code has no `{symbol}`"));
         match &value.kind {
             ExprKind::Call(call) => self.call(call),
-            ExprKind::Unary(op, _) => lacking(op.symbol()),
-            ExprKind::Binary(op @ (BinaryOp::Div | BinaryOp::Mod), ..) => {
-                lacking(op.symbol()).help("it does have one by a constant power of two")
-            }
-            ExprKind::Binary(op, ..) => lacking(op.symbol()),
-            ExprKind::Narrow(_) => {
-                because(format!("`{text}` must be checked to fit {}", self.program.types.show(value.ty)))
-                    .help("use INTEGER elements, which need no check")
-            }
             ExprKind::AndThen(..) | ExprKind::OrElse(..) => {
                 because(format!("`{text}` stops early, so it would take masking, which is disabled"))
             }

@@ -12,6 +12,8 @@ use crate::ir::*;
 
 /// Over a greater distance, no implication is looked for.
 const FARTHEST: Word = 256;
+/// Sifting takes time in the square of the signals, so one that orders everything replaces more than this.
+const MOST_SIGNALS: usize = 200;
 
 /// Statement `from` of each iteration comes before statement `to` of the one `distance` later.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +43,11 @@ impl Doacross {
         signals.sort();
         signals.dedup();
         let all = signals.len();
-        for position in (0..all).rev() {
+        if all > MOST_SIGNALS {
+            let ends = || signals.iter().flat_map(|it| [it.from, it.to]);
+            signals = Vec::from_iter(ends().max().zip(ends().min()).map(|(from, to)| Signal { distance: 1, from, to }));
+        }
+        for position in (0..signals.len()).rev() {
             let candidate = signals.remove(position);
             if !implies(&signals, candidate) {
                 signals.insert(position, candidate);

@@ -96,13 +96,6 @@ fn within(least: Expr, greatest: Expr, limit: Word) -> Expr {
     least.compared(Relation::Greater, number(-limit)).and_then(greatest.compared(Relation::Less, number(limit)))
 }
 
-impl Expr {
-    fn negated(self) -> Expr {
-        let span = self.span;
-        Expr::unary(UnaryOp::Not, self, TypeId::BOOLEAN, span)
-    }
-}
-
 /// Makes a partial sum stick at the limit once it or a term reaches that.
 struct Watch<'a> {
     gang: &'a Gang,

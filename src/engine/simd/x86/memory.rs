@@ -1,131 +1,228 @@
 //! A kernel's loads and stores: whole vectors where the elements are neighbours, and else lane by lane.
+//! The processors' own gathers and scatters are no faster than that.
 
-use super::{Assembled, Home, Kernel, NEAR, SPARE, Strip, Value, Vector, anchor, normal, ymm, zmm};
+use super::{Assembled, Home, Kernel, Phase, Step, Strip, Vector, ymm, zmm};
+use crate::ir::Word;
 use crate::isa::{Operand, Stream};
 use iced_x86::code_asm::*;
 
-/// The order of lanes for `vpermpd` that turns a vector round.
+const POINTERS: [AsmRegister64; 8] = [r8, r9, r10, rbx, r12, r13, r14, r15];
+/// From this position on, they belong to the caller.
+const FIRST_SAVED: usize = 3;
+/// Streams of one base share a pointer while their offsets differ only in these bits.
+const NEAR: Word = (1 << 24) - 1;
+/// The order of lanes for `vpermpd` that turns four round.
 const REVERSED: i32 = 0b00_01_10_11;
+/// The order of pairs for `vshuff64x2` that swaps the halves of a vector.
+const SWAPPED: i32 = 0b01_00_11_10;
+
+#[derive(Clone, Copy)]
+pub struct Cursor {
+    stream: Stream,
+    /// With a stride of 1, where the stream starts; with any other, where this strip does.
+    pointer: Home<AsmRegister64>,
+    /// Where the stride is kept, in bytes, unless it is 1.
+    stride: Option<i32>,
+}
+
+/// A stream with a constant base has it in its offset.
+fn normal(stream: Stream) -> Stream {
+    match stream.base {
+        Operand::Int(base) => Stream { base: 0.into(), offset: base.wrapping_add(stream.offset), ..stream },
+        _ => stream,
+    }
+}
+
+/// The stream whose cursor this one shares.
+fn anchor(stream: Stream) -> Stream {
+    Stream { offset: normal(stream).offset & !NEAR, ..normal(stream) }
+}
 
 impl Kernel<'_> {
-    /// A strip's first element. With a stride, it is at `rax`, and the stride is left in `r11`.
-    fn first_element(&mut self, stream: Stream, strip: Strip) -> Assembled<AsmMemoryOperand> {
-        let (cursor, displacement) = (self.cursors[&anchor(stream)], 8 * (normal(stream).offset & NEAR) as i32);
-        let pointer = match cursor.pointer {
-            Home::Register(pointer) => pointer,
-            Home::Scratch(at) => self.a.mov(rax, ptr(rdi + at)).map(|()| rax)?,
-        };
-        match cursor.stride {
-            None => Ok(pointer + rcx * 8 + (displacement + 8 * strip.ahead)),
-            Some(at) => {
-                self.a.lea(rax, ptr(pointer + displacement))?;
-                self.a.mov(r11, ptr(rdi + at)).map(|()| ptr(rax))
+    /// Gives each stream a cursor. Gives the caller's registers that those take.
+    pub(super) fn plan_cursors(&mut self) -> &'static [AsmRegister64] {
+        for (_, step) in self.steps.of(Phase::EachStrip) {
+            if let Step::Load(stream) | Step::Store(stream, ..) = step
+                && self.cursors.iter().all(|it| it.stream != anchor(stream))
+            {
+                let register = POINTERS.get(self.cursors.len());
+                let pointer = register.map_or_else(|| Home::Scratch(self.scratch(1)), |&it| Home::Register(it));
+                let stride = (stream.stride != Operand::Int(1)).then(|| self.scratch(1));
+                self.cursors.push(Cursor { stream: anchor(stream), pointer, stride });
             }
         }
+        &POINTERS[FIRST_SAVED..self.cursors.len().clamp(FIRST_SAVED, POINTERS.len())]
+    }
+
+    pub(super) fn has_strides(&self) -> bool {
+        self.cursors.iter().any(|cursor| cursor.stride.is_some())
+    }
+
+    pub(super) fn start_cursors(&mut self) -> Assembled {
+        for Cursor { stream, pointer, stride } in self.cursors.clone() {
+            self.scalar(rax, stream.base)?;
+            if stream.offset != 0 {
+                self.a.mov(r11, stream.offset)?;
+                self.a.add(rax, r11)?;
+            }
+            match pointer {
+                Home::Register(pointer) => self.a.lea(pointer, ptr(rdx + rax * 8))?,
+                Home::Scratch(at) => {
+                    self.a.lea(rax, ptr(rdx + rax * 8))?;
+                    self.a.mov(ptr(rbp + at), rax)?;
+                }
+            }
+            if let Some(at) = stride {
+                self.scalar(rax, stream.stride)?;
+                self.a.shl(rax, 3)?;
+                self.a.mov(ptr(rbp + at), rax)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn advance_cursors(&mut self) -> Assembled {
+        for cursor in &self.cursors {
+            let Some(stride) = cursor.stride else { continue };
+            self.a.imul_3(rax, ptr(rbp + stride), self.lanes)?;
+            match cursor.pointer {
+                Home::Register(pointer) => self.a.add(pointer, rax)?,
+                Home::Scratch(at) => self.a.add(ptr(rbp + at), rax)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Where a strip's element is. Unless the stride is a small constant, the lanes must be asked for in order.
+    fn element(&mut self, stream: Stream, strip: Strip, lane: i32) -> Assembled<AsmMemoryOperand> {
+        let cursor = *self.cursors.iter().find(|it| it.stream == anchor(stream)).expect("it was planned");
+        let displacement = 8 * (normal(stream).offset & NEAR) as i32;
+        let pointer = match cursor.pointer {
+            Home::Register(pointer) => pointer,
+            Home::Scratch(_) if lane > 0 => rax,
+            Home::Scratch(at) => self.a.mov(rax, ptr(rbp + at)).map(|()| rax)?,
+        };
+        match (cursor.stride, stream.stride) {
+            (None, _) => Ok(pointer + rcx * 8 + (displacement + 8 * strip.ahead)),
+            (_, Operand::Int(words)) if (-NEAR..NEAR).contains(&words) => {
+                Ok(pointer + (displacement + 8 * lane * words as i32))
+            }
+            (Some(at), _) if lane == 0 => {
+                self.a.mov(r11, ptr(rbp + at))?;
+                self.a.lea(rax, ptr(pointer + displacement)).map(|()| ptr(rax))
+            }
+            _ if lane % 2 == 1 => Ok(rax + r11),
+            _ => self.a.lea(rax, ptr(rax + r11 * 2)).map(|()| ptr(rax)),
+        }
+    }
+
+    /// The lowest address of a strip of neighbouring elements.
+    fn run(&mut self, stream: Stream, strip: Strip) -> Assembled<AsmMemoryOperand> {
+        let back = if stream.stride == Operand::Int(1) { 0 } else { 8 * (self.lanes - 1) };
+        self.element(stream, strip, 0).map(|first| first - back)
+    }
+
+    fn reverse(&mut self, dst: Vector, vector: Vector) -> Assembled<Vector> {
+        emit!(self, |v| vpermpd(v(dst), v(vector), REVERSED))?;
+        if self.is_wide {
+            self.a.vshuff64x2(zmm(dst), zmm(dst), zmm(dst), SWAPPED)?;
+        }
+        Ok(dst)
     }
 
     pub(super) fn load(&mut self, dst: Vector, stream: Stream, strip: Strip) -> Assembled {
-        let first = self.first_element(stream, strip)?;
-        match stream.stride {
-            _ if strip.is_partial => self.a.vmovupd(zmm(dst).k1().z(), first),
-            Operand::Int(1) => emit!(self, |v| vmovupd(v(dst), first)),
-            Operand::Int(-1) => self.a.vpermpd(ymm(dst), first - 24, REVERSED),
-            _ => {
-                self.a.vmovsd(xmm0, first)?;
-                self.a.vmovhpd_3(xmm0, xmm0, ptr(rax + r11))?;
-                self.a.lea(rax, ptr(rax + r11 * 2))?;
-                self.a.vmovsd(xmm1, first)?;
-                self.a.vmovhpd_3(xmm1, xmm1, ptr(rax + r11))?;
-                self.a.vinsertf128(ymm(dst), ymm0, xmm1, 1)
+        let Operand::Int(stride @ (1 | -1)) = stream.stride else {
+            return self.load_lanes(dst, |k, lane| k.element(stream, strip, lane));
+        };
+        let run = self.run(stream, strip)?;
+        if strip.is_partial {
+            return self.a.vmovupd(zmm(dst).k1().z(), run);
+        }
+        emit!(self, |v| vmovupd(v(dst), run))?;
+        if stride < 0 { self.reverse(dst, dst).map(drop) } else { Ok(()) }
+    }
+
+    pub(super) fn store(
+        &mut self,
+        stream: Stream,
+        mut value: Vector,
+        mut mask: Option<Vector>,
+        strip: Strip,
+    ) -> Assembled {
+        let Operand::Int(stride @ (1 | -1)) = stream.stride else {
+            return self.store_lanes(value, |k, lane| k.element(stream, strip, lane));
+        };
+        if stride < 0 {
+            (value, mask) = (self.reverse(0, value)?, mask.map(|mask| self.reverse(1, mask)).transpose()?);
+            self.in_k2 = None;
+        }
+        let run = self.run(stream, strip)?;
+        match mask {
+            None if strip.is_partial => self.a.vmovupd(run.k1(), zmm(value)),
+            None => emit!(self, |v| vmovupd(run, v(value))),
+            Some(mask) if self.is_wide => {
+                self.mask_register(mask)?;
+                self.a.kandb(k3, k2, if strip.is_partial { k1 } else { k2 })?;
+                self.a.vmovupd(run.k3(), zmm(value))
             }
+            Some(mask) => self.a.vmaskmovpd(run, ymm(mask), ymm(value)),
         }
     }
 
-    pub(super) fn store(&mut self, stream: Stream, value: Vector, strip: Strip) -> Assembled {
-        let first = self.first_element(stream, strip)?;
-        match stream.stride {
-            _ if strip.is_partial => self.a.vmovupd(first.k1(), zmm(value)),
-            Operand::Int(1) => emit!(self, |v| vmovupd(first, v(value))),
-            Operand::Int(-1) => {
-                self.a.vpermpd(ymm1, ymm(value), REVERSED)?;
-                self.a.vmovupd(first - 24, ymm1)
-            }
-            _ => (0..2).try_for_each(|half| {
-                self.a.vextractf128(xmm1, ymm(value), half)?;
-                self.a.vmovlpd(first, xmm1)?;
-                self.a.vmovhpd(ptr(rax + r11), xmm1)?;
-                self.a.lea(rax, ptr(rax + r11 * 2))
-            }),
-        }
+    pub(super) fn gather(&mut self, dst: Vector, addresses: Vector) -> Assembled {
+        let addresses = self.set_out(addresses)?;
+        self.load_lanes(dst, |k, lane| k.indexed(addresses, lane))
     }
 
-    /// The lanes outside the mask are not even written back, since they may be another thread's.
-    pub(super) fn masked_store(&mut self, stream: Stream, value: Vector, mask: Vector, strip: Strip) -> Assembled {
-        let first = self.first_element(stream, strip)?;
-        if self.is_wide {
-            self.a.vpmovq2m(k2, zmm(mask))?;
-            if strip.is_partial {
-                self.a.kandb(k2, k2, k1)?;
-            }
-            return self.a.vmovupd(first.k2(), zmm(value));
-        }
-        if stream.stride == Operand::Int(1) {
-            return self.a.vmaskmovpd(first, ymm(mask), ymm(value));
-        }
-        let (masks, values) = (self.set_out(mask)?, self.set_out(value)?);
-        (0..self.lanes).try_for_each(|lane| {
-            self.store_lane(first, values, Some(masks), lane)?;
-            self.a.add(rax, r11)
-        })
+    pub(super) fn scatter(&mut self, addresses: Vector, value: Vector) -> Assembled {
+        let addresses = self.set_out(addresses)?;
+        self.store_lanes(value, |k, lane| k.indexed(addresses, lane))
     }
 
     /// Puts a vector in scratch memory, where its lanes can be taken one by one.
     fn set_out(&mut self, vector: Vector) -> Assembled<i32> {
         let at = self.scratch(self.lanes);
-        self.a.vmovupd(ptr(rdi + at), ymm(vector)).map(|()| at)
+        emit!(self, |v| vmovupd(ptr(rbp + at), v(vector))).map(|()| at)
     }
 
-    fn store_lane(&mut self, to: AsmMemoryOperand, values: i32, masks: Option<i32>, lane: i32) -> Assembled {
-        let mut next = self.a.create_label();
-        if let Some(masks) = masks {
-            self.a.cmp(qword_ptr(rdi + masks + 8 * lane), 0)?;
-            self.a.je(next)?;
+    fn indexed(&mut self, addresses: i32, lane: i32) -> Assembled<AsmMemoryOperand> {
+        self.a.mov(rax, ptr(rbp + addresses + 8 * lane)).map(|()| rdx + rax * 8)
+    }
+
+    /// Loads pairs of lanes, and joins them two by two.
+    fn load_lanes(
+        &mut self,
+        dst: Vector,
+        mut address: impl FnMut(&mut Self, i32) -> Assembled<AsmMemoryOperand>,
+    ) -> Assembled {
+        for (first, half) in (0..self.lanes).step_by(4).zip([(xmm0, ymm0), (xmm1, ymm1)]) {
+            for (lane, pair) in [(first, half.0), (first + 2, xmm2)] {
+                let low = address(self, lane)?;
+                self.a.vmovsd(pair, low)?;
+                let high = address(self, lane + 1)?;
+                self.a.vmovhpd_3(pair, pair, high)?;
+            }
+            self.a.vinsertf128(if self.is_wide { half.1 } else { ymm(dst) }, half.1, xmm2, 1)?;
         }
-        self.a.vmovsd(xmm1, ptr(rdi + values + 8 * lane))?;
-        self.a.vmovsd(to, xmm1)?;
-        self.a.set_label(&mut next)?;
-        // An instruction can have only one label, and the next may want its own.
-        self.a.zero_bytes()
+        if self.is_wide { self.a.vinsertf64x4(zmm(dst), zmm0, ymm1, 1) } else { Ok(()) }
     }
 
-    /// Points `rax` at a base, and sets out the offsets from it.
-    fn start_indexing(&mut self, base: Operand, offsets: Vector) -> Assembled<i32> {
-        self.scalar(rax, base)?;
-        self.a.lea(rax, ptr(rdx + rax * 8))?;
-        self.set_out(offsets)
-    }
-
-    fn indexed(&mut self, offsets: i32, lane: i32) -> Assembled<AsmMemoryOperand> {
-        self.a.mov(r11, ptr(rdi + offsets + 8 * lane)).map(|()| ptr(rax + r11 * 8))
-    }
-
-    pub(super) fn gather(&mut self, dst: Vector, base: Operand, offsets: Vector) -> Assembled {
-        let offsets = self.start_indexing(base, offsets)?;
-        for (half, lane) in [(xmm0, 0), (xmm1, 2)] {
-            let low = self.indexed(offsets, lane)?;
-            self.a.vmovsd(half, low)?;
-            let high = self.indexed(offsets, lane + 1)?;
-            self.a.vmovhpd_3(half, half, high)?;
+    fn store_lanes(
+        &mut self,
+        value: Vector,
+        mut address: impl FnMut(&mut Self, i32) -> Assembled<AsmMemoryOperand>,
+    ) -> Assembled {
+        for pair in 0..self.lanes / 2 {
+            if self.is_wide {
+                self.a.vextractf64x2(xmm2, zmm(value), pair)?;
+            } else {
+                self.a.vextractf128(xmm2, ymm(value), pair)?;
+            }
+            let low = address(self, 2 * pair)?;
+            self.a.vmovlpd(low, xmm2)?;
+            let high = address(self, 2 * pair + 1)?;
+            self.a.vmovhpd(high, xmm2)?;
         }
-        self.a.vinsertf128(ymm(dst), ymm0, xmm1, 1)
-    }
-
-    pub(super) fn scatter(&mut self, base: Operand, offsets: Vector, value: Vector, mask: Option<Value>) -> Assembled {
-        let (offsets, values) = (self.start_indexing(base, offsets)?, self.set_out(value)?);
-        let masks = mask.map(|mask| self.fetch(mask, SPARE[0]).and_then(|mask| self.set_out(mask))).transpose()?;
-        (0..self.lanes).try_for_each(|lane| {
-            let to = self.indexed(offsets, lane)?;
-            self.store_lane(to, values, masks, lane)
-        })
+        Ok(())
     }
 }

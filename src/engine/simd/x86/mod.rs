@@ -1,29 +1,30 @@
 //! A kernel in AVX2 or AVX-512, with scratch memory for what does not fit the registers.
 //!
-//! It follows the System V convention on every system: `rdi` points to the inputs and the scratch memory
-//! after them, `rsi` is the count, and `rdx` the arena. `rcx` is the iteration that the strip starts at.
-//! `rax`, `r11` and two vector registers are for what passes through.
+//! It follows the System V convention on every system: `rdi` points to the inputs, `rsi` is the count, and `rdx`
+//! the arena. `rbp` is the first cache line of the scratch memory, and `rcx` the iteration that the strip starts at.
+//! `rax`, `r11` and three vector registers are for what passes through.
 
-use super::{Primitive, Simd, Step, Value, doubt_code, input_position, scratch_offset, slot_offset};
+use super::steps::{Phase, Primitive, Step, Steps, Value};
+use super::{Simd, doubt_code, input_position, scratch_offset, slot_offset};
 use crate::ir::Word;
-use crate::isa::{Operand, Reg, Stream};
+use crate::isa::{Operand, Reg};
 use iced_x86::code_asm::*;
 use iced_x86::{IcedError, Register};
-use rustc_hash::FxHashMap;
 
 type Assembled<T = ()> = Result<T, IcedError>;
 
 /// The number of a vector register.
 type Vector = u32;
 
-const SPARE: [Vector; 2] = [0, 1];
-const POINTERS: [AsmRegister64; 8] = [r8, r9, r10, rbx, r12, r13, r14, r15];
-/// From this position on, they belong to the caller.
-const FIRST_SAVED: usize = 3;
-/// Streams of one base share a pointer while their offsets differ only in these bits.
-const NEAR: Word = (1 << 24) - 1;
+/// A step's operands come to these if they live in scratch memory, and its result to the first.
+const SPARE: [Vector; 3] = [0, 1, 2];
 /// A body of up to this many steps is laid out twice in a row, since its loop's own instructions would weigh.
-const SHORT_BODY: usize = 24;
+const SHORT_BODY: usize = 20;
+const LINE_BYTES: i32 = 64;
+/// For `vroundpd` and `vrndscalepd`: towards zero, and silently.
+const TOWARDS_ZERO: i32 = 0b1011;
+/// For `vpermpd` and `vshuff64x2`: the last part, four times.
+const ALL_FROM_LAST: i32 = 0xff;
 
 /// Emits an instruction at the kernel's width. In its operands, `v(n)` is vector register `n`.
 macro_rules! emit {
@@ -38,8 +39,9 @@ macro_rules! emit {
     };
 }
 
-// After the macro, which it uses.
+// After the macro, which they use.
 mod memory;
+mod registers;
 
 fn ymm(number: Vector) -> AsmRegisterYmm {
     get_ymm(Register::YMM0 + number).expect("there is such a register")
@@ -49,103 +51,83 @@ fn zmm(number: Vector) -> AsmRegisterZmm {
     get_zmm(Register::ZMM0 + number).expect("there is such a register")
 }
 
-/// A register, or an offset from `rdi`.
+/// A register, or an offset from `rbp`.
 #[derive(Clone, Copy)]
 enum Home<R> {
     Register(R),
     Scratch(i32),
 }
 
-#[derive(Clone, Copy)]
-struct Cursor {
-    /// With a stride of 1, where the stream starts; with any other, where this strip does.
-    pointer: Home<AsmRegister64>,
-    /// Where the stride is kept, in bytes, unless it is 1.
-    stride: Option<i32>,
-}
-
 /// Which strip is being laid out.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Strip {
     /// How many iterations after `rcx` it starts.
     ahead: i32,
-    /// Whether only the lanes in `k1` count. AVX-512 ends a loop with such a strip.
+    /// Whether only the lanes in `k1` count. AVX-512 ends a loop with such a strip, if every stride is 1.
     is_partial: bool,
 }
 
 struct Kernel<'a> {
     a: CodeAssembler,
-    steps: &'a [Step],
+    steps: &'a Steps,
     inputs: &'a [Reg],
-    /// AVX-512, which is used only where every stride is 1.
+    /// AVX-512
     is_wide: bool,
     lanes: i32,
     /// The end of the scratch memory.
     top: i32,
     homes: Vec<Home<Vector>>,
-    /// In order of first use.
-    streams: Vec<Stream>,
-    cursors: FxHashMap<Stream, Cursor>,
-    /// Each count, with where its increment is kept.
-    counts: Vec<(Value, i32)>,
+    cursors: Vec<memory::Cursor>,
+    /// The register whose top bits `k2` has.
+    in_k2: Option<Vector>,
     /// Each way out in doubt, with what it adds to `rcx` for the result.
     doubts: Vec<(CodeLabel, Word)>,
 }
 
 /// The machine code, and the end of its scratch memory.
-pub fn assemble(steps: &[Step], inputs: &[Reg], simd: Simd) -> Assembled<(Vec<u8>, i32)> {
+pub fn assemble(steps: &Steps, inputs: &[Reg], simd: Simd) -> Assembled<(Vec<u8>, i32)> {
     let mut k = Kernel {
         a: CodeAssembler::new(64)?,
         steps,
         inputs,
         is_wide: simd == Simd::Avx512,
         lanes: simd.lanes() as i32,
-        top: scratch_offset(inputs, steps),
+        top: 0,
         homes: Vec::new(),
-        streams: Vec::new(),
-        cursors: FxHashMap::default(),
-        counts: Vec::new(),
+        cursors: Vec::new(),
+        in_k2: None,
         doubts: Vec::new(),
     };
     k.allocate();
-    k.plan_cursors();
-    let saved = &POINTERS[FIRST_SAVED..k.streams.len().clamp(FIRST_SAVED, POINTERS.len())];
+    let saved = [k.plan_cursors(), &[rbp]].concat();
     saved.iter().try_for_each(|&register| k.a.push(register))?;
-    k.streams.clone().into_iter().try_for_each(|stream| k.start_cursor(stream))?;
-    k.start_invariants()?;
+    let room = scratch_offset(inputs, steps) + LINE_BYTES - 1;
+    k.a.lea(rbp, ptr(rdi + room))?;
+    k.a.and(rbp, -LINE_BYTES)?;
+    k.start_cursors()?;
+    k.phase(Phase::Before, Strip::default())?;
     k.loops()?;
     let mut exit = k.a.create_label();
     k.a.set_label(&mut exit)?;
+    k.phase(Phase::After, Strip::default())?;
+    k.a.mov(rax, rcx)?;
     k.a.vzeroupper()?;
     saved.iter().rev().try_for_each(|&register| k.a.pop(register))?;
     k.a.ret()?;
     for (mut label, code) in std::mem::take(&mut k.doubts) {
         k.a.set_label(&mut label)?;
         k.a.mov(rax, code)?;
-        k.a.add(rax, rcx)?;
+        k.a.add(rcx, rax)?;
         k.a.jmp(exit)?;
     }
-    Ok((k.a.assemble(0)?, k.top))
-}
-
-/// A stream with a constant base has it in its offset.
-fn normal(stream: Stream) -> Stream {
-    match stream.base {
-        Operand::Int(base) => Stream { base: 0.into(), offset: base.wrapping_add(stream.offset), ..stream },
-        _ => stream,
-    }
-}
-
-/// The stream whose cursor this one shares.
-fn anchor(stream: Stream) -> Stream {
-    Stream { offset: normal(stream).offset & !NEAR, ..normal(stream) }
+    Ok((k.a.assemble(0)?, room + 1 + k.top))
 }
 
 impl Kernel<'_> {
-    /// Pairs of strips if the body is short, then single ones, then a partial one. Leaves the count done in `rax`.
+    /// Pairs of strips if the body is short, then single ones, then a partial one. Leaves the count done in `rcx`.
     fn loops(&mut self) -> Assembled {
         self.a.xor(ecx, ecx)?;
-        let in_pairs = self.steps.len() <= SHORT_BODY;
+        let in_pairs = self.steps.of(Phase::EachStrip).count() <= SHORT_BODY;
         let (mut top, mut rest, mut tail, mut finished) = [(); 4].map(|()| self.a.create_label()).into();
         let stride = if in_pairs { 2 * self.lanes } else { self.lanes };
         // While `rsi` is lowered like this, `rcx` is at most `rsi` exactly if there is room for another round.
@@ -163,91 +145,38 @@ impl Kernel<'_> {
         if in_pairs {
             self.a.test(esi, self.lanes)?;
             self.a.jz(tail)?;
-            self.strip(Strip { ahead: 0, is_partial: false })?;
+            self.strip(Strip::default())?;
             self.a.add(rcx, self.lanes)?;
             self.a.set_label(&mut tail)?;
         }
-        if !self.is_wide {
-            return self.a.mov(rax, rcx);
+        if self.is_wide && !self.has_strides() {
+            self.a.mov(eax, esi)?;
+            self.a.and(eax, self.lanes - 1)?;
+            self.a.jz(finished)?;
+            self.a.mov(r11d, -1)?;
+            self.a.bzhi(eax, r11d, eax)?;
+            self.a.kmovb(k1, eax)?;
+            self.strip(Strip { ahead: 0, is_partial: true })?;
+            self.a.set_label(&mut finished)?;
+            return self.a.mov(rcx, rsi);
         }
-        self.a.mov(eax, esi)?;
-        self.a.and(eax, self.lanes - 1)?;
-        self.a.jz(finished)?;
-        self.a.mov(r11d, -1)?;
-        self.a.bzhi(eax, r11d, eax)?;
-        self.a.kmovb(k1, eax)?;
-        self.strip(Strip { ahead: 0, is_partial: true })?;
-        self.a.set_label(&mut finished)?;
-        self.a.mov(rax, rsi)
+        // An instruction can have only one label, and the next wants its own.
+        self.a.zero_bytes()
     }
 
     fn strip(&mut self, strip: Strip) -> Assembled {
-        self.steps.iter().enumerate().try_for_each(|(value, &step)| self.step(value, step, strip))?;
-        for stream in &self.streams {
-            let Cursor { pointer, stride: Some(stride) } = self.cursors[stream] else { continue };
-            self.a.imul_3(rax, ptr(rdi + stride), self.lanes)?;
-            match pointer {
-                Home::Register(pointer) => self.a.add(pointer, rax)?,
-                Home::Scratch(at) => self.a.add(ptr(rdi + at), rax)?,
-            }
-        }
-        self.counts.clone().into_iter().try_for_each(|(count, increment)| {
-            let now = self.fetch(count, SPARE[0])?;
-            self.define(count, |k, dst| emit!(k, |v| vpaddq(v(dst), v(now), ptr(rdi + increment))))
-        })
+        self.phase(Phase::EachStrip, strip)?;
+        self.advance_cursors()
+    }
+
+    fn phase(&mut self, phase: Phase, strip: Strip) -> Assembled {
+        self.in_k2 = None;
+        self.steps.of(phase).try_for_each(|(value, step)| self.step(value, step, strip))
     }
 
     fn scratch(&mut self, words: i32) -> i32 {
-        self.top += 8 * words;
+        self.top = (self.top as u32).next_multiple_of(8 * words as u32) as i32 + 8 * words;
         self.top - 8 * words
-    }
-
-    /// Gives each value a home. What changes from strip to strip comes first, and what lasts gets the rest.
-    fn allocate(&mut self) {
-        let steps = self.steps;
-        let lasts = |value: Value| matches!(steps[value], Step::Splat(_) | Step::Count { .. });
-        let mut last_use = vec![0; steps.len()];
-        steps.iter().enumerate().for_each(|(user, step)| step.operands().for_each(|value| last_use[value] = user));
-        let (mut free, mut fresh) = (Vec::new(), SPARE.len() as Vector..if self.is_wide { 32 } else { 16 });
-        for (value, step) in steps.iter().enumerate() {
-            let mut dying: Vec<Value> =
-                step.operands().filter(|&operand| last_use[operand] == value && !lasts(operand)).collect();
-            dying.sort_unstable();
-            dying.dedup();
-            free.extend(dying.into_iter().map(|operand| self.homes[operand]));
-            let home = if lasts(value)
-                || matches!(step, Step::Store(..) | Step::Scatter(..) | Step::Save(..) | Step::Doubt(..))
-            {
-                Home::Scratch(0)
-            } else if let Some(at) = free.iter().rposition(|home| matches!(home, Home::Register(_))) {
-                free.remove(at)
-            } else {
-                fresh
-                    .next()
-                    .map(Home::Register)
-                    .or_else(|| free.pop())
-                    .unwrap_or_else(|| Home::Scratch(self.scratch(self.lanes)))
-            };
-            self.homes.push(home);
-        }
-        for value in (0..steps.len()).filter(|&value| lasts(value)) {
-            self.homes[value] = fresh.next().map_or_else(|| Home::Scratch(self.scratch(self.lanes)), Home::Register);
-        }
-    }
-
-    fn plan_cursors(&mut self) {
-        for step in self.steps {
-            if let Step::Load(stream) | Step::Store(stream, ..) = *step
-                && !self.cursors.contains_key(&anchor(stream))
-            {
-                let register = POINTERS.get(self.streams.len());
-                let pointer =
-                    register.map_or_else(|| Home::Scratch(self.scratch(1)), |&register| Home::Register(register));
-                let stride = (stream.stride != Operand::Int(1)).then(|| self.scratch(1));
-                self.cursors.insert(anchor(stream), Cursor { pointer, stride });
-                self.streams.push(anchor(stream));
-            }
-        }
     }
 
     fn input(&self, reg: Reg) -> AsmMemoryOperand {
@@ -261,101 +190,101 @@ impl Kernel<'_> {
         }
     }
 
-    fn start_cursor(&mut self, stream: Stream) -> Assembled {
-        let cursor = self.cursors[&stream];
-        self.scalar(rax, stream.base)?;
-        if stream.offset != 0 {
-            self.a.mov(r11, stream.offset)?;
-            self.a.add(rax, r11)?;
+    /// Puts `rax` in every lane.
+    fn splat(&mut self, dst: Vector) -> Assembled {
+        if self.is_wide {
+            return self.a.vpbroadcastq(zmm(dst), rax);
         }
-        match cursor.pointer {
-            Home::Register(pointer) => self.a.lea(pointer, ptr(rdx + rax * 8))?,
-            Home::Scratch(at) => {
-                self.a.lea(rax, ptr(rdx + rax * 8))?;
-                self.a.mov(ptr(rdi + at), rax)?;
-            }
-        }
-        if let Some(at) = cursor.stride {
-            self.scalar(rax, stream.stride)?;
-            self.a.shl(rax, 3)?;
-            self.a.mov(ptr(rdi + at), rax)?;
-        }
-        Ok(())
+        self.a.vmovq(xmm2, rax)?;
+        self.a.vpbroadcastq(ymm(dst), xmm2)
     }
 
-    fn splat(&mut self, to: Vector, scalar: Operand) -> Assembled {
-        if let Operand::Reg(reg) = scalar {
-            let input = self.input(reg);
-            return emit!(self, |v| vpbroadcastq(v(to), input));
-        }
-        self.scalar(rax, scalar)?;
-        self.a.vmovq(xmm1, rax)?;
-        emit!(self, |v| vpbroadcastq(v(to), xmm1))
-    }
-
-    /// Sets the splats and the counts.
-    fn start_invariants(&mut self) -> Assembled {
-        for (value, &step) in self.steps.iter().enumerate() {
-            match step {
-                Step::Splat(scalar) => self.define(value, |k, dst| k.splat(dst, scalar))?,
-                Step::Count { first, step } => {
-                    let at = self.scratch(self.lanes);
-                    (0..self.lanes)
-                        .try_for_each(|lane| self.a.mov(qword_ptr(rdi + at + 8 * lane), lane * step as i32))?;
-                    self.define(value, |k, dst| {
-                        k.splat(dst, first)?;
-                        emit!(k, |v| vpaddq(v(dst), v(dst), ptr(rdi + at)))
-                    })?;
-                    self.splat(SPARE[0], (step * Word::from(self.lanes)).into())?;
-                    emit!(self, |v| vmovupd(ptr(rdi + at), v(SPARE[0])))?;
-                    self.counts.push((value, at));
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// A register with the value: its own, or `spare`.
-    fn fetch(&mut self, value: Value, spare: Vector) -> Assembled<Vector> {
-        match self.homes[value] {
-            Home::Register(register) => Ok(register),
-            Home::Scratch(at) => emit!(self, |v| vmovupd(v(spare), ptr(rdi + at))).map(|()| spare),
-        }
-    }
-
-    fn define(&mut self, value: Value, compute: impl FnOnce(&mut Self, Vector) -> Assembled) -> Assembled {
-        match self.homes[value] {
-            Home::Register(register) => compute(self, register),
-            Home::Scratch(at) => {
-                compute(self, SPARE[0])?;
-                emit!(self, |v| vmovupd(ptr(rdi + at), v(SPARE[0])))
-            }
-        }
+    /// Gives `k2` the top bits of a register's lanes, unless the comparison that has set it left them there.
+    fn mask_register(&mut self, lanes: Vector) -> Assembled {
+        let is_there = self.in_k2.replace(lanes) == Some(lanes) && !SPARE.contains(&lanes);
+        if is_there { Ok(()) } else { self.a.vpmovq2m(k2, zmm(lanes)) }
     }
 
     fn step(&mut self, value: Value, step: Step, strip: Strip) -> Assembled {
         let mut operands = SPARE;
         for (operand, register) in step.operands().zip(&mut operands) {
-            *register = self.fetch(operand, *register)?;
-        }
-        let [x, y] = operands;
-        match step {
-            Step::Splat(_) | Step::Count { .. } => Ok(()),
-            Step::Load(stream) => self.define(value, |k, dst| k.load(dst, stream, strip)),
-            Step::Store(stream, _, None) => self.store(stream, x, strip),
-            Step::Store(stream, _, Some(_)) => self.masked_store(stream, x, y, strip),
-            Step::Gather(base, _) => self.define(value, |k, dst| k.gather(dst, base, x)),
-            Step::Scatter(base, _, _, mask) => self.scatter(base, x, y, mask),
-            Step::Save(slot, _) => emit!(self, |v| vmovupd(ptr(rdi + slot_offset(self.inputs, slot)), v(x))),
-            Step::Sqrt(_) => self.define(value, |k, dst| emit!(k, |v| vsqrtpd(v(dst), v(x)))),
-            Step::ShiftRight(_, bits) => {
-                self.define(value, |k, dst| emit!(k, |v| vpsrlq(v(dst), v(x), i32::from(bits))))
+            match self.homes[operand] {
+                Home::Register(own) => *register = own,
+                Home::Scratch(at) => emit!(self, |v| vmovupd(v(*register), ptr(rbp + at)))?,
             }
-            Step::Apply(primitive, ..) => self.define(value, |k, dst| k.apply(primitive, dst, x, y)),
+        }
+        let result = if let Step::Carry(carried, _) = step { Some(carried) } else { step.has_value().then_some(value) };
+        let home = result.map(|result| self.homes[result]);
+        let dst = if let Some(Home::Register(own)) = home { own } else { SPARE[0] };
+        self.compute(step, dst, operands, strip)?;
+        if self.in_k2 == Some(dst) && !matches!(step, Step::Apply(primitive, ..) if is_comparison(primitive)) {
+            self.in_k2 = None;
+        }
+        match home {
+            Some(Home::Scratch(at)) => emit!(self, |v| vmovupd(ptr(rbp + at), v(dst))),
+            _ => Ok(()),
+        }
+    }
+
+    fn compute(&mut self, step: Step, dst: Vector, [x, y, z]: [Vector; 3], strip: Strip) -> Assembled {
+        match step {
+            Step::Splat(Operand::Reg(reg)) => {
+                let input = self.input(reg);
+                emit!(self, |v| vpbroadcastq(v(dst), input))
+            }
+            Step::Splat(constant) => self.scalar(rax, constant).and_then(|()| self.splat(dst)),
+            Step::Lanes => {
+                self.a.mov(rax, i64::from_le_bytes([0, 1, 2, 3, 4, 5, 6, 7]))?;
+                self.a.vmovq(xmm2, rax)?;
+                emit!(self, |v| vpmovzxbq(v(dst), xmm2))
+            }
+            Step::Sink => {
+                let at = self.scratch(1);
+                self.a.lea(rax, ptr(rbp + at))?;
+                self.a.sub(rax, rdx)?;
+                self.a.sar(rax, 3)?;
+                self.splat(dst)
+            }
+            Step::Fetch(address) => {
+                self.scalar(rax, address)?;
+                emit!(self, |v| vpbroadcastq(v(dst), ptr(rdx + rax * 8)))
+            }
+            Step::Put(address, _) => {
+                self.scalar(rax, address)?;
+                emit!(self, |v| vmovapd(v(SPARE[2]), v(x)))?;
+                self.a.vmovsd(ptr(rdx + rax * 8), xmm2)
+            }
+            Step::Carry(..) if strip.is_partial => self.a.vmovapd(zmm(dst).k1(), zmm(y)),
+            Step::Carry(..) => emit!(self, |v| vmovapd(v(dst), v(y))),
+            Step::Pad(..) if strip.is_partial => self.a.vblendmpd(zmm(dst).k1(), zmm(y), zmm(x)),
+            Step::Pad(..) | Step::Carried(_) if dst == x => Ok(()),
+            Step::Pad(..) | Step::Carried(_) => emit!(self, |v| vmovapd(v(dst), v(x))),
+            Step::Load(stream) => self.load(dst, stream, strip),
+            Step::Store(stream, _, mask) => self.store(stream, x, mask.map(|_| y), strip),
+            Step::Gather(_) => self.gather(dst, x),
+            Step::Scatter(..) => self.scatter(x, y),
+            Step::Save(slot, _) => emit!(self, |v| vmovupd(ptr(rdi + slot_offset(self.inputs, slot)), v(x))),
+            Step::Apply(primitive, ..) => self.apply(primitive, dst, x, y),
+            Step::Select(..) if self.is_wide => {
+                self.mask_register(x)?;
+                self.a.vblendmpd(zmm(dst).k2(), zmm(z), zmm(y))
+            }
+            Step::Select(..) => self.a.vblendvpd(ymm(dst), ymm(z), ymm(y), ymm(x)),
+            Step::Sqrt(_) => emit!(self, |v| vsqrtpd(v(dst), v(x))),
+            Step::Truncate(_) if self.is_wide => self.a.vrndscalepd(zmm(dst), zmm(x), TOWARDS_ZERO),
+            Step::Truncate(_) => self.a.vroundpd(ymm(dst), ymm(x), TOWARDS_ZERO),
+            Step::Slide(.., by) if self.is_wide => self.a.valignq(zmm(dst), zmm(x), zmm(y), 8 - i32::from(by)),
+            Step::Slide(.., by) => {
+                self.a.vpermpd(ymm2, ymm(x), 0b11_10_01_00 << (2 * by) & 0xff)?;
+                self.a.vblendpd(ymm(dst), ymm2, ymm(y), (1 << by) - 1)
+            }
+            Step::Top(_) => {
+                emit!(self, |v| vpermpd(v(dst), v(x), ALL_FROM_LAST))?;
+                if self.is_wide { self.a.vshuff64x2(zmm(dst), zmm(dst), zmm(dst), ALL_FROM_LAST) } else { Ok(()) }
+            }
             Step::Doubt(_, position) => {
                 if self.is_wide {
-                    self.a.vpmovq2m(k2, zmm(x))?;
+                    self.mask_register(x)?;
                     self.a.ktestb(k2, if strip.is_partial { k1 } else { k2 })?;
                 } else {
                     self.a.vtestpd(ymm(x), ymm(x))?;
@@ -373,12 +302,17 @@ impl Kernel<'_> {
             Primitive::RealSub => emit!(self, |v| vsubpd(v(dst), v(x), v(y))),
             Primitive::RealMul => emit!(self, |v| vmulpd(v(dst), v(x), v(y))),
             Primitive::RealDiv => emit!(self, |v| vdivpd(v(dst), v(x), v(y))),
+            // These give their last operand unless the other is beyond it.
+            Primitive::RealMin => emit!(self, |v| vminpd(v(dst), v(y), v(x))),
+            Primitive::RealMax => emit!(self, |v| vmaxpd(v(dst), v(y), v(x))),
             Primitive::Add => emit!(self, |v| vpaddq(v(dst), v(x), v(y))),
             Primitive::Sub => emit!(self, |v| vpsubq(v(dst), v(x), v(y))),
             Primitive::ShortMul => emit!(self, |v| vpmuldq(v(dst), v(x), v(y))),
             Primitive::And => emit!(self, |v| vandpd(v(dst), v(x), v(y))),
             Primitive::Or => emit!(self, |v| vorpd(v(dst), v(x), v(y))),
             Primitive::Xor => emit!(self, |v| vxorpd(v(dst), v(x), v(y))),
+            Primitive::ShiftLeft => emit!(self, |v| vpsllvq(v(dst), v(x), v(y))),
+            Primitive::ShiftRight => emit!(self, |v| vpsrlvq(v(dst), v(x), v(y))),
             // AVX-512 compares into a mask, which is then spread over the lanes.
             _ if self.is_wide => {
                 match primitive {
@@ -388,6 +322,7 @@ impl Kernel<'_> {
                     Primitive::Equal => self.a.vpcmpeqq(k2, zmm(x), zmm(y))?,
                     _ => self.a.vpcmpgtq(k2, zmm(x), zmm(y))?,
                 }
+                self.in_k2 = Some(dst);
                 self.a.vpmovm2q(zmm(dst), k2)
             }
             Primitive::RealLess => self.a.vcmpltpd(ymm(dst), ymm(x), ymm(y)),
@@ -397,4 +332,9 @@ impl Kernel<'_> {
             Primitive::Greater => self.a.vpcmpgtq(ymm(dst), ymm(x), ymm(y)),
         }
     }
+}
+
+fn is_comparison(primitive: Primitive) -> bool {
+    use Primitive::*;
+    matches!(primitive, RealLess | RealEqual | RealLessOrEqual | Equal | Greater)
 }

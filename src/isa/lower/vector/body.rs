@@ -1,40 +1,77 @@
 //! The statements and values of a vector loop, as vector instructions.
 //!
-//! An IF narrows the mask. Under a mask, nothing that can fail is done before the loop, even if it does
+//! An IF or a CASE narrows the mask. Under a mask, nothing that can fail is done before the loop, even if it does
 //! not vary: it may be meant for no iteration.
 
 use super::region::Region;
 use crate::depend::alias::Storage;
 use crate::ir::*;
 use crate::isa::lower::Lower;
-use crate::isa::{Condition, VectorInst, VectorOperand};
+use crate::isa::{Condition, Failure, VectorInst, VectorOperand};
 use crate::source::Span;
 
 impl<'a> Lower<'a, '_> {
-    pub(super) fn vector_statements(&mut self, region: &mut Region<'a>, statements: &'a [Stmt]) {
-        for statement in statements {
-            match &statement.kind {
-                StmtKind::Assign { place, value } => self.vector_assignment(region, place, value),
-                StmtKind::If { condition, then, otherwise } => {
-                    let condition = self.condition(region, condition);
-                    for (condition, body) in [(condition, then), (opposite(condition), otherwise)] {
-                        region.conditions.push(condition);
-                        self.vector_statements(region, body);
-                        region.conditions.pop();
-                    }
-                }
-                _ => unreachable!("a vector loop only assigns and chooses"),
+    pub(super) fn vector_statement(&mut self, region: &mut Region<'a>, statement: &'a Stmt) {
+        match &statement.kind {
+            _ if self.update(region, statement).is_some() => {}
+            StmtKind::Assign { place, value } => self.vector_assignment(region, place, value),
+            StmtKind::If { condition, then, otherwise } => {
+                let condition = self.condition(region, condition);
+                self.under(region, condition, then);
+                self.under(region, condition.opposite(), otherwise);
             }
+            StmtKind::Case { selector, arms, otherwise } => {
+                self.vector_case(region, selector, arms, otherwise.as_deref())
+            }
+            _ => unreachable!("a vector loop only assigns and chooses"),
         }
     }
 
+    pub(super) fn under(&mut self, region: &mut Region<'a>, condition: Condition, statements: &'a [Stmt]) {
+        region.conditions.push(condition);
+        statements.iter().for_each(|statement| self.vector_statement(region, statement));
+        region.conditions.pop();
+    }
+
+    /// Each arm takes its elements out of the mask of those after it.
+    fn vector_case(
+        &mut self,
+        region: &mut Region<'a>,
+        selector: &'a Expr,
+        arms: &'a [CaseArm],
+        otherwise: Option<&'a [Stmt]>,
+    ) {
+        use {BinaryOp::*, Relation::*};
+        let (value, span, depth) = (self.vector(region, selector), selector.span, region.conditions.len());
+        for arm in arms {
+            let mut apply = |op, a, b| region.define(span, |dst| VectorInst::Binary { op, dst, a, b });
+            let condition = match arm.labels[..] {
+                [(low, high)] if low == high => Condition { op: Compare(Equal), a: value, b: number(low), when: true },
+                _ => Condition::is_true(arm.labels.iter().fold(number(0), |others, &(low, high)| {
+                    let ends = [(GreaterOrEqual, low), (LessOrEqual, high)]
+                        .map(|it| apply(Compare(it.0), value, number(it.1)));
+                    let is_within = apply(And, ends[0], ends[1]);
+                    if others == number(0) { is_within } else { apply(Or, others, is_within) }
+                })),
+            };
+            self.under(region, condition, &arm.body);
+            region.conditions.push(condition.opposite());
+        }
+        match otherwise {
+            Some(body) => body.iter().for_each(|statement| self.vector_statement(region, statement)),
+            // No value lies within these bounds.
+            None => region.emit(
+                span,
+                VectorInst::Check { value, low: 1.into(), high: 0.into(), failure: Failure::NoArm(selector.ty) },
+            ),
+        }
+        region.conditions.truncate(depth);
+    }
+
     fn vector_assignment(&mut self, region: &mut Region<'a>, place: &'a Place, value: &'a Expr) {
-        if let Some(temporary) = place.whole() {
-            let mut value = self.vector(region, value);
-            if let Some(&old) = region.temporaries.get(&temporary).filter(|_| region.is_masked()) {
-                value = region.define(place.span, |dst| VectorInst::Merge { dst, a: value, b: old });
-            }
-            region.temporaries.insert(temporary, value);
+        if place.whole().is_some() {
+            let value = self.vector(region, value);
+            region.assign(place, value);
         } else if region.lanes.is_indexed(place, region.is_masked()) {
             let ((base, offsets), value) = (self.offsets(region, place), self.vector(region, value));
             region.writes(|other| self.may_overlap(place, other));
@@ -70,6 +107,14 @@ impl<'a> Lower<'a, '_> {
             &ExprKind::Binary(op, ref a, ref b) => {
                 let (a, b) = (self.vector(region, a), self.vector(region, b));
                 self.vector_binary(region, op, [a, b], value.span)
+            }
+            ExprKind::Narrow(inner) => {
+                let (elements, [low, high]) = (self.vector(region, inner), self.bounds(value.ty));
+                region.emit(
+                    value.span,
+                    VectorInst::Check { value: elements, low, high, failure: Failure::Range(value.ty) },
+                );
+                elements
             }
             ExprKind::AndThen(a, b) => self.short_circuit(region, a, BinaryOp::And, b),
             ExprKind::OrElse(a, b) => self.short_circuit(region, a, BinaryOp::Or, b),
@@ -117,7 +162,11 @@ impl<'a> Lower<'a, '_> {
         second: &'a Expr,
     ) -> VectorOperand {
         let a = self.truth(region, first);
-        region.conditions.push(if op == BinaryOp::And { is_true(a) } else { opposite(is_true(a)) });
+        region.conditions.push(if op == BinaryOp::And {
+            Condition::is_true(a)
+        } else {
+            Condition::is_true(a).opposite()
+        });
         let b = self.truth(region, second);
         region.conditions.pop();
         region.define(second.span, |dst| VectorInst::Binary { op, dst, a, b })
@@ -134,19 +183,11 @@ impl<'a> Lower<'a, '_> {
             ExprKind::Binary(op @ (BinaryOp::Compare(_) | BinaryOp::RealCompare(_)), ref a, ref b) => {
                 Condition { op, a: self.vector(region, a), b: self.vector(region, b), when: true }
             }
-            _ => is_true(self.vector(region, value)),
+            _ => Condition::is_true(self.vector(region, value)),
         }
     }
 }
 
-fn is_true(a: VectorOperand) -> Condition {
-    Condition { op: BinaryOp::Compare(Relation::NotEqual), a, b: VectorOperand::Scalar(0.into()), when: true }
-}
-
-fn opposite(condition: Condition) -> Condition {
-    match condition.op {
-        BinaryOp::Compare(relation) => Condition { op: BinaryOp::Compare(relation.negated()), ..condition },
-        // Reals have no negated relations, because of NaN.
-        _ => Condition { when: !condition.when, ..condition },
-    }
+fn number(value: Word) -> VectorOperand {
+    VectorOperand::Scalar(value.into())
 }

@@ -23,6 +23,9 @@ impl<'a> Lower<'a, '_> {
                 _ => self.at(place.span, |this| this.select(location, step, place.root)),
             });
         }
+        if place.is_on_heap() {
+            self.leave_if_remote(region, location);
+        }
         (self.b.sum(in_memory(location).address), offsets.expect("an indexed place has such a subscript"))
     }
 
@@ -38,8 +41,9 @@ impl<'a> Lower<'a, '_> {
         let (mut value, [low, high], words) = (self.vector(region, subscript), self.bounds(ty), self.words(element));
         let failure = Failure::Index { ty, array: self.program.variables[root].span };
         region.emit(span, VectorInst::Check { value, low, high, failure });
-        // The host's lanes outside the mask load the word at the base, so there it must be a real element.
-        let origin = if self.context.target.platform == Platform::Host { low } else { 0.into() };
+        // The host multiplies only 32 bits, which a subscript need not fit, but its distance from the lowest does.
+        let is_short = self.context.target.platform == Platform::Host && words != Operand::Int(1);
+        let origin = if is_short { low } else { 0.into() };
         for (op, operand, identity) in [(BinaryOp::WrappingSub, origin, 0), (BinaryOp::WrappingMul, words, 1)] {
             if operand != Operand::Int(identity) {
                 value = self.vector_binary(region, op, [value, VectorOperand::Scalar(operand)], span);

@@ -4,17 +4,28 @@
 //! ends. If one is out of range the scalar loop runs instead, and fails where it would have. On the
 //! model the body is then strip-mined; for the host it stays one instruction.
 //!
-//! A temporary lives in a vector register. To leave it its last value, the scalar loop runs the last iteration.
+//! A temporary lives in a vector register.
 
 mod body;
 mod indexed;
 mod region;
 mod stream;
+mod totals;
 
 use super::Lower;
 use crate::ir::*;
 use crate::isa::{Inst, Label, Operand, Platform, Reg, VectorInst, VectorLoop, VectorUnit};
 use region::Region;
+
+/// On the host, a run of fewer iterations does not repay the call of a kernel.
+const FEWEST_ON_HOST: Word = 8;
+/// A kernel cannot be interrupted, so one that no array keeps short does this many iterations at a time.
+const MOST_AT_A_TIME: Word = 1 << 22;
+/// A kernel that has stopped in doubt is called again only if it had done this many.
+const WORTH_RESUMING: Word = 64;
+
+/// A register that moves on by a stride for each iteration.
+type Cursor = (Reg, Operand);
 
 impl<'a> Lower<'a, '_> {
     /// Runs iterations from `counter` on. It jumps to `finished` after the last, or else goes on to the
@@ -27,62 +38,35 @@ impl<'a> Lower<'a, '_> {
         range: (Word, Word),
         finished: Label,
     ) {
-        let step = for_loop.step;
-        let mut region = Region::new(self.program, for_loop, ends, range, self.b.label());
-        self.vector_statements(&mut region, &for_loop.body);
-        region.close(self.b.span);
-        let leaves_last = !region.temporaries.is_empty();
-        // A count that overflows is left to the scalar loop.
-        let [low, high] = if step > 0 { ends } else { [ends[1], ends[0]] };
+        let (platform, fallback) = (self.context.target.platform, self.b.label());
+        // A count that overflows is left to the scalar loop too.
+        let [low, high] = if for_loop.step > 0 { ends } else { [ends[1], ends[0]] };
         let gap = self.b.subtract(high, low);
-        let count = self.b.add(gap, Word::from(!leaves_last));
-        self.freely(|this| this.b.branch(count, Relation::LessOrEqual, 0, region.fallback));
-        let fallback = region.fallback;
-        match self.context.target.platform {
-            Platform::Model(unit) => {
-                self.strips(region, counter, count, unit.expect("the planner has seen a vector unit"));
-                if leaves_last {
-                    self.b.emit(Inst::Move { dst: counter, value: ends[1] });
-                } else {
-                    self.freely(|this| this.b.jump(finished));
-                }
-            }
-            Platform::Host => {
-                let mut inputs: Vec<Reg> =
-                    region.body.iter().flat_map(|(inst, _)| inst.scalars()).filter_map(Operand::reg).collect();
-                inputs.sort_by_key(|reg| reg.number);
-                inputs.dedup();
-                let done = self.b.define(false, |done| {
-                    Inst::VectorLoop(Box::new(VectorLoop { done, count, inputs, body: region.body }))
-                });
-                if !leaves_last {
-                    self.b.branch(done, Relation::Equal, count, finished);
-                }
-                let advance = self.b.multiply(done, step);
-                self.b.increase(counter, advance);
-            }
+        let (count, fewest) = (self.b.add(gap, 1), if platform == Platform::Host { FEWEST_ON_HOST } else { 1 });
+        self.freely(|this| this.b.branch(count, Relation::Less, fewest, fallback));
+
+        let mut region = Region::new(self.program, for_loop, ends, range, fallback);
+        self.open_totals(&mut region, for_loop);
+        for_loop.body.iter().for_each(|statement| self.vector_statement(&mut region, statement));
+        self.keep_last_values(&mut region);
+        region.close(self.b.span);
+        if let Platform::Model(unit) = platform {
+            self.strips(&mut region, counter, count, unit.expect("the planner has seen a vector unit"));
+            self.close_totals(&region);
+            self.freely(|this| this.b.jump(finished));
+        } else {
+            let left = self.kernel(&mut region, counter, count);
+            self.close_totals(&region);
+            self.b.branch(left, Relation::Equal, 0, finished);
         }
         self.b.place(fallback);
     }
 
-    /// The textbook's strip-mined loop. Streams of one base and stride share the register that moves on.
-    fn strips(&mut self, mut region: Region, counter: Reg, count: Operand, unit: VectorUnit) {
-        let mut cursors: Vec<(Operand, Operand, Reg)> = Vec::new();
-        let mut uses_index = false;
-        for (inst, _) in &mut region.body {
-            match inst {
-                VectorInst::Load { from: stream, .. } | VectorInst::Store { to: stream, .. } => {
-                    let known = cursors
-                        .iter()
-                        .find(|cursor| (cursor.0, cursor.1) == (stream.base, stream.stride))
-                        .map(|cursor| cursor.2);
-                    stream.base = known
-                        .unwrap_or_else(|| cursors.push_mut((stream.base, stream.stride, self.b.copy(stream.base))).2)
-                        .into();
-                }
-                VectorInst::Count { first, .. } => (*first, uses_index) = (counter.into(), true),
-                _ => {}
-            }
+    /// The textbook's strip-mined loop.
+    fn strips(&mut self, region: &mut Region, counter: Reg, count: Operand, unit: VectorUnit) {
+        let mut cursors = self.cursors(region, counter);
+        if region.body.iter().any(|(inst, _)| matches!(inst, VectorInst::Count { .. })) {
+            cursors.push((counter, region.step.into()));
         }
         let left = self.b.copy(count);
         let top = self.b.here();
@@ -91,17 +75,68 @@ impl<'a> Lower<'a, '_> {
         }
         let length = self.b.binary(BinaryOp::Min, left, unit.length as Word);
         self.b.emit(Inst::Vector(VectorInst::Length(length)));
-        for (inst, span) in region.body {
+        for (inst, span) in region.body.drain(..) {
             self.at(span, |this| this.b.emit(Inst::Vector(inst)));
         }
-        let index = uses_index.then_some((counter.into(), region.step.into(), counter));
-        for (_, stride, cursor) in cursors.into_iter().chain(index) {
-            let distance = self.b.multiply(length, stride);
-            self.b.increase(cursor, distance);
-        }
-        self.b.emit(Inst::Binary { op: BinaryOp::WrappingSub, dst: left, a: left.into(), b: length });
+        self.advance(&cursors, left, length);
         self.b.emit(Inst::Vector(VectorInst::Wait));
         self.poll(1);
         self.b.branch(left, Relation::Greater, 0, top);
+    }
+
+    /// Calls the host's kernel, and moves the counter on. Gives the number of iterations that are left.
+    fn kernel(&mut self, region: &mut Region, counter: Reg, count: Operand) -> Reg {
+        use UnaryOp::*;
+        let mut insts = region.body.iter().map(|(inst, _)| inst);
+        let is_bounded =
+            region.streams.iter().any(|(_, stream)| matches!(stream.stride, Operand::Int(words) if words != 0));
+        let has_rare_doubts = insts.any(|inst| matches!(inst, VectorInst::Unary { op: Sin | Cos | Exp, .. }));
+        let resumes = has_rare_doubts || !is_bounded;
+        let mut cursors = if resumes { self.cursors(region, counter) } else { Vec::new() };
+        cursors.push((counter, region.step.into()));
+
+        let mut inputs: Vec<Reg> =
+            region.body.iter().flat_map(|(inst, _)| inst.scalars()).filter_map(Operand::reg).collect();
+        inputs.sort_by_key(|reg| reg.number);
+        inputs.dedup();
+        let (left, body) = (self.b.copy(count), std::mem::take(&mut region.body));
+        let top = self.b.here();
+        let count = if resumes { self.b.binary(BinaryOp::Min, left, MOST_AT_A_TIME) } else { count };
+        let done = self.b.define(false, |done| Inst::VectorLoop(Box::new(VectorLoop { done, count, inputs, body })));
+        self.advance(&cursors, left, done.into());
+        if resumes {
+            let enough = self.b.label();
+            self.b.branch(left, Relation::Less, FEWEST_ON_HOST, enough);
+            self.poll(MOST_AT_A_TIME as u64);
+            self.b.branch(done, Relation::GreaterOrEqual, WORTH_RESUMING, top);
+            self.b.place(enough);
+        }
+        left
+    }
+
+    /// Makes the body start from registers that can move on. Streams of one base and stride share one.
+    fn cursors(&mut self, region: &mut Region, counter: Reg) -> Vec<Cursor> {
+        let mut cursors: Vec<(Operand, Cursor)> = Vec::new();
+        for (inst, _) in &mut region.body {
+            match inst {
+                VectorInst::Load { from: stream, .. } | VectorInst::Store { to: stream, .. } => {
+                    let (base, stride) = (stream.base, stream.stride);
+                    let known = cursors.iter().find(|it| (it.0, it.1.1) == (base, stride)).map(|it| it.1.0);
+                    stream.base =
+                        known.unwrap_or_else(|| cursors.push_mut((base, (self.b.copy(base), stride))).1.0).into();
+                }
+                VectorInst::Count { first, .. } => *first = counter.into(),
+                _ => {}
+            }
+        }
+        cursors.into_iter().map(|(_, cursor)| cursor).collect()
+    }
+
+    fn advance(&mut self, cursors: &[Cursor], left: Reg, iterations: Operand) {
+        for &(cursor, stride) in cursors {
+            let distance = self.b.multiply(iterations, stride);
+            self.b.increase(cursor, distance);
+        }
+        self.b.emit(Inst::Binary { op: BinaryOp::WrappingSub, dst: left, a: left.into(), b: iterations });
     }
 }

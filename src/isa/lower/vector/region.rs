@@ -1,8 +1,10 @@
 //! A vector loop while its body is gathered: its instructions, its mask, and what its registers hold.
 
+use super::totals::Total;
 use crate::ir::*;
 use crate::isa::{Condition, Label, Operand, Stream, VectorInst, VectorOperand, VectorReg};
 use crate::source::Span;
+use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 pub struct Region<'a> {
@@ -22,6 +24,7 @@ pub struct Region<'a> {
     mask: Vec<Condition>,
     /// The temporaries that have been assigned so far.
     pub temporaries: BTreeMap<VariableId, VectorOperand>,
+    pub totals: BTreeMap<VariableId, Total>,
     /// The places that have been checked.
     pub streams: Vec<(&'a Place, Stream)>,
     held: Vec<Held<'a>>,
@@ -56,6 +59,7 @@ impl<'a> Region<'a> {
             conditions: Vec::new(),
             mask: Vec::new(),
             temporaries: BTreeMap::new(),
+            totals: BTreeMap::new(),
             streams: Vec::new(),
             held: Vec::new(),
         }
@@ -76,9 +80,17 @@ impl<'a> Region<'a> {
         self.mask.clone_from(&self.conditions);
     }
 
-    /// Leaves every element in the mask, for the next strip.
+    /// Leaves every element in the mask, for the next strip, and drops the merges that nothing has come to need.
     pub fn close(&mut self, span: Span) {
         self.update_mask(span);
+        let mut needed = FxHashSet::default();
+        self.body.reverse();
+        self.body.retain(|(inst, _)| {
+            let is_needed = !matches!(inst, VectorInst::Merge { dst, .. } if !needed.contains(dst));
+            needed.extend(inst.sources().filter(|_| is_needed));
+            is_needed
+        });
+        self.body.reverse();
     }
 
     pub fn emit(&mut self, span: Span, inst: VectorInst) {
@@ -90,6 +102,22 @@ impl<'a> Region<'a> {
         self.registers += 1;
         self.emit(span, inst(VectorReg(self.registers)));
         VectorOperand::Vector(VectorReg(self.registers))
+    }
+
+    /// Gives a variable new values in the elements of the mask.
+    pub fn assign(&mut self, variable: &Place, value: VectorOperand) {
+        let (old, span) = (self.temporaries.get(&variable.root).copied(), variable.span);
+        let merged = |this: &mut Self, a, old: Option<VectorOperand>| {
+            old.filter(|_| this.is_masked()).map_or(a, |b| this.define(span, |dst| VectorInst::Merge { dst, a, b }))
+        };
+        let value = merged(self, value, old);
+        self.temporaries.insert(variable.root, value);
+        if let Some(&total @ Total { role: Role::Temporary { is_renewed: false }, .. }) =
+            self.totals.get(&variable.root)
+        {
+            let is_assigned = merged(self, VectorOperand::Scalar(1.into()), Some(total.is_assigned));
+            self.totals.entry(variable.root).and_modify(|total| total.is_assigned = is_assigned);
+        }
     }
 
     /// The elements of a place, if they have been loaded or stored and cannot have changed since.
@@ -121,10 +149,14 @@ impl<'a> Region<'a> {
             let positions = self.held.iter_mut().filter_map(|held| held.unseen_store.as_mut());
             positions.filter(|position| **position > dead).for_each(|position| *position -= 1);
         }
+        let old = self.holding(place);
         self.writes(overlaps);
         self.emit(place.span, VectorInst::Store { to, value });
         if !self.is_masked() {
             self.held.push(Held { place, value, unseen_store: Some(self.body.len() - 1) });
+        } else if let Some(old) = old {
+            let value = self.define(place.span, |dst| VectorInst::Merge { dst, a: value, b: old });
+            self.held.push(Held { place, value, unseen_store: None });
         }
     }
 }
