@@ -76,8 +76,7 @@ pub fn run(
             (ending, Statistics::Model(statistics))
         }
         Destination::Host(_) => {
-            let threads = if executable.has_processes { settings.threads } else { 1 };
-            let (ending, statistics) = host::run(runtime, &*engine, interrupt, threads);
+            let (ending, statistics) = host::run(runtime, &*engine, interrupt, settings.threads);
             (ending, Statistics::Host(statistics))
         }
     })

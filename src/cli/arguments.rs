@@ -172,10 +172,11 @@ impl Build {
 
     pub fn choices(&self) -> Choices {
         let Build { fast_math, schedule, .. } = *self;
-        let auto_parallel = self.auto_parallel || self.enable.iter().any(|it| Transform::PARALLEL.contains(it));
+        let named = Choices::new(&self.enable, &self.disable);
+        let auto_parallel = self.auto_parallel || named.enables_parallel();
         let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
         let threads = if self.native { self.threads.map_or_else(cores, usize::from) } else { 1 };
-        Choices { fast_math, auto_parallel, schedule, threads, ..Choices::new(&self.enable, &self.disable) }
+        Choices { fast_math, auto_parallel, schedule, threads, ..named }
     }
 
     pub fn destination(&self) -> Result<compile::Destination, String> {

@@ -3,18 +3,27 @@
 //! Processes share a pool of threads. Each runs until it waits or its fuel ends, so every process that can
 //! run eventually does, on one thread too. The runtime is behind one lock, which no thread holds while
 //! its process computes. A time unit is a microsecond.
+//!
+//! The loops that the planner has made parallel do not go through that lock: see `sharing`.
+
+mod crew;
+mod sharing;
+mod trial;
 
 use crate::ir::Word;
-use crate::isa::Service;
+use crate::isa::{Executable, Service, Site};
 use crate::limits;
 use crate::runtime::outcome::{Ending, Stop};
 use crate::runtime::request::{Allowance, Engine, Interrupt, Request, Server};
 use crate::runtime::{self, Action, Moment, ProcessId, Runtime, Served};
+use crew::Crew;
 use parking_lot::{Condvar, Mutex, MutexGuard};
+use sharing::Owner;
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::thread::{Builder, Scope, Thread};
 use std::time::{Duration, Instant};
 
 /// The fuel for one turn: about a millisecond of a tight loop.
@@ -43,6 +52,7 @@ pub struct Statistics {
 
 /// Runs a program to its end on at most `threads` threads, the caller's among them.
 pub fn run(runtime: Runtime, engine: &dyn Engine, interrupt: &Interrupt, threads: usize) -> (Ending, Statistics) {
+    let executable = runtime.executable();
     let state = State {
         runtime,
         ready: VecDeque::new(),
@@ -52,29 +62,38 @@ pub fn run(runtime: Runtime, engine: &dyn Engine, interrupt: &Interrupt, threads
         threads_used: 0,
         allowances: Vec::new(),
         busy: Duration::ZERO,
+        failed_calls: Vec::new(),
     };
     let pool = Pool {
         state: Mutex::new(state),
         has_news: Condvar::new(),
         has_ended: Condvar::new(),
-        threads,
+        threads: if executable.has_processes { threads } else { 1 },
+        crew: Crew::new(threads),
+        owner: Mutex::default(),
         start: Instant::now(),
+        executable,
         engine,
         interrupt,
     };
     pool.take_actions(&mut pool.state.lock());
     std::thread::scope(|scope| {
-        for _ in 1..threads {
+        for _ in 1..pool.threads {
             // If the host has no more threads to give, those that there are do all the work.
-            let _ =
-                std::thread::Builder::new().stack_size(limits::WORKER_STACK_BYTES).spawn_scoped(scope, || pool.work());
+            let _ = new_thread().spawn_scoped(scope, || pool.work(scope));
         }
-        pool.work();
+        pool.work(scope);
     });
-    let State { mut runtime, threads_used, .. } = pool.state.into_inner();
+    let State { mut runtime, threads_used, failed_calls, .. } = pool.state.into_inner();
+    runtime.adopt_calls(&failed_calls);
+    let threads_used = threads_used.min(threads as u64);
     let ending = runtime.close(interrupt.is_raised().then_some(Stop::Interrupt));
     let (processors_used, processes) = (runtime.processors_used().len() as u64, runtime.processes_created());
     (ending, Statistics { seconds: pool.start.elapsed().as_secs_f64(), threads_used, processors_used, processes })
+}
+
+fn new_thread() -> Builder {
+    Builder::new().stack_size(limits::WORKER_STACK_BYTES)
 }
 
 struct Pool<'a, 'r> {
@@ -83,7 +102,11 @@ struct Pool<'a, 'r> {
     has_news: Condvar,
     has_ended: Condvar,
     threads: usize,
+    /// The threads that help with loops. They are started when they are first needed.
+    crew: Crew,
+    owner: Mutex<Owner>,
     start: Instant,
+    executable: &'r Executable,
     engine: &'a dyn Engine,
     interrupt: &'a Interrupt,
 }
@@ -100,6 +123,8 @@ struct State<'r> {
     allowances: Vec<Arc<Allowance>>,
     /// The time that threads have spent running processes, as far as each has booked it.
     busy: Duration,
+    /// The calls in progress of a helping thread whose failure has ended the run.
+    failed_calls: Vec<Site>,
 }
 
 impl<'r> Pool<'_, 'r> {
@@ -111,13 +136,17 @@ impl<'r> Pool<'_, 'r> {
         state.runtime.is_over() || self.interrupt.is_raised()
     }
 
-    fn work(&self) {
+    fn work<'s>(&'s self, scope: &'s Scope<'s, '_>) {
+        let start_helper = |seat, owner| {
+            new_thread().spawn_scoped(scope, move || self.help(seat, owner)).ok().map(|helper| helper.thread().clone())
+        };
         let allowance = self.interrupt.allowance();
         allowance.horizon.store(u64::MAX, Relaxed);
         let mut runner = self.engine.runner(&allowance);
         let mut worker = Worker {
             pool: self,
             allowance: &allowance,
+            start_helper: &start_helper,
             process: None,
             state: None,
             busy_since: Instant::now(),
@@ -166,6 +195,12 @@ impl<'r> Pool<'_, 'r> {
             state.runtime.put_strand(process, strand);
             state.running -= 1;
         }
+        self.stop(&state);
+    }
+
+    /// Tells every thread that the run is over.
+    fn stop(&self, state: &State) {
+        self.crew.dismiss();
         state.allowances.iter().for_each(|allowance| allowance.fuel.store(0, Relaxed));
         self.has_news.notify_all();
         self.has_ended.notify_all();
@@ -202,6 +237,7 @@ impl<'r> Pool<'_, 'r> {
 struct Worker<'a, 'p, 'r> {
     pool: &'a Pool<'p, 'r>,
     allowance: &'a Allowance,
+    start_helper: &'a dyn Fn(usize, ProcessId) -> Option<Thread>,
     process: Option<ProcessId>,
     /// Held from when a process is set aside until its strand is back, or another thread could take it up.
     /// A thread that has the pool to itself holds it from one request to the next, too.
@@ -235,6 +271,20 @@ impl Worker<'_, '_, '_> {
 impl Server for Worker<'_, '_, '_> {
     fn serve(&mut self, request: &Request, work: u64) -> Option<Word> {
         let (pool, process) = (self.pool, self.process.expect("a process is running"));
+        let is_sharing = || pool.crew.has_helpers() && process.is_main() && pool.owner.lock().is_sharing();
+        match request.service {
+            Service::Share { helper } => {
+                // The helpers may need the runtime.
+                self.state = None;
+                let start = |seat| (self.start_helper)(seat, process);
+                return Some(pool.owner.lock().share(&pool.crew, helper, request.operands, start).into());
+            }
+            Service::Claim if let Some(reply) = pool.owner.lock().claim(&pool.crew, || pool.is_stopped()) => {
+                return Some(reply);
+            }
+            Service::Fail(_) if is_sharing() => _ = pool.fails_first(Crew::OWNER),
+            _ => {}
+        }
         let mut state = self.state.take().unwrap_or_else(|| pool.state.lock());
         self.pace.1 = self.pace.1.saturating_add(1);
         let served = match request.service {
@@ -267,7 +317,9 @@ impl Server for Worker<'_, '_, '_> {
                 if state.ready.len() > waiting {
                     pool.has_news.notify_one();
                 }
-                self.state = (pool.threads == 1).then_some(state);
+                let has_company =
+                    pool.threads > 1 || (matches!(request.service, Service::Grow | Service::Yield) && is_sharing());
+                self.state = (!has_company).then_some(state);
                 return Some(reply);
             }
             Ok(Served::Blocked | Served::Spinning) => {}

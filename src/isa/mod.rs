@@ -95,6 +95,8 @@ pub enum Role {
     Process,
     /// It unpacks a routine that was passed as an argument, and calls it.
     Adapter,
+    /// A routine that runs one block of a loop that threads share.
+    Block,
 }
 
 impl Code {

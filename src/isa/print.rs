@@ -114,6 +114,7 @@ fn instruction(inst: &Inst, names: &[String]) -> (String, String) {
                 Service::Spawn { code, kinship, .. } => {
                     (format!("{kinship:?}").to_uppercase(), Some(names[code.index()].clone()))
                 }
+                Service::Share { helper } => ("SHARE".into(), Some(names[helper.index()].clone())),
                 Service::Format(format) => (format!("OUT.{format}"), None),
                 Service::File(op, payload) => (op.to_string(), size(payload)),
                 Service::Send(payload) => ("SEND".into(), size(payload)),

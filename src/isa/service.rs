@@ -48,6 +48,13 @@ pub enum Service {
     },
     /// Waits for the children of the FORALL.
     Await,
+    /// `[parcel, first block, last block, a measure of their work]`: offers the blocks of a loop to other threads, which run `helper`.
+    /// The reply is 0 if the caller is to run them all itself.
+    Share {
+        helper: CodeId,
+    },
+    /// The next block of that loop to run; or -1, once all have been run.
+    Claim,
     Join,
     End,
     /// `[channel, value or its address]`

@@ -3,6 +3,7 @@
 use super::outcome::{Ending, Fault, Stop, Wait, Whereabouts};
 use super::process::{Process, State};
 use super::{ProcessId, Runtime};
+use crate::isa::Role;
 use crate::source::Span;
 
 /// The calls that are kept of a process that has failed, and of each that was stopped or is stuck.
@@ -56,14 +57,17 @@ impl Runtime<'_> {
             State::Joining => Some(Wait::Join(process.live_forks())),
             State::Ending => Some(Wait::Children),
         };
+        // A block of a loop is no call to the programmer: it stands for the routine that it is in.
         let sites = &process.strand.sites;
+        let block = sites.iter().position(|site| self.executable.codes[site.code].role == Role::Block);
+        let written = (0..sites.len()).rev().filter(|position| Some(position + 1) != block);
         Whereabouts {
             number: process.number,
             processor: process.processor,
             span: self.executable.span(process.site()),
             waits_for,
-            calls: sites.iter().rev().take(calls).copied().collect(),
-            depth: sites.len(),
+            calls: written.take(calls).map(|position| sites[position]).collect(),
+            depth: sites.len() - usize::from(block.is_some()),
         }
     }
 }

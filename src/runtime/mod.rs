@@ -23,7 +23,7 @@ use crate::ir::{Word, op};
 use crate::isa::{self, Executable, Failure, Reach, Service};
 use crate::limits;
 use crate::source::Span;
-use allocator::{Allocator, NoFrame};
+use allocator::{Allocator, Frames, NoFrame};
 use channel::Channels;
 use files::{FileFault, Files, Streams};
 use headroom::Growth;
@@ -90,6 +90,8 @@ pub struct Runtime<'a> {
     allocator: Allocator<'a>,
     placement: Placement,
     processes: Slab<Process>,
+    /// The frames of the threads that help with loops.
+    helpers: Vec<Frames>,
     /// How many processes there have been.
     created: u64,
     /// The processes that are in the middle of ending.
@@ -118,6 +120,7 @@ impl<'a> Runtime<'a> {
             allocator: Allocator::new(memory),
             placement: Placement::new(processors),
             processes: Slab::new(),
+            helpers: Vec::new(),
             created: 0,
             ending: Vec::new(),
             channels: Channels::default(),
@@ -139,6 +142,10 @@ impl<'a> Runtime<'a> {
         self.is_finished || self.failure.is_some()
     }
 
+    pub fn executable(&self) -> &'a Executable {
+        self.executable
+    }
+
     pub fn processes_created(&self) -> u64 {
         self.created
     }
@@ -154,7 +161,12 @@ impl<'a> Runtime<'a> {
         let here = process.processor;
         let mut reply = 0;
         match request.service {
-            Service::Yield | Service::Sleep | Service::Clock | Service::SeqTime => {
+            Service::Yield
+            | Service::Sleep
+            | Service::Clock
+            | Service::SeqTime
+            | Service::Share { .. }
+            | Service::Claim => {
                 unreachable!("the scheduler serves this")
             }
             Service::Fail(Failure::Goto) => return Err(Fault::Goto(process.extra().escape.1)),

@@ -6,7 +6,7 @@ use super::outcome::{Fault, Hoard};
 use super::request::Strand;
 use super::{Action, Letter, Runtime, Served};
 use crate::ir::Word;
-use crate::isa::{self, CodeId, Kinship, Site};
+use crate::isa::{self, CodeId, Kinship, Role, Site};
 use crate::limits;
 use crate::source::Span;
 use std::sync::Arc;
@@ -14,6 +14,12 @@ use std::sync::Arc;
 /// A place in the table of processes. It is used again once its process is gone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ProcessId(pub(super) usize);
+
+impl ProcessId {
+    pub fn is_main(self) -> bool {
+        self.0 == 0
+    }
+}
 
 pub struct Process {
     pub number: u64,
@@ -97,10 +103,8 @@ impl Runtime<'_> {
     }
 
     fn create(&mut self, code: CodeId, processor: u32, parent: Option<Parent>, is_counted: bool) -> ProcessId {
-        let mut strand =
-            Strand { registers: vec![parent.as_ref().map_or(0, |parent| parent.parcel.address)], ..Strand::default() };
-        strand.sites.reserve_exact(2);
-        strand.push(Site { code, line: Site::BEFORE_FIRST }, self.executable);
+        let mut strand = Strand::default();
+        strand.start(code, parent.as_ref().map_or(0, |parent| parent.parcel.address), self.executable);
         self.buffered += strand_bytes(&strand);
         self.placement.arrive(processor);
         self.created += 1;
@@ -238,6 +242,21 @@ impl Runtime<'_> {
 
     pub fn processor_of(&self, id: ProcessId) -> u32 {
         self.processes[id.0].processor
+    }
+
+    /// A chunk of frames for a thread that helps with the main program's loops.
+    pub fn grow_helper(&mut self, helper: usize, stack: Word, words: u64) -> Result<Word, Fault> {
+        self.helpers.resize_with(self.helpers.len().max(helper + 1), Frames::default);
+        Ok(self.allocator.grow(&mut self.helpers[helper], stack, words, 0)?)
+    }
+
+    /// Makes the calls of a helper that has failed those of the main program, in place of its own block's.
+    pub fn adopt_calls(&mut self, calls: &[Site]) {
+        if !calls.is_empty() {
+            let sites = &mut self.processes[0].strand.sites;
+            let block = sites.iter().position(|site| self.executable.codes[site.code].role == Role::Block);
+            sites.splice(block.unwrap_or(sites.len()).., calls.iter().copied());
+        }
     }
 
     pub fn is_counted(&self, id: ProcessId) -> bool {

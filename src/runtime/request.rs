@@ -1,7 +1,7 @@
 //! The boundary between an engine, which runs one process, and a scheduler, which serves its requests.
 
 use crate::ir::Word;
-use crate::isa::{Executable, Service, Site};
+use crate::isa::{CodeId, Executable, Service, Site};
 use crate::source::Span;
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -41,6 +41,17 @@ pub struct Strand {
 }
 
 impl Strand {
+    /// Makes it that of a code which has not started.
+    pub fn start(&mut self, code: CodeId, parcel: Word, executable: &Executable) {
+        self.sites.clear();
+        self.sites.reserve_exact(2);
+        self.registers.clear();
+        self.registers.reserve_exact(1);
+        self.registers.push(parcel);
+        self.weight = 0;
+        self.push(Site { code, line: Site::BEFORE_FIRST }, executable);
+    }
+
     pub fn push(&mut self, site: Site, executable: &Executable) {
         self.sites.push(site);
         self.weight += executable.codes[site.code].weight();

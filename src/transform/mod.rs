@@ -108,6 +108,11 @@ impl Choices {
         self.enabled != 0
     }
 
+    /// Whether any of those that make a loop parallel is.
+    pub fn enables_parallel(self) -> bool {
+        Transform::PARALLEL.iter().any(|&it| self.enables(it))
+    }
+
     fn disables(self, transform: Transform) -> bool {
         self.disabled & 1 << transform as u32 != 0
     }

@@ -139,6 +139,23 @@ impl Job {
     }
 
     pub fn run(&self, way: Way) -> Outcome {
+        self.run_until(way, &Interrupt::default())
+    }
+
+    /// Runs a program that never ends, and interrupts it as Ctrl-C does.
+    pub fn run_briefly(&self, way: Way) -> Outcome {
+        let interrupt = Interrupt::default();
+        std::thread::scope(|scope| {
+            let run = scope.spawn(|| self.run_until(way, &interrupt));
+            while !run.is_finished() {
+                std::thread::sleep(std::time::Duration::from_millis(60));
+                interrupt.raise();
+            }
+            run.join().unwrap()
+        })
+    }
+
+    fn run_until(&self, way: Way, interrupt: &Interrupt) -> Outcome {
         let (sources, mut checked) = self.checked(way);
         let executable = checked.build(way.destination, way.level);
         let mut output = Vec::new();
@@ -150,8 +167,7 @@ impl Job {
             threads: way.threads,
             time_limit: self.time_limit,
         };
-        let (ending, statistics) =
-            run::run(&executable, &checked.machine, settings, streams, &Interrupt::default()).unwrap();
+        let (ending, statistics) = run::run(&executable, &checked.machine, settings, streams, interrupt).unwrap();
         let diagnostic =
             ending::Wording { executable: &executable, sources: &sources, interruption: "" }.ending(&ending);
         Outcome {

@@ -149,6 +149,11 @@ impl Writer<'_> {
             16 => format!("h := ABS({value}) MOD 5; REPEAT h := h - 1; v[i, 8] := v[i, 8] + h UNTIL h < 0"),
             17 => format!("FOR k := i TO {} DO s := s + u[i, k]", self.pick(&["n", "9", "i + 2"])),
             18 => format!("{row}[{}] := {value}", self.pick(&["i + m", "n - i", "ABS(c[i]) MOD 9"])),
+            19 => format!(
+                "h := {i}; {}; {row}[h] := {row}[{}] + i",
+                self.pick(&["g := h + 1", "IF a[i] > 0 THEN h := 2", "Bump(h)", "h := h - m"]),
+                self.pick(&["h", "i"])
+            ),
             _ => format!("{row}[{i}] := ({value}) MOD 80"),
         }
     }

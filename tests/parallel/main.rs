@@ -10,6 +10,7 @@ mod comparison;
 mod generator;
 mod reports;
 mod schedules;
+mod threads;
 
 use mpas::transform::{Choices, Transform};
 

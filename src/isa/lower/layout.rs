@@ -66,8 +66,8 @@ pub struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    /// `aligns` asks for arrays on cache lines; the model keeps variables end to end.
-    pub fn new(program: &'a Program, calls: &'a CallGraph, aligns: bool) -> Layout<'a> {
+    /// The host has its arrays on cache lines; the model keeps variables end to end.
+    pub fn new(program: &'a Program, calls: &'a CallGraph, is_host: bool) -> Layout<'a> {
         let may_fork = calls.may_fork(program);
         let may_escape = calls.reaches(|id| {
             let is_outside = |label| program.labels[label].routine != id;
@@ -96,6 +96,8 @@ impl<'a> Layout<'a> {
             may_fork: &may_fork,
             code: FrameId::STATIC,
             frame: FrameId::STATIC,
+            is_host,
+            sharer: None,
             forks: 0,
             declared: Vec::new(),
             owners: SecondaryMap::new(),
@@ -104,7 +106,7 @@ impl<'a> Layout<'a> {
         };
         // A routine comes before those inside it, so every variable is declared before it is met.
         program.routines.keys().for_each(|id| survey.routine(id));
-        survey.assign_homes(aligns);
+        survey.assign_homes(is_host);
         calls.solve(|id| {
             let mut captures = layout.mentions(|v| v.statements(&program.routines[id].body));
             captures.retain(|&held| layout.routine_of(held) != id);
@@ -162,6 +164,10 @@ struct Survey<'s, 'a> {
     /// The code being walked, by its own frame; and the innermost frame.
     code: FrameId,
     frame: FrameId,
+    is_host: bool,
+    /// In a block of a loop that threads share, the code around the loop. That hands over the scalars that the
+    /// block only reads, so they can stay in its registers.
+    sharer: Option<FrameId>,
     /// How many FORKs, and calls that may fork, have been passed.
     forks: usize,
     declared: Vec<(VariableId, FrameId)>,
@@ -278,8 +284,15 @@ impl<'a> Visitor<'a> for Survey<'_, 'a> {
                 return;
             }
             StmtKind::Forall(forall) => {
-                [&forall.from, &forall.to].into_iter().chain(&forall.grouping).for_each(|bound| self.expression(bound));
-                return self.child(&forall.child);
+                [&forall.from, &forall.to]
+                    .into_iter()
+                    .chain(&forall.grouping)
+                    .chain(&forall.work)
+                    .for_each(|bound| self.expression(bound));
+                self.sharer = (forall.is_doall && self.is_host).then_some(self.code);
+                self.child(&forall.child);
+                self.sharer = None;
+                return;
             }
             StmtKind::Fork(child) => {
                 self.forks += 1;
@@ -291,7 +304,9 @@ impl<'a> Visitor<'a> for Survey<'_, 'a> {
     }
 
     fn place(&mut self, place: &'a Place, usage: Use) {
-        self.mention(place.root);
+        if usage != Use::Read || self.sharer.is_none() || self.sharer != self.owners[place.root] {
+            self.mention(place.root);
+        }
         self.needs_memory[place.root] |= usage == Use::Reference && !place.is_on_heap();
         visit::walk_place(self, place);
     }

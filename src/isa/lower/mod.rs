@@ -10,6 +10,7 @@ mod layout;
 mod loops;
 mod place;
 mod process;
+mod share;
 mod statement;
 mod vector;
 
@@ -34,7 +35,10 @@ pub fn lower(program: &Program, facts: &Facts, target: Target) -> Executable {
         _ => None,
     };
     let words = |variable: VariableId| program.types.words(program.variables[variable].ty);
-    let creates = |statement: &ir::Stmt| matches!(statement.kind, StmtKind::Forall(_) | StmtKind::Fork(_));
+    let creates = |statement: &ir::Stmt| match &statement.kind {
+        StmtKind::Forall(forall) => !forall.is_doall || target.platform != Platform::Host,
+        kind => matches!(kind, StmtKind::Fork(_)),
+    };
     let mut executable = Executable {
         target,
         codes: PrimaryMap::new(),

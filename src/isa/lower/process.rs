@@ -9,7 +9,9 @@ use super::loops::Counter;
 use crate::depend::sharing::Surroundings;
 use crate::ir::visit::{self, Use, Visitor};
 use crate::ir::*;
-use crate::isa::{Access, Address, CodeId, Failure, Inst, Kinship, Operand, Reg, Role, Service};
+use crate::isa::{Access, Address, CodeId, Failure, Inst, Kinship, Operand, Platform, Reg, Role, Service};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// The fuel that the host burns on creating a child, where an iteration of a loop burns 1.
 const CREATION_FUEL: u64 = 256;
@@ -52,6 +54,11 @@ impl<'a> Lower<'a, '_> {
     }
 
     pub(super) fn forall(&mut self, forall: &'a Forall) {
+        if let (true, Platform::Host, Work::Statements { body, .. }) =
+            (forall.is_doall, self.context.target.platform, &forall.child.work)
+        {
+            return self.share(forall, body);
+        }
         let done = self.b.label();
         let ([from, to], range) = self.loop_bounds(forall.index, [&forall.from, &forall.to], 1, done);
         let size = forall.grouping.as_ref().map(|size| {
@@ -200,13 +207,35 @@ impl<'a> Lower<'a, '_> {
                     .for_each(|(_, argument, _)| visit::walk_argument(v, argument));
             }
         });
-        // What the parent does not hold is declared in the child.
-        let is_index = |held| group.is_some_and(|group| held == Held::Variable(group.index));
-        parcel.captures = needed
-            .into_iter()
-            .filter(|&held| self.held.contains_key(&held) && !is_index(held) && self.exists(held))
-            .collect();
+        parcel.captures = self.captures(needed, group.map(|group| group.index));
         parcel
+    }
+
+    /// What a child must be handed, of all that it needs. What the parent does not hold is declared in the child.
+    pub(super) fn captures(&self, needed: BTreeSet<Held>, index: Option<VariableId>) -> Vec<Held> {
+        let is_handed = |&held: &Held| {
+            self.held.contains_key(&held) && Some(held) != index.map(Held::Variable) && self.exists(held)
+        };
+        needed.into_iter().filter(is_handed).collect()
+    }
+
+    /// The child's side of that. `counters` are the parent's.
+    pub(super) fn unpack_captures(
+        &mut self,
+        parcel: Address,
+        captures: &[Held],
+        counters: &FxHashMap<VariableId, Counter>,
+    ) {
+        for (offset, &held) in (0..).zip(captures) {
+            let dst = self.hold(held);
+            self.b.emit(Inst::Load { dst, from: parcel.plus(offset), access: Access::default() });
+            // The index of an enclosing loop keeps its range.
+            if let Held::Variable(index) = held
+                && let Some(&counter) = counters.get(&index)
+            {
+                self.counters.insert(index, Counter { value: dst.into(), ..counter });
+            }
+        }
     }
 
     /// Whether a frame has any words, and so an address.
@@ -295,16 +324,7 @@ impl<'a> Lower<'a, '_> {
         (this.surroundings, this.b.span, this.b.is_free) = (surroundings, span, true);
         let parameter = this.b.register(false);
         let start = Address::from(Operand::Reg(parameter));
-        for (offset, &held) in (0..).zip(&parcel.captures) {
-            let dst = this.hold(held);
-            this.b.emit(Inst::Load { dst, from: start.plus(offset), access: Access::default() });
-            // The index of an enclosing FORALL keeps its range.
-            if let Held::Variable(index) = held
-                && let Some(&counter) = self.counters.get(&index)
-            {
-                this.counters.insert(index, Counter { value: dst.into(), ..counter });
-            }
-        }
+        this.unpack_captures(start, &parcel.captures, &self.counters);
         let group = group.map(|group| {
             let mut load = |offset| {
                 let dst = this.b.register(false);

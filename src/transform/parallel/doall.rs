@@ -36,7 +36,16 @@ impl Planner<'_> {
         let outlasts = |axis: &Axis| self.survey.liveness.outlasts(self.program, axis.head.index, span);
         let (is_outer_read, is_inner_read) = (outlasts(&outer), inner.as_ref().is_some_and(outlasts));
 
-        let mut code = self.gang_up(plan, &settled, [&outer, inner.as_ref().unwrap_or(&outer)], body.to_vec(), finish);
+        // Where the bounds can be read again, they may say more about the work than the variables that hold them.
+        let is_readable =
+            plan.is_steady && nested.is_none() && written.from.is_polynomial() && written.to.is_polynomial();
+        let mut code = self.gang_up(
+            plan,
+            if is_readable { statement } else { &settled },
+            [&outer, inner.as_ref().unwrap_or(&outer)],
+            body.to_vec(),
+            finish,
+        );
         if let Some(fewest) = self.fewest_trips(plan, statement) {
             let mut alone = vec![settled];
             finish(self, &mut alone);
@@ -155,15 +164,17 @@ impl Planner<'_> {
             Shape::Wavefront { .. } if plan.is_forced || !team.is_threads() => number(Word::MAX),
             // Each band is a round of the threads.
             Shape::Wavefront { .. } => {
-                let each = work::apply(BinaryOp::RealDiv, self.work(settled), work::real(team.size()));
-                let bands = team.blocks_for(self.program, gang, load, each, plan.bands.max(estimate.most));
-                gang.settle(self.program, "bands", bands)
+                let work = self.work(gang, settled);
+                let bands = gang.settle(self.program, "bands", team.bands_for(work.clone()));
+                gang.work =
+                    Some(work.combined(BinaryOp::Div, bands.clone().combined(BinaryOp::Min, number(plan.bands))));
+                bands
             }
             Shape::Doacross(_) => number(estimate.most),
             _ if plan.is_forced => number(estimate.most),
             _ if team.is_threads() => {
-                let work = self.work(settled);
-                team.blocks_for(self.program, gang, load, work, estimate.most)
+                let work = self.work(gang, settled);
+                team.blocks_for(load, gang.work.insert(work).clone(), estimate.most)
             }
             _ if !load.is_guessed => number(estimate.workers),
             ref shape => {
@@ -177,11 +188,12 @@ impl Planner<'_> {
         }
     }
 
-    /// The work of a loop, as a formula that can be evaluated before it.
-    fn work(&self, statement: &Stmt) -> Expr {
+    /// The work of a loop, which the parent estimates before it.
+    fn work(&mut self, gang: &mut Gang, statement: &Stmt) -> Expr {
         let effects = self.facts.summaries.gather(self.program, &self.facts.calls, |v| v.statement(statement));
         let can_read = |variable| effects.get(&Storage::Variable(variable)).is_some_and(|effect| !effect.writes);
-        Estimator::new(self.program, self.survey, self.target).formula(statement, &can_read)
+        let formula = Estimator::new(self.program, self.survey, self.target).formula(statement, &can_read);
+        gang.settle(self.program, "work", work::whole(formula))
     }
 }
 

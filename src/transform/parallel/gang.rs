@@ -28,6 +28,8 @@ pub struct Gang {
     /// from each chunk to the next.
     pub is_final: Expr,
     pub ordinal: Expr,
+    /// See [`Forall::work`].
+    pub work: Option<Expr>,
     shared: Vec<VariableId>,
     own: Vec<VariableId>,
     copies: Vec<(VariableId, VariableId)>,
@@ -71,6 +73,7 @@ impl Gang {
             most,
             is_final: truth(true),
             ordinal: number(1),
+            work: None,
             own: Vec::new(),
             copies: Vec::new(),
             doubt: None,
@@ -166,7 +169,7 @@ impl Gang {
         let body = Stmt::block(std::mem::take(&mut self.own), body, self.span);
         let child = Child { processor: None, ports: Vec::new(), work: Work::Statements { private: Vec::new(), body } };
         let index = self.worker.as_variable().expect("it is a variable");
-        Forall { index, from, to, grouping: None, schedule: None, is_doall, child }
+        Forall { index, from, to, grouping: None, schedule: None, is_doall, work: self.work.clone(), child }
     }
 
     /// A FORALL, and the parent's taking in of its results. `written` is the loop as written.

@@ -2,7 +2,8 @@
 //!
 //! `finding` says what stands between a loop's iterations, and `choice` picks a way round it, by the estimates of
 //! `work` and `team`. `doall` then puts the loop under a FORALL, with what each transformation adds to the `gang`.
-//! The result is plain source, in which the planner goes on to vectorise what each worker runs.
+//! The result is plain source, in which the planner goes on to vectorise what each worker runs. For threads,
+//! most loops wait until the planner has finished with them: see `threading`.
 
 mod alignment;
 mod axis;
@@ -20,6 +21,8 @@ mod schedule;
 mod scratch;
 mod survey;
 mod team;
+mod threading;
+mod view;
 mod wavefront;
 mod wording;
 mod work;
@@ -29,15 +32,20 @@ pub use survey::Survey;
 pub use team::Team;
 
 use super::planner::{self, Planner, Setting};
-use super::record::{Parallelism, Speedup};
+use super::record::{Decision, Parallelism, Speedup};
 use super::{Choices, Level, Target, Transform};
+use crate::depend::region::Region;
 use crate::ir::*;
-use crate::source::Span;
-use choice::{Chooser, Plan, Shape, Way};
-use privatisation::Last;
-use reduction::Care;
+use choice::{Chooser, Plan, Way};
 use wording::Notes;
 use work::Estimator;
+
+/// What is to become of a loop, and why.
+#[derive(Default)]
+struct Verdict {
+    plan: Option<Plan>,
+    decisions: Vec<Decision>,
+}
 
 impl Planner<'_> {
     /// Records how much of a nest, as it was written, could run in parallel.
@@ -45,32 +53,30 @@ impl Planner<'_> {
         let choices = Choices::NONE.with_fast_math(self.target.choices.fast_math);
         let (target, mut found) = (&Target { level: Level::Full, choices, ..*self.target }, Parallelism::None);
         visit::any_statement(if self.log.explains { std::slice::from_ref(nest) } else { &[] }, |statement| {
-            let graph = statement
-                .as_for()
-                .and_then(|_| planner::analyse(self.program, self.facts, statement, Setting::default()));
-            if let Some(graph) = &graph {
-                let notes = Notes::new(graph, target, false);
-                found = found.max(Chooser { graph, survey: self.survey, target, enclosing: &[], notes }.parallelism());
-            }
+            let own = self.with_chooser(statement, Setting::default(), target, |mut it| it.parallelism());
+            found = found.max(own.unwrap_or_default());
             found == Parallelism::Doall
         });
         self.log.nest().parallelism = found;
         // The decisions will say more.
-        if self.target.team != Team::None && self.target.level == Level::Full {
+        if self.has_team() {
             self.log.nest().parallel.clear();
         }
     }
 
     /// The planned code for a loop whose iterations are shared among the team, if they can be and that pays.
     pub(super) fn parallelise(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
-        // Threads get a plain sweep only in the end, when it has been fused and tiled with its neighbours.
-        let is_sweep =
-            || statement.is_plain() && statement.as_for().is_some_and(|it| it.assigned_variables().is_empty());
-        if self.target.team.is_threads() && is_sweep() {
+        let is_threads = self.target.team.is_threads();
+        if !self.has_team() || self.survey.is_inside || (is_threads && self.is_left_to_wait(statement)) {
             return None;
         }
         let is_repeated = self.routine != RoutineId::MAIN || self.log.nest().head != statement.span;
-        let plan = self.consider(statement, setting, is_repeated, |_| true)?;
+        let verdict = self.consider(statement, setting, is_repeated, |_| true);
+        if is_threads && verdict.plan.as_ref().is_some_and(|plan| plan.way.can_wait(self.program)) {
+            self.leave_to_wait(statement);
+            return None;
+        }
+        let plan = self.adopt(verdict, statement)?;
         // The loops that are added are put down to the index.
         self.survey.settled.extend([statement.span, statement.as_for()?.index_span]);
         self.survey.is_inside = true;
@@ -79,113 +85,59 @@ impl Planner<'_> {
         Some(code)
     }
 
-    /// Gives threads to the loops of a routine that were left to be planned first.
-    pub(super) fn thread(&mut self, body: &mut Vec<Stmt>) {
-        if self.target.team.is_threads() && !self.log.nests.is_empty() {
-            self.survey.liveness.revise(self.program, &self.facts.calls, self.routine, body);
-            self.thread_sequence(body, &[], None);
-        }
+    fn has_team(&self) -> bool {
+        self.target.team != Team::None && self.target.level == Level::Full
     }
 
-    /// `nest` is the head of the outermost loop around the statements.
-    fn thread_sequence(&mut self, body: &mut Vec<Stmt>, enclosing: &[For], nest: Option<Span>) {
-        for mut statement in std::mem::take(body) {
-            let is_left = match &statement.kind {
-                StmtKind::For(head) => head.hints.scalar || self.survey.settled.contains(&statement.span),
-                kind => matches!(kind, StmtKind::Forall(_) | StmtKind::Fork(_)),
-            };
-            if is_left {
-                body.push(statement);
-            } else if let Some(code) = self.thread_loop(&statement, enclosing, nest) {
-                body.extend(code);
-            } else {
-                let nest = nest.or(statement.is_loop().then_some(statement.span));
-                let enclosing = [enclosing, self.steady_head(&statement).as_slice()].concat();
-                statement.bodies_mut().into_iter().for_each(|inner| self.thread_sequence(inner, &enclosing, nest));
-                body.push(statement);
-            }
-        }
+    /// Whether there is no need to look at some statements: they hold too little work, and nobody wants to know more.
+    fn is_slight(&self, statements: &[Stmt], is_repeated: bool) -> bool {
+        let most = || Estimator::new(self.program, self.survey, self.target).generous().guess(statements);
+        !self.log.explains
+            && !self.target.choices.enables_parallel()
+            && most() < self.target.team.least_work(is_repeated)
     }
 
-    /// The head of a FOR whose bounds are sure to hold for the loops inside it.
-    fn steady_head(&self, statement: &Stmt) -> Option<For> {
-        let head = statement.as_for().filter(|it| it.body.iter().any(|it| !it.bodies().is_empty()))?;
-        let region = crate::depend::region::Region::new(self.program, self.facts, &[], statement)?;
-        let is_steady =
-            region.loops.values().next()?.is_steady && region.statements.values().all(|it| it.barrier.is_none());
-        is_steady.then(|| head.with_body(Vec::new()))
+    /// Analyses a FOR loop, unless it is too large.
+    fn with_chooser<T>(
+        &self,
+        statement: &Stmt,
+        setting: Setting,
+        target: &Target,
+        ask: impl FnOnce(Chooser) -> T,
+    ) -> Option<T> {
+        let has_temporaries = !statement.as_for()?.assigned_variables().is_empty();
+        let region = has_temporaries.then(|| Region::new(self.program, self.facts, &[], statement)).flatten();
+        let view = region.and_then(|region| view::substituted(&region));
+        let graph = &planner::analyse(self.program, self.facts, view.as_ref().unwrap_or(statement), setting)?;
+        let notes = Notes::new(graph, target, self.log.explains && target.team != Team::None);
+        Some(ask(Chooser { graph, survey: self.survey, target, enclosing: setting.enclosing, notes }))
     }
 
-    fn thread_loop(&mut self, statement: &Stmt, enclosing: &[For], nest: Option<Span>) -> Option<Vec<Stmt>> {
-        let has_vectors =
-            visit::any_statement(std::slice::from_ref(statement), |it| it.as_for().is_some_and(|it| it.vector));
-        // Nothing can be added to a loop that is vector code already.
-        let leaves_body = |way: &Way| {
-            !matches!(way.shape, Shape::Aligned(_) | Shape::Doacross(_))
-                && way.totals.iter().all(|it| it.care != Care::Watched)
-                && way.privates.iter().all(|it| it.last != Last::Latest || is_index(statement, it.variable))
-        };
-        // The log writes in its last record.
-        let (start, last) = (nest.unwrap_or(statement.span).start, self.log.nests.len() - 1);
-        let own = self.log.nests.partition_point(|it| it.head.start <= start).saturating_sub(1);
-        self.log.nests.swap(own, last);
-        let is_repeated = self.routine != RoutineId::MAIN || nest.is_some();
-        let plan = self.consider(statement, Setting { enclosing, ..Setting::default() }, is_repeated, |way| {
-            !has_vectors || leaves_body(way)
-        });
-        self.log.nests.swap(own, last);
-        Some(self.carry_out(statement, &plan?, &|_, _| {}))
-    }
-
-    /// Chooses how a loop is to run in parallel, if at all, and records why.
+    /// Chooses how a loop is to run in parallel, if at all.
     fn consider(
-        &mut self,
+        &self,
         statement: &Stmt,
         setting: Setting,
         is_repeated: bool,
         is_possible: impl Fn(&Way) -> bool,
-    ) -> Option<Plan> {
-        let (target, span, explains) = (self.target, statement.span, self.log.explains);
-        if target.team == Team::None
-            || target.level != Level::Full
-            || self.survey.is_inside
-            || statement.as_for().is_none()
-        {
-            return None;
+    ) -> Verdict {
+        if statement.as_for().is_none() || self.is_slight(std::slice::from_ref(statement), is_repeated) {
+            return Verdict::default();
         }
-        let is_asked_for = Transform::PARALLEL.iter().any(|&it| target.choices.enables(it));
-        let most =
-            || Estimator::new(self.program, self.survey, target).generous().guess(std::slice::from_ref(statement));
-        if !explains && !is_asked_for && most() < target.team.least_work(is_repeated) {
-            return None;
-        }
-        let graph = self.hindrance(statement).map_or_else(
-            || planner::analyse(self.program, self.facts, statement, setting).ok_or(wording::TOO_LARGE),
-            Err,
-        );
-        let (plan, decisions) = match &graph {
-            Ok(graph) => {
-                let notes = Notes::new(graph, target, explains);
-                let mut chooser = Chooser { graph, survey: self.survey, target, enclosing: setting.enclosing, notes };
-                (chooser.choose(is_repeated, is_possible), chooser.notes.decisions)
-            }
-            Err(why) => {
-                // Once is enough for a nest.
-                let why = vec![(*why).into()];
-                if !self.log.nest().decisions.iter().any(|it| it.why == why) {
-                    self.log.decide(Transform::Doall, span, false, why);
-                }
-                return None;
-            }
+        let choose =
+            |mut it: Chooser| Verdict { plan: it.choose(is_repeated, is_possible), decisions: it.notes.decisions };
+        let verdict = match self.hindrance(statement) {
+            None => self.with_chooser(statement, setting, self.target, choose).ok_or(wording::TOO_LARGE),
+            Some(why) => Err(why),
         };
-        decisions.into_iter().for_each(|it| self.log.decide(it.transform, it.at, it.is_applied, it.why));
-        let plan = plan?;
-        self.survey.occupy(self.facts, statement);
-        let workers = (plan.estimate.workers as u64).min(target.team.size() as u64);
-        let (is_threads, speedup) = (target.team.is_threads(), plan.estimate.speedup);
-        let iterations = plan.load.is_guessed.then_some(plan.load.trips as u64);
-        self.log.nest().speedups.push(Speedup { at: span, workers, is_threads, iterations, speedup });
-        Some(plan)
+        verdict.unwrap_or_else(|why| {
+            let refusal =
+                Decision { transform: Transform::Doall, at: statement.span, is_applied: false, why: vec![why.into()] };
+            // Once is enough for a nest.
+            let is_new =
+                self.log.nests.last().is_some_and(|nest| nest.decisions.iter().all(|it| it.why != refusal.why));
+            Verdict { plan: None, decisions: Vec::from_iter(is_new.then_some(refusal)) }
+        })
     }
 
     /// What keeps a loop sequential because of where it stands.
@@ -200,8 +152,24 @@ impl Planner<'_> {
         ];
         hindrances.into_iter().find(|it| it.0).map(|it| it.1)
     }
-}
 
-fn is_index(nest: &Stmt, variable: VariableId) -> bool {
-    nest.as_for().is_some_and(|head| !head.assigned_variables().contains(&variable))
+    /// Records a verdict, and gives its plan.
+    fn adopt(&mut self, Verdict { plan, decisions }: Verdict, statement: &Stmt) -> Option<Plan> {
+        for Decision { transform, at, is_applied, why } in decisions {
+            // A loop may have become several: a main part, which comes first, and what was left over.
+            if self.log.nest().speedups.iter().all(|it| it.at != at) {
+                self.log.decide(transform, at, is_applied, why);
+            }
+        }
+        let (plan, team, at) = (plan?, self.target.team, statement.span);
+        self.survey.occupy(self.facts, statement);
+        let nest = self.log.nest();
+        nest.decisions.retain(|it| it.is_applied || (it.at, it.transform) != (at, plan.way.shape.transform()));
+        if nest.speedups.iter().all(|it| it.at != at) {
+            let (workers, speedup) = (plan.estimate.workers.min(team.size() as Word) as u64, plan.estimate.speedup);
+            let iterations = plan.load.is_guessed.then_some(plan.load.trips as u64);
+            nest.speedups.push(Speedup { at, workers, is_threads: team.is_threads(), iterations, speedup });
+        }
+        Some(plan)
+    }
 }

@@ -31,6 +31,10 @@ pub struct Survey {
     /// Whether the planner is inside a loop that has just been made parallel, and the heads of all those.
     pub is_inside: bool,
     pub settled: FxHashSet<Span>,
+    /// The heads of the loops that are to get threads once they have been planned.
+    pub waiting: FxHashSet<Span>,
+    /// Whether the loops in view have been planned, so that it is known which are vector code.
+    pub is_planned: bool,
 }
 
 impl Survey {

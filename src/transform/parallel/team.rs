@@ -1,8 +1,8 @@
 //! Who could run a loop's iterations side by side, and how many of them a loop repays.
 
-use super::gang::{Gang, number};
+use super::gang::number;
 use super::work::{VECTOR_START, apply, real};
-use crate::ir::BinaryOp::{Div, Min, RealMax, RealMin, RealMul};
+use crate::ir::BinaryOp::{Div, Max, Min, RealMul};
 use crate::ir::*;
 
 /// The processors or threads that loops are planned for.
@@ -31,8 +31,9 @@ const LOCKED: f64 = 6.0;
 const SIGNALLING: f64 = 8.0;
 /// Starting the other threads on a loop, and hearing that they have finished.
 const FORK_JOIN: f64 = 2_500.0;
-/// The least work in a thread's block.
+/// The least work in a thread's block; and in one of several, if the iterations are all alike.
 const GRAIN: f64 = 6_000.0;
+const EVEN_BLOCK: f64 = 50_000.0;
 /// A loop that runs only once must repay its own compilation, and perhaps the start of the threads.
 const SINGLE_GRAIN: f64 = 400_000.0;
 /// The blocks for each thread, so that one that is late or has the harder part can be helped out.
@@ -187,14 +188,24 @@ impl Team {
         unary(UnaryOp::Trunc, root).offset(1).combined(Min, number(most))
     }
 
-    /// The same for threads, from the work as a real. If there are blocks for all, each has as many.
-    pub fn blocks_for(self, program: &mut Program, gang: &mut Gang, load: &Load, work: Expr, most: Word) -> Expr {
-        let blocks = apply(RealMul, work, real(1.0 / grain(load.is_repeated)));
-        let blocks = apply(RealMax, apply(RealMin, blocks, real(most as f64)), real(1.0));
-        let blocks = Expr::unary(UnaryOp::Trunc, blocks, TypeId::INTEGER, gang.span);
-        let blocks = gang.settle(program, "blocks", blocks.constant.map_or(blocks, number));
-        let threads = blocks.clone().combined(Min, number(self.size() as Word));
-        blocks.combined(Div, threads.clone()).times(threads)
+    /// The same for threads, from the work. Each thread gets one block before any gets several.
+    pub fn blocks_for(self, load: &Load, work: Expr, most: Word) -> Expr {
+        let count = |size: f64, most: Word| {
+            work.clone().combined(Div, number(size as Word)).combined(Min, number(most)).combined(Max, number(1))
+        };
+        let (threads, grain) = (most.min(self.size() as Word), grain(load.is_repeated));
+        count(grain, threads).times(count(load.spread.block().max(grain) * threads as f64, most / threads))
+    }
+
+    /// The bands of a wavefront on threads, each of which is a round for all of them.
+    pub fn bands_for(self, work: Expr) -> Expr {
+        work.combined(Div, number((self.size() * EVEN_BLOCK) as Word)).combined(Max, number(1))
+    }
+}
+
+impl Spread {
+    fn block(self) -> f64 {
+        if self == Spread::Even { EVEN_BLOCK } else { GRAIN }
     }
 }
 

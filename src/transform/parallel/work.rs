@@ -16,8 +16,9 @@ const DATA_TRIPS: f64 = 16.0;
 const ENDLESS_TRIPS: f64 = 1e6;
 const LOOP_OVERHEAD: f64 = 2.0;
 const CALL_OVERHEAD: f64 = 4.0;
-/// What vectors save, and what a vector loop takes to start.
-const VECTOR_GAIN: f64 = 4.0;
+/// What the modelled vector unit saves, and the host's for each lane, with the addresses; and the start of a vector loop.
+const MODEL_GAIN: f64 = 4.0;
+const LANE_GAIN: f64 = 1.25;
 pub const VECTOR_START: f64 = 20.0;
 /// What watching a sum adds to each of its terms.
 const WATCH: f64 = 6.0;
@@ -72,8 +73,11 @@ impl<'a> Estimator<'a> {
     /// Whether a loop is, or is likely to become, vector code.
     pub fn is_vector(&self, head: &For) -> bool {
         let is_simple = |it: &Stmt| it.is_plain() && !visit::any_statement(std::slice::from_ref(it), Stmt::is_loop);
+        let has_total = || head.assigned_variables().into_iter().any(|it| is_assigned_first(&head.body, it).is_none());
         let is_watched = || head.assigned_variables().iter().any(|it| self.watched.contains(it));
-        self.vectors != Vectors::None && (head.vector || head.body.iter().all(is_simple)) && !is_watched()
+        self.vectors != Vectors::None
+            && (head.vector || (!self.survey.is_planned && head.body.iter().all(is_simple) && !has_total()))
+            && !is_watched()
     }
 
     fn sequence(&mut self, statements: &[Stmt]) -> Expr {
@@ -97,8 +101,10 @@ impl<'a> Estimator<'a> {
                 self.open.push((head.index, middle));
                 let each = sum(self.sequence(&head.body), real(LOOP_OVERHEAD));
                 self.open.pop();
-                if self.is_vector(head) && trips.constant.is_none_or(|_| value(&trips) >= VECTOR_GAIN) {
-                    sum(product(trips, product(each, real(1.0 / VECTOR_GAIN))), real(VECTOR_START))
+                let gain =
+                    if let Vectors::Host { lanes } = self.vectors { LANE_GAIN * lanes as f64 } else { MODEL_GAIN };
+                if self.is_vector(head) && trips.constant.is_none_or(|_| value(&trips) >= gain) {
+                    sum(product(trips, product(each, real(1.0 / gain))), real(VECTOR_START))
                 } else {
                     product(trips, each)
                 }
@@ -223,6 +229,13 @@ impl<'a> Visitor<'a> for Operations<'_> {
 
 pub fn real(value: f64) -> Expr {
     Expr::literal(op::from_real(value.min(1e300)), TypeId::REAL, Span::default())
+}
+
+/// An estimate as an integer. One that has grown beyond all reals is taken as large.
+pub fn whole(estimate: Expr) -> Expr {
+    let whole =
+        Expr::unary(UnaryOp::Trunc, apply(BinaryOp::RealMin, real(1e15), estimate), TypeId::INTEGER, Span::default());
+    whole.constant.map_or(whole, |value| Expr::integer(value, Span::default()))
 }
 
 /// The value of an estimate that is a constant.

@@ -1,0 +1,125 @@
+//! Gives threads to loops that are already planned.
+//!
+//! A loop that has been cut into blocks has unknown bounds, and lies under a FORALL. It can no longer be fused with its
+//! neighbours or skewed in time, and is harder to tile. So a loop that threads can take as it is waits until all that is
+//! done, and then runs the same code on any number of threads.
+
+use super::choice::{Shape, Way};
+use super::privatisation::Last;
+use super::reduction::Care;
+use crate::depend::region::{LoopId, Region};
+use crate::ir::*;
+use crate::source::Span;
+use crate::transform::planner::{Planner, Setting};
+
+impl Way {
+    /// Whether it is sure to be found again in what the planner makes of the loop.
+    pub(super) fn can_wait(&self, program: &Program) -> bool {
+        matches!(self.shape, Shape::Doall | Shape::Columns | Shape::Coalesced)
+            && self.totals.is_empty()
+            && self
+                .privates
+                .iter()
+                .all(|it| it.last != Last::Latest && program.types.is_scalar(program.variables[it.variable].ty))
+    }
+
+    /// Whether it adds nothing to the loop's statements, which it could not do in vector code.
+    fn leaves_statements(&self, head: &For) -> bool {
+        let assigned = head.assigned_variables();
+        !matches!(self.shape, Shape::Aligned(_) | Shape::Doacross(_))
+            && self.totals.iter().all(|it| it.care != Care::Watched)
+            && self.privates.iter().all(|it| it.last != Last::Latest || !assigned.contains(&it.variable))
+    }
+}
+
+impl Planner<'_> {
+    /// Whether a loop lies in one that waits, or assigns only elements, so that it is not worth a look before its time.
+    pub(super) fn is_left_to_wait(&self, statement: &Stmt) -> bool {
+        self.survey.waiting.contains(&statement.span)
+            || statement.as_for().is_some_and(|it| it.assigned_variables().is_empty())
+    }
+
+    pub(super) fn leave_to_wait(&mut self, statement: &Stmt) {
+        visit::any_statement(std::slice::from_ref(statement), |it| {
+            self.survey.waiting.extend(it.is_loop().then_some(it.span));
+            false
+        });
+    }
+
+    /// Gives threads to the loops of a routine that have waited.
+    pub(in crate::transform) fn thread(&mut self, body: &mut Vec<Stmt>) {
+        self.survey.is_planned = true;
+        let is_repeated = self.routine != RoutineId::MAIN;
+        if self.has_team()
+            && self.target.team.is_threads()
+            && !self.log.nests.is_empty()
+            && !self.is_slight(body, is_repeated)
+        {
+            self.survey.liveness.revise(self.program, &self.facts.calls, self.routine, body);
+            self.thread_sequence(body, &[], None);
+        }
+        self.survey.is_planned = false;
+    }
+
+    /// `nest` is the head of the outermost loop around the statements.
+    fn thread_sequence(&mut self, body: &mut Vec<Stmt>, enclosing: &[For], nest: Option<Span>) {
+        let is_repeated = self.routine != RoutineId::MAIN || nest.is_some();
+        for mut statement in std::mem::take(body) {
+            let is_left = match &statement.kind {
+                StmtKind::For(head) if head.hints.scalar || self.survey.settled.contains(&statement.span) => true,
+                StmtKind::Forall(_) | StmtKind::Fork(_) => true,
+                _ => statement.is_loop() && self.is_slight(std::slice::from_ref(&statement), is_repeated),
+            };
+            if is_left {
+                body.push(statement);
+            } else if let Some(code) = self.thread_loop(&statement, enclosing, nest, is_repeated) {
+                body.extend(code);
+            } else {
+                let nest = nest.or(statement.is_loop().then_some(statement.span));
+                let enclosing = [enclosing, self.steady_head(&statement).as_slice()].concat();
+                let arms = if has_fallback(&statement) { 1 } else { usize::MAX };
+                statement
+                    .bodies_mut()
+                    .into_iter()
+                    .take(arms)
+                    .for_each(|inner| self.thread_sequence(inner, &enclosing, nest));
+                body.push(statement);
+            }
+        }
+    }
+
+    /// The head of a FOR whose bounds are sure to hold for the loops inside it.
+    fn steady_head(&self, statement: &Stmt) -> Option<For> {
+        let head = statement.as_for().filter(|it| visit::any_statement(&it.body, Stmt::is_loop))?;
+        let region = Region::new(self.program, self.facts, &[], statement)?;
+        let is_steady =
+            region.loops[LoopId::ROOT].is_steady && region.statements.values().all(|it| it.barrier.is_none());
+        is_steady.then(|| head.with_body(Vec::new()))
+    }
+
+    fn thread_loop(
+        &mut self,
+        statement: &Stmt,
+        enclosing: &[For],
+        nest: Option<Span>,
+        is_repeated: bool,
+    ) -> Option<Vec<Stmt>> {
+        let head = statement.as_for()?;
+        let has_vectors =
+            visit::any_statement(std::slice::from_ref(statement), |it| it.as_for().is_some_and(|it| it.vector));
+        // The log writes in its last record.
+        let (start, last) = (nest.unwrap_or(statement.span).start, self.log.nests.len() - 1);
+        let own = self.log.nests.partition_point(|it| it.head.start <= start).saturating_sub(1);
+        self.log.nests.swap(own, last);
+        let setting = Setting { enclosing, ..Setting::default() };
+        let verdict = self.consider(statement, setting, is_repeated, |way| !has_vectors || way.leaves_statements(head));
+        let plan = self.adopt(verdict, statement);
+        self.log.nests.swap(own, last);
+        Some(self.carry_out(statement, &plan?, &|_, _| {}))
+    }
+}
+
+/// Whether it is a test of the planner's, with the loop as written after its ELSE. That seldom runs.
+fn has_fallback(statement: &Stmt) -> bool {
+    matches!(&statement.kind, StmtKind::If { otherwise, .. } if otherwise.iter().any(|it| it.is_loop() && it.span == statement.span))
+}
