@@ -124,8 +124,17 @@ impl Checked {
         transform::blocks(&self.program, &Facts::new(&self.program), &self.plan_for(destination, level))
     }
 
-    /// From IR to instructions.
+    /// From IR to the instructions that run.
     pub fn build(&mut self, destination: Destination, level: Level) -> Executable {
+        let mut executable = self.lower(destination, level);
+        if executable.target.is_optimised {
+            isa::optimise::optimise(&mut executable);
+        }
+        executable
+    }
+
+    /// The same, without scalar optimisation.
+    pub fn lower(&mut self, destination: Destination, level: Level) -> Executable {
         let platform =
             if destination == Destination::Model { Platform::Model(self.machine.vector) } else { Platform::Host };
         let can_gain = platform != Platform::Model(None)
@@ -137,7 +146,8 @@ impl Checked {
             transform::rewrite(&mut self.program, &facts, &plan);
         }
         self.follow_schedules(destination);
-        let target = isa::Target { platform, is_multicomputer: self.machine.topology.is_multicomputer() };
+        let is_optimised = platform == Platform::Host && level != Level::AsWritten;
+        let target = isa::Target { platform, is_multicomputer: self.machine.topology.is_multicomputer(), is_optimised };
         isa::lower::lower(&self.program, &Facts::new(&self.program), target)
     }
 }

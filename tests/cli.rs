@@ -291,7 +291,7 @@ fn a_runaway_program_is_refused_within_a_small_memory() {
     for (declarations, code) in [
         ("PROCEDURE P; BEGIN FORK P; FORK P END;", "E0411"),
         ("PROCEDURE P; BEGIN P; P END;", "E0410"),
-        ("PROCEDURE P; VAR a: ARRAY [1..9000] OF REAL; BEGIN P END;", "E0411"),
+        ("PROCEDURE P; VAR a: ARRAY [1..9000] OF REAL; BEGIN P; WRITE(a[ROUND(CLOCK)]) END;", "E0411"),
         ("PROCEDURE P; VAR a: ^block; BEGIN WHILE TRUE DO NEW(a) END;", "E0411"),
         ("PROCEDURE P; VAR c: CHANNEL OF block; a: block; BEGIN WHILE TRUE DO c := a END;", "E0411"),
     ] {

@@ -32,8 +32,9 @@ fn program(setup: &str, head: &str, body: &str) -> String {
 
 fn check(setup: &str, head: &str, body: &str) -> common::Outcome {
     let job = job(&program(setup, head, body)).choose(Choices::new(&[Transform::StripMining], &[]));
+    // Before scalar optimisation, which drops a vector loop that constants show will never be chosen.
     let executable =
-        job.checked(Way::native(Simd::Portable, 1)).1.build(Destination::Host(Simd::Portable), Level::Full);
+        job.checked(Way::native(Simd::Portable, 1)).1.lower(Destination::Host(Simd::Portable), Level::Full);
     let mut lines = executable.codes.values().flat_map(|code| &code.lines);
     assert!(lines.any(|line| matches!(line.inst, Inst::VectorLoop(_))), "{body} is not vectorised");
     let expected = job.run(JIT.as_written());

@@ -2,7 +2,7 @@
 
 use super::vector::Vectors;
 use crate::ir::Word;
-use crate::isa::{Access, Address, Callee, CodeId, Executable, Inst, Operand, Order, Reach, Site, Stack};
+use crate::isa::{Access, Address, Callee, CodeId, Executable, Inst, Operand, Order, Reach, Site, Stack, Test};
 use crate::limits;
 use crate::runtime::headroom::Growth;
 use crate::runtime::memory::Memory;
@@ -120,6 +120,10 @@ impl<'a> Core<'a> {
                     None => return Exit::Ask([r.get(a), r.get(b), 0, 0]),
                 },
                 Inst::Min { dst, a, b } => (dst, (r.get(a) as u64).min(r.get(b) as u64) as Word),
+                Inst::Divide { op, dst, a, b } => (dst, op.apply(r.get(a), r.get(b)).expect("the divisor is positive")),
+                Inst::Select { dst, test: Test { op, a, b }, yes, no } => {
+                    (dst, r.get(if op.apply(r.get(a), r.get(b)) == Some(1) { yes } else { no }))
+                }
                 Inst::Load { dst, from, access } => match r.address(from) {
                     address if self.must_ask(access, address) => return Exit::Ask([address, 0, 0, 0]),
                     address => (dst, memory.load(address)),
@@ -167,6 +171,7 @@ impl<'a> Core<'a> {
                 let [value, low, high] = [value, low, high].map(|operand| r.get(operand));
                 return ask_if(value < low || value > high, [value, low, high, 0]);
             }
+            Inst::Assume { .. } => {}
             Inst::Call { callee: Callee::Direct(code), ref arguments, .. } => return Some(Exit::Call(code, arguments)),
             Inst::Call { callee: Callee::Indirect(code), ref arguments, .. } => {
                 return Some(Exit::Call(CodeId::new(r.get(code.into()) as usize), arguments));

@@ -3,20 +3,24 @@
 //! Every decision about a program's meaning is made on the way here, so an engine only has to do what
 //! each instruction says. What an instruction cannot do alone, it asks for as a [`Service`].
 
+mod access;
 mod cost;
+mod inspect;
 pub mod liveness;
 pub mod lower;
+pub mod optimise;
 pub mod print;
 mod service;
 mod vector;
 
+pub use access::{Access, Address, Order, Reach, Regions};
 pub use service::{Failure, FileOp, Format, Kinship, Payload, Service};
 pub use vector::{Condition, Stream, VectorInst, VectorLoop, VectorOperand, VectorReg, VectorUnit};
 
 use crate::ir::{self, BinaryOp, Name, UnaryOp, Word};
 use crate::source::Span;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// What a program is lowered for.
@@ -25,6 +29,8 @@ pub struct Target {
     pub platform: Platform,
     /// Whether each processor has its own memory, so that an access may be remote.
     pub is_multicomputer: bool,
+    /// Whether the code goes on to [`optimise`], which has a use for hints.
+    pub is_optimised: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,7 +43,7 @@ pub enum Platform {
 pub struct CodeId(u32);
 entity_impl!(CodeId, "code");
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Label(u32);
 entity_impl!(Label, "L");
 
@@ -65,6 +71,8 @@ pub const MAIN: CodeId = CodeId(0);
 /// The addresses of the standard files.
 pub const INPUT: Word = 0;
 pub const OUTPUT: Word = 2;
+/// The bits of a pointer that are an address. The others are a generation.
+pub const POINTER_ADDRESS: Word = 0xFFFF_FFFF;
 
 /// A string literal in memory: a word for each byte, and blanks to the end.
 pub struct StaticString {
@@ -86,6 +94,20 @@ pub struct Code {
     pub lines: Vec<Line>,
     /// The line that each label is on.
     pub labels: PrimaryMap<Label, u32>,
+    pub inlined: PrimaryMap<InlinedId, Inlined>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct InlinedId(u32);
+entity_impl!(InlinedId, "inlined");
+
+/// A call that has been replaced by the lines of the code that it called.
+#[derive(Clone, Copy)]
+pub struct Inlined {
+    pub code: CodeId,
+    pub call: Span,
+    /// The inlined call that this one is made from.
+    pub within: Option<InlinedId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,6 +134,29 @@ pub struct Line {
     pub span: Span,
     /// The work that an engine counts for it: cycles on the model, and fuel on the host.
     pub work: u64,
+    /// The innermost inlined call that it is a part of.
+    pub within: Option<InlinedId>,
+    pub frequency: Frequency,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Frequency {
+    #[default]
+    Usual,
+    Rare,
+    /// Only a run that is about to fail gets here. Such lines come last in their code.
+    Doomed,
+}
+
+impl Line {
+    pub fn new(inst: Inst, span: Span) -> Line {
+        Line { inst, span, work: 0, within: None, frequency: Frequency::Usual }
+    }
+
+    /// Another instruction that is put down to the same place.
+    pub fn with(&self, inst: Inst) -> Line {
+        Line { inst, ..*self }
+    }
 }
 
 /// A line of a code.
@@ -134,9 +179,29 @@ impl Site {
     }
 }
 
+/// Where a call stands, in the terms of the source.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Position {
+    pub code: CodeId,
+    pub span: Span,
+}
+
 impl Executable {
     pub fn line(&self, site: Site) -> &Line {
         &self.codes[site.code].lines[site.line as usize]
+    }
+
+    /// The calls in progress at a site, the innermost first: the inlined ones, and that of its own code.
+    pub fn calls(&self, site: Site) -> impl Iterator<Item = Position> {
+        let code = &self.codes[site.code];
+        let innermost = (code.lines.get(site.line as usize).and_then(|line| line.within), self.span(site));
+        let outwards =
+            |&(within, _): &(Option<InlinedId>, Span)| Some((code.inlined[within?].within, code.inlined[within?].call));
+        let position = move |(within, span): (Option<InlinedId>, Span)| Position {
+            code: within.map_or(site.code, |it| code.inlined[it].code),
+            span,
+        };
+        std::iter::successors(Some(innermost), outwards).map(position)
     }
 
     pub fn span(&self, site: Site) -> Span {
@@ -172,6 +237,18 @@ impl From<Word> for Operand {
 }
 
 impl Operand {
+    pub fn constant(value: Word, is_real: bool) -> Operand {
+        if is_real { Operand::Real(value) } else { Operand::Int(value) }
+    }
+
+    /// Its value, if it is a constant.
+    pub fn word(self) -> Option<Word> {
+        match self {
+            Operand::Int(value) | Operand::Real(value) => Some(value),
+            Operand::Reg(_) => None,
+        }
+    }
+
     pub fn reg(self) -> Option<Reg> {
         match self {
             Operand::Reg(reg) => Some(reg),
@@ -184,67 +261,19 @@ impl Operand {
     }
 }
 
-/// `offset(base, index)`: the sum of the three, in words.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Address {
-    pub base: Option<Reg>,
-    pub index: Option<Reg>,
-    pub offset: Word,
-}
-
-impl Address {
-    pub fn plus(self, words: Word) -> Address {
-        Address { offset: self.offset.wrapping_add(words), ..self }
-    }
-
-    pub fn registers(self) -> impl Iterator<Item = Reg> {
-        self.base.into_iter().chain(self.index)
-    }
-}
-
-impl From<Operand> for Address {
-    fn from(operand: Operand) -> Address {
-        match operand {
-            Operand::Reg(base) => Address { base: Some(base), ..Address::default() },
-            Operand::Int(offset) | Operand::Real(offset) => Address { offset, ..Address::default() },
-        }
-    }
-}
-
-/// How other processes bear on a load or a store. By default they do not.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Access {
-    pub order: Order,
-    pub reach: Reach,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Order {
-    /// Nothing that runs beside it conflicts with it.
-    #[default]
-    Private,
-    /// It must take effect in its turn in model time: past the horizon, it becomes a request.
-    Timed,
-    /// Another thread may be writing, so a load must really be done, and done once.
-    Atomic,
-}
-
-/// Whether the word may be on another processor, in which case the access becomes a request.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Reach {
-    #[default]
-    Local,
-    /// A remote access is an error.
-    Variable,
-    /// Through a VAR parameter: a remote read is an error, and a remote write is a message.
-    Argument,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub enum Callee {
     Direct(CodeId),
     /// The register holds the number of a code.
     Indirect(Reg),
+}
+
+/// Whether the comparison `op` holds between two values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Test {
+    pub op: BinaryOp,
+    pub a: Operand,
+    pub b: Operand,
 }
 
 #[derive(Clone, Debug)]
@@ -269,6 +298,19 @@ pub enum Inst {
         dst: Reg,
         a: Operand,
         b: Operand,
+    },
+    /// DIV or MOD, where `a` is known not to be negative and `b` to be positive.
+    Divide {
+        op: BinaryOp,
+        dst: Reg,
+        a: Operand,
+        b: Operand,
+    },
+    Select {
+        dst: Reg,
+        test: Test,
+        yes: Operand,
+        no: Operand,
     },
     Load {
         dst: Reg,
@@ -297,6 +339,12 @@ pub enum Inst {
         low: Operand,
         high: Operand,
         failure: Failure,
+    },
+    /// Does nothing but tell the optimiser that `low <= value <= high`.
+    Assume {
+        value: Operand,
+        low: Operand,
+        high: Operand,
     },
     /// The address that a pointer points to. Fails if it is NIL, disposed or forged.
     Follow {
@@ -371,110 +419,5 @@ impl Stack {
     /// What to add to a stack to take `words` from it.
     fn taking(words: u64) -> Word {
         words.wrapping_sub(words << 32) as Word
-    }
-}
-
-impl Inst {
-    /// The register that it sets.
-    pub fn dst(&self) -> Option<Reg> {
-        match *self {
-            Inst::Move { dst, .. }
-            | Inst::Unary { dst, .. }
-            | Inst::Binary { dst, .. }
-            | Inst::Min { dst, .. }
-            | Inst::Load { dst, .. }
-            | Inst::Follow { dst, .. }
-            | Inst::Reserve { dst, .. } => Some(dst),
-            Inst::Call { dst, .. } | Inst::Request { dst, .. } => dst,
-            Inst::VectorLoop(ref region) => Some(region.done),
-            _ => None,
-        }
-    }
-
-    /// The same, for the instructions whose result may be put elsewhere.
-    fn dst_mut(&mut self) -> Option<&mut Reg> {
-        match self {
-            Inst::Unary { dst, .. } | Inst::Binary { dst, .. } | Inst::Load { dst, .. } => Some(dst),
-            Inst::Call { dst, .. } | Inst::Request { dst, .. } => dst.as_mut(),
-            _ => None,
-        }
-    }
-
-    /// The registers that it reads.
-    pub fn uses(&self) -> impl Iterator<Item = Reg> + use<> {
-        let of = |address: Address| address.registers().map(Operand::Reg);
-        let operands: SmallVec<[Operand; 4]> = match *self {
-            Inst::Move { value: a, .. }
-            | Inst::Unary { a, .. }
-            | Inst::Follow { pointer: a, .. }
-            | Inst::Switch { value: a, .. }
-            | Inst::Return(Some(a))
-            | Inst::Reserve { stack: a, .. } => smallvec![a],
-            Inst::Binary { a, b, .. } | Inst::Min { a, b, .. } | Inst::Branch { a, b, .. } => smallvec![a, b],
-            Inst::Copy { to: a, from: b, words: c } | Inst::Check { value: a, low: b, high: c, .. } => {
-                smallvec![a, b, c]
-            }
-            Inst::Load { from: at, .. } | Inst::Clear { at, .. } => of(at).collect(),
-            Inst::Store { to, value, .. } => of(to).chain([value]).collect(),
-            Inst::Call { callee: Callee::Indirect(code), ref arguments, .. } => {
-                arguments.iter().copied().chain([code.into()]).collect()
-            }
-            Inst::Call { ref arguments, .. } => arguments[..].into(),
-            Inst::Request { ref operands, .. } => operands.clone(),
-            Inst::Vector(ref inst) => inst.scalars()[..].into(),
-            Inst::VectorLoop(ref region) => region.inputs.iter().map(|&reg| reg.into()).chain([region.count]).collect(),
-            Inst::Jump(_) | Inst::Return(None) | Inst::Descend | Inst::Poll | Inst::Sync => smallvec![],
-        };
-        operands.into_iter().filter_map(Operand::reg)
-    }
-
-    /// The labels that it may jump to.
-    pub fn targets(&self) -> &[Label] {
-        match self {
-            Inst::Jump(target) | Inst::Branch { target, .. } => std::slice::from_ref(target),
-            Inst::Switch { targets, .. } => targets,
-            _ => &[],
-        }
-    }
-
-    /// Whether the next line may run after it.
-    pub fn falls_through(&self) -> bool {
-        !matches!(
-            self,
-            Inst::Jump(_) | Inst::Return(_) | Inst::Request { service: Service::End | Service::Fail(_), .. }
-        )
-    }
-
-    /// What it asks for when it cannot complete alone. Its own inputs are the operands, in order, with
-    /// an address summed up; the reply goes to its `dst`, and the process goes on at the next line.
-    #[inline]
-    pub fn service(&self) -> Option<Service> {
-        Some(match *self {
-            Inst::Request { service, .. } => service,
-            Inst::Unary { op, .. } | Inst::Vector(VectorInst::Unary { op, .. }) => Service::Fail(Failure::Unary(op)),
-            Inst::Binary { op, .. } | Inst::Vector(VectorInst::Binary { op, .. } | VectorInst::Fold { op, .. }) => {
-                Service::Fail(Failure::Binary(op))
-            }
-            Inst::Check { failure, .. } | Inst::Vector(VectorInst::Check { failure, .. }) => Service::Fail(failure),
-            Inst::Follow { .. } => Service::Fail(Failure::Pointer),
-            Inst::Descend => Service::Fail(Failure::Recursion),
-            Inst::Load { access, .. } => Service::Load(access.reach),
-            Inst::Store { access, .. } => Service::Store(access.reach),
-            Inst::Reserve { .. } => Service::Grow,
-            Inst::Poll | Inst::Sync => Service::Yield,
-            _ => return None,
-        })
-    }
-
-    /// Whether a process may be set aside here, and go on later.
-    pub fn may_suspend(&self) -> bool {
-        match self {
-            Inst::Call { .. } | Inst::Descend | Inst::Poll | Inst::Sync => true,
-            Inst::Load { access, .. } | Inst::Store { access, .. } => {
-                access.order == Order::Timed || access.reach != Reach::Local
-            }
-            Inst::Request { service, .. } => service.is_ordered() && self.falls_through(),
-            _ => false,
-        }
     }
 }

@@ -32,7 +32,7 @@ fn write_executable(
         false => format!("{}.{}", code.name, id.index()),
     };
     let names: Vec<String> = executable.codes.iter().map(unique).collect();
-    for (code, name) in executable.codes.values().zip(&names) {
+    for (code, name) in executable.codes.values().zip(&names).filter(|(code, _)| !code.lines.is_empty()) {
         writeln!(out, "\n{name}({}):", join(&code.parameters))?;
         let mut labels = FxHashMap::<u32, Vec<Label>>::default();
         let used: FxHashSet<Label> = code.lines.iter().flat_map(|line| line.inst.targets()).copied().collect();
@@ -80,6 +80,11 @@ fn instruction(inst: &Inst, names: &[String]) -> (String, String) {
         Inst::Unary { op, dst, a } => (format!("{}{}", prefix(op.takes_real()), unary(*op)), format!("{dst},{a}")),
         Inst::Binary { op, dst, a, b } => (spelled(op.takes_real(), &binary(*op), *b), format!("{dst},{a},{b}")),
         Inst::Min { dst, a, b } => (spelled(false, "MINU", *b), format!("{dst},{a},{b}")),
+        Inst::Divide { op, dst, a, b } => (spelled(false, &(binary(*op) + "U"), *b), format!("{dst},{a},{b}")),
+        Inst::Select { dst, test: Test { op, a, b }, yes, no } => {
+            (format!("{}SEL{}", prefix(op.takes_real()), &binary(*op)[1..]), format!("{dst},{a},{b},{yes},{no}"))
+        }
+        Inst::Assume { value, low, high } => ("ASSUME".into(), format!("{value},{low},{high}")),
         Inst::Load { dst, from, access } => (format!("{}LD{access}", prefix(dst.is_real)), format!("{dst},{from}")),
         Inst::Store { to, value, access } => {
             (format!("{}ST{access}", prefix(value.is_real())), format!("{to},{value}"))
@@ -126,7 +131,11 @@ fn instruction(inst: &Inst, names: &[String]) -> (String, String) {
             (mnemonic, with_dst(strings(operands).into_iter().chain(last).collect()))
         }
         Inst::Vector(inst) => vector_instruction(inst),
-        Inst::VectorLoop(region) => ("VLOOP".into(), format!("{},{}", region.done, region.count)),
+        Inst::VectorLoop(region) => {
+            let bindings = region.inputs.iter().zip(&region.arguments).filter(|&(&reg, &value)| value != reg.into());
+            let bindings: String = bindings.map(|(reg, value)| format!(",{reg}={value}")).collect();
+            ("VLOOP".into(), format!("{},{}{bindings}", region.done, region.count))
+        }
     }
 }
 

@@ -232,6 +232,8 @@ pub struct VectorLoop {
     pub count: Operand,
     /// The scalar registers that the body reads.
     pub inputs: Vec<Reg>,
+    /// Their values. Those are the same registers, until the code around the loop is optimised.
+    pub arguments: Vec<Operand>,
     pub body: Vec<(VectorInst, Span)>,
 }
 

@@ -208,7 +208,7 @@ impl Wording<'_> {
             lines.push(format!(
                 "called from {} at {}{times}",
                 codes[run[0].code].name,
-                self.sources.place(self.executable.span(*run[0]))
+                self.sources.place(run[0].span)
             ));
             named += if is_cut { 1 } else { run.len() };
         }
@@ -223,7 +223,7 @@ impl Wording<'_> {
         for process in processes {
             // Those that only wait for their children come last: the cause is further down.
             let is_parent = matches!(process.waits_for, Some(Wait::Forall | Wait::Children | Wait::Join(1..)));
-            let caller = process.calls.get(1).map(|&site| self.executable.span(site));
+            let caller = process.calls.get(1).map(|call| call.span);
             places.entry((is_parent, process.span, self.doing(process), caller)).or_default().push(process);
         }
         let first = places.keys().next().expect("the main program has not ended").1;

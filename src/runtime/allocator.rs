@@ -3,7 +3,7 @@
 
 use super::memory::{Exhausted, GRANULE, Memory};
 use crate::ir::Word;
-use crate::isa::Stack;
+use crate::isa::{POINTER_ADDRESS, Stack};
 use crate::limits;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -151,8 +151,8 @@ impl<'a> Allocator<'a> {
             None => self.memory.extend(&self.memory.heap, size)?,
         };
         self.memory.set_home(header, size, processor);
-        let generation = self.memory.load(header) & !Memory::POINTER_ADDRESS;
-        let pointer = generation.wrapping_add(Memory::POINTER_ADDRESS + 1) | (header + 1);
+        let generation = self.memory.load(header) & !POINTER_ADDRESS;
+        let pointer = generation.wrapping_add(POINTER_ADDRESS + 1) | (header + 1);
         self.memory.store(header, pointer);
         Ok(pointer)
     }
@@ -160,7 +160,7 @@ impl<'a> Allocator<'a> {
     /// DISPOSE of the live object at `address`. Its header keeps only the generation.
     pub fn dispose(&mut self, address: Word, words: u64) {
         let header = address - 1;
-        self.memory.store(header, self.memory.load(header) & !Memory::POINTER_ADDRESS);
+        self.memory.store(header, self.memory.load(header) & !POINTER_ADDRESS);
         self.free_objects.entry(self.object_size(words)).or_default().push(header);
     }
 }

@@ -3,8 +3,9 @@
 use super::outcome::{Ending, Fault, Stop, Wait, Whereabouts};
 use super::process::{Process, State};
 use super::{ProcessId, Runtime};
-use crate::isa::Role;
+use crate::isa::{Position, Role};
 use crate::source::Span;
+use std::mem::replace;
 
 /// The calls that are kept of a process that has failed, and of each that was stopped or is stuck.
 const CALLS_OF_ONE: usize = 200;
@@ -57,17 +58,19 @@ impl Runtime<'_> {
             State::Joining => Some(Wait::Join(process.live_forks())),
             State::Ending => Some(Wait::Children),
         };
-        // A block of a loop is no call to the programmer: it stands for the routine that it is in.
-        let sites = &process.strand.sites;
-        let block = sites.iter().position(|site| self.executable.codes[site.code].role == Role::Block);
-        let written = (0..sites.len()).rev().filter(|position| Some(position + 1) != block);
+        let all = process.strand.sites.iter().rev().flat_map(|&site| self.executable.calls(site));
+        // A block of a loop is no call to the programmer: it stands for the routine that it is in, which is next.
+        let is_block = |call: &Position| self.executable.codes[call.code].role == Role::Block;
+        let mut written =
+            all.scan(false, |is_next, call| Some((!replace(is_next, is_block(&call))).then_some(call))).flatten();
+        let calls: Vec<Position> = written.by_ref().take(calls).collect();
         Whereabouts {
             number: process.number,
             processor: process.processor,
             span: self.executable.span(process.site()),
             waits_for,
-            calls: written.take(calls).map(|position| sites[position]).collect(),
-            depth: sites.len() - usize::from(block.is_some()),
+            depth: calls.len() + written.count(),
+            calls,
         }
     }
 }

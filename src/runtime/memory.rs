@@ -8,7 +8,7 @@
 
 use super::headroom;
 use crate::ir::Word;
-use crate::isa::{Executable, Inst, Service, StaticString};
+use crate::isa::{Executable, Inst, POINTER_ADDRESS, Service, StaticString};
 use crate::limits;
 use region::Protection;
 use std::sync::atomic::{AtomicI64, AtomicU32, AtomicU64, Ordering::Relaxed};
@@ -178,10 +178,8 @@ impl Memory {
     /// object holds the one pointer that is valid for it.
     #[inline]
     pub fn follow(&self, pointer: Word) -> Option<Word> {
-        let address = pointer & Memory::POINTER_ADDRESS;
+        let address = pointer & POINTER_ADDRESS;
         let is_on_heap = ((address - 1) as u64).wrapping_sub(self.heap.start) < self.heap.used.load(Relaxed);
         (is_on_heap && self.load(address - 1) == pointer).then_some(address)
     }
-
-    pub const POINTER_ADDRESS: Word = 0xFFFF_FFFF;
 }

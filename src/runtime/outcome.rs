@@ -3,7 +3,7 @@
 use super::files::FileFault;
 
 use crate::ir::Word;
-use crate::isa::{Failure, Reach, Site};
+use crate::isa::{Failure, Position, Reach};
 use crate::source::Span;
 
 #[derive(Debug)]
@@ -68,7 +68,7 @@ pub struct Whereabouts {
     pub span: Span,
     pub waits_for: Option<Wait>,
     /// Its innermost calls, the innermost first, and how many there are in all.
-    pub calls: Vec<Site>,
+    pub calls: Vec<Position>,
     pub depth: usize,
 }
 

@@ -3,8 +3,8 @@
 use super::compiler::Helper;
 use super::translate::Translator;
 use crate::ir::{BinaryOp, Relation, UnaryOp, Word};
-use crate::isa::Operand;
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use crate::isa::{Operand, Test};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 
@@ -70,12 +70,17 @@ impl Translator<'_, '_> {
 
     pub fn binary(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Value {
         if let BinaryOp::Compare(_) | BinaryOp::RealCompare(_) = op {
-            let holds = self.compare(op, left, right);
+            let holds = self.compare(Test { op, a: left, b: right }, true);
             return self.b.ins().uextend(I64, holds);
         }
         let (a, b) = (self.operand(left), self.operand(right));
         let is_positive = matches!(right, Operand::Int(1..));
         let checked = match op {
+            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul
+                if let Some(checked) = self.with_constant(op, left, right) =>
+            {
+                checked
+            }
             BinaryOp::Add => self.b.ins().sadd_overflow(a, b),
             BinaryOp::Sub => self.b.ins().ssub_overflow(a, b),
             BinaryOp::Mul => self.b.ins().smul_overflow(a, b),
@@ -146,7 +151,31 @@ impl Translator<'_, '_> {
         checked.0
     }
 
-    pub fn compare(&mut self, op: BinaryOp, a: Operand, b: Operand) -> Value {
+    /// The result, and whether it overflows, if one operand is a constant. Then a comparison tells, which Cranelift
+    /// joins to its branch, as it does not the processor's flag.
+    fn with_constant(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Option<(Value, Value)> {
+        let (a, constant) = match (left, right) {
+            (a, Operand::Int(constant)) => (a, constant),
+            (Operand::Int(constant), a) if op != BinaryOp::Sub => (a, constant),
+            _ => return None,
+        };
+        let a = self.operand(a);
+        if op == BinaryOp::Mul {
+            let [least, most] = [Word::MIN, Word::MAX].map(|end| end / constant.max(1));
+            return (constant > 0).then(|| {
+                let position = self.b.ins().iadd_imm_s(a, least.wrapping_neg());
+                let overflows = self.b.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, position, most.wrapping_sub(least));
+                (self.b.ins().imul_imm_s(a, constant), overflows)
+            });
+        }
+        let step = if op == BinaryOp::Add { constant } else { constant.checked_neg()? };
+        let (beyond, limit) =
+            if step < 0 { (IntCC::SignedLessThan, Word::MIN) } else { (IntCC::SignedGreaterThan, Word::MAX) };
+        Some((self.b.ins().iadd_imm_s(a, step), self.b.ins().icmp_imm_s(beyond, a, limit - step)))
+    }
+
+    /// Whether a test gives `when`.
+    pub fn compare(&mut self, Test { op, a, b }: Test, when: bool) -> Value {
         let (BinaryOp::Compare(relation) | BinaryOp::RealCompare(relation)) = op else {
             unreachable!("it is a comparison")
         };
@@ -159,6 +188,8 @@ impl Translator<'_, '_> {
             Relation::Greater => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),
             Relation::GreaterOrEqual => (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
         };
+        let (on_integers, on_reals) =
+            if when { (on_integers, on_reals) } else { (on_integers.complement(), on_reals.complement()) };
         if op.takes_real() { self.b.ins().fcmp(on_reals, a, b) } else { self.b.ins().icmp(on_integers, a, b) }
     }
 }

@@ -4,7 +4,7 @@ use super::pieces::Pieces;
 use super::{context, translate};
 use crate::engine::simd::{self, Simd};
 use crate::isa::liveness::Liveness;
-use crate::isa::{CodeId, Executable, Inst, Reg, Role, Site};
+use crate::isa::{CodeId, Executable, Inst, Platform, Reg, Role, Site};
 use crate::runtime::memory::Memory;
 use cranelift_codegen::ir::{AbiParam, Function, Signature, Type, UserFuncName, types};
 use cranelift_codegen::isa::CallConv;
@@ -26,7 +26,7 @@ const CODE_BYTES: usize = 1 << 30;
 /// The versions of a code.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Entry {
-    /// For other compiled code: `(context, work, room, parameters...) -> (work, result)`.
+    /// For other compiled code: `(work, room, parameters...) -> (work, result)`, as far as the [`Convention`] has them.
     Call,
     /// For the trampoline, at the first line.
     Start,
@@ -51,6 +51,10 @@ pub enum Helper {
 }
 
 impl Helper {
+    pub fn takes_context(self) -> bool {
+        self.describe().1[0] != F64
+    }
+
     /// Its address, parameters and results.
     fn describe(self) -> (*const u8, &'static [Type], &'static [Type]) {
         match self {
@@ -78,9 +82,27 @@ fn signature(call_conv: CallConv, parameters: impl IntoIterator<Item = Type>, re
     Signature { params: parameters.into_iter().map(AbiParam::new).collect(), returns, call_conv }
 }
 
-/// The signature of [`Entry::Call`]. This convention returns two values in registers on every host.
-pub fn call_signature(parameters: impl Iterator<Item = bool>, returns_real: bool) -> Signature {
-    signature(CallConv::Tail, [I64; 3].into_iter().chain(parameters.map(value_type)), &[I64, value_type(returns_real)])
+/// What a call passes beside its arguments. The context is always in Cranelift's pinned register.
+#[derive(Clone, Copy)]
+pub struct Convention {
+    /// Natively, only processes need fuel. Without them the work stays 0.
+    pub passes_work: bool,
+    /// The model's calls are weighed, so that both engines reach the limit on recursion at the same call.
+    /// Natively it is enough to look at the stack pointer.
+    pub passes_room: bool,
+}
+
+impl Convention {
+    pub fn of(executable: &Executable) -> Convention {
+        let is_model = executable.target.platform != Platform::Host;
+        Convention { passes_work: is_model || executable.has_processes, passes_room: is_model }
+    }
+
+    /// The signature of [`Entry::Call`]. The tail convention returns two values in registers on every host.
+    pub fn signature(self, parameters: impl Iterator<Item = bool>, returns_real: bool) -> Signature {
+        let hidden = std::iter::repeat_n(I64, usize::from(self.passes_work) + usize::from(self.passes_room));
+        signature(CallConv::Tail, hidden.chain(parameters.map(value_type)), &[I64, value_type(returns_real)])
+    }
 }
 
 pub struct Compiler<'a> {
@@ -105,6 +127,7 @@ impl<'a> Compiler<'a> {
             ("opt_level", "speed"),
             ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
             ("unwind_info", "false"),
+            ("enable_pinned_reg", "true"),
             ("enable_probestack", "true"),
             ("probestack_strategy", "inline"),
             // The tail convention needs them.
@@ -114,6 +137,9 @@ impl<'a> Compiler<'a> {
         }
         let isa =
             cranelift_native::builder()?.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())?;
+        if !matches!(isa.name(), "x64" | "aarch64") {
+            return Err(format!("the JIT has no pinned register on {}", isa.name()));
+        }
         let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
         builder.symbols(Helper::iter().map(|helper| (<&str>::from(helper), helper.describe().0)));
         builder.memory_provider(Box::new(
@@ -168,13 +194,14 @@ impl<'a> Compiler<'a> {
 
     pub fn listing(&mut self) -> String {
         let mut builder = FunctionBuilderContext::new();
-        let versions = self.executable.codes.iter().flat_map(|(id, code)| {
-            let first = if code.role == Role::Process { Entry::Start } else { Entry::Call };
-            [first]
-                .into_iter()
-                .chain((1..Pieces::of(code).count()).map(Entry::Resume))
-                .map(move |entry| (id, code, entry))
-        });
+        let versions =
+            self.executable.codes.iter().filter(|(_, code)| !code.lines.is_empty()).flat_map(|(id, code)| {
+                let first = if code.role == Role::Process { Entry::Start } else { Entry::Call };
+                [first]
+                    .into_iter()
+                    .chain((1..Pieces::of(code).count()).map(Entry::Resume))
+                    .map(move |entry| (id, code, entry))
+            });
         let listing = versions.map(|(id, code, entry)| {
             let mut function = Function::new();
             function.name = UserFuncName::user(0, self.function(id, entry).as_u32());
@@ -187,7 +214,8 @@ impl<'a> Compiler<'a> {
     fn signature(&self, code: CodeId, entry: Entry) -> Signature {
         let code = &self.executable.codes[code];
         match entry {
-            Entry::Call => call_signature(code.parameters.iter().map(|reg: &Reg| reg.is_real), code.returns_real),
+            Entry::Call => Convention::of(self.executable)
+                .signature(code.parameters.iter().map(|reg: &Reg| reg.is_real), code.returns_real),
             Entry::Start | Entry::Resume(_) => signature(self.module.isa().default_call_conv(), [I64; 6], &[I64]),
         }
     }

@@ -1,6 +1,6 @@
-//! What compiled code reaches through its first argument, and the Rust functions that it calls.
+//! What compiled code reaches through the pinned register, and the Rust functions that it calls.
 
-use super::UNWINDING;
+use super::{NATIVE_WEIGHT, UNWINDING};
 use crate::engine::simd::{self, Simd};
 use crate::engine::vector::Vectors;
 use crate::ir::Word;
@@ -40,6 +40,10 @@ pub struct Context<'c, 'a> {
     pub left_at: i64,
     /// Not 0 if it left for another piece, and not with a request.
     pub is_door: i64,
+    /// Natively, the stack pointer below which the native stack is emptied.
+    pub floor: usize,
+    /// What the trampoline had in the pinned register.
+    pub displaced: usize,
     pub server: &'c mut dyn Server,
     state: &'c mut State<'a>,
 }
@@ -47,7 +51,20 @@ pub struct Context<'c, 'a> {
 impl<'c, 'a> Context<'c, 'a> {
     pub fn new(state: &'c mut State<'a>, allowance: &'c Allowance, server: &'c mut dyn Server) -> Context<'c, 'a> {
         let (words, homes) = (state.memory.pointer(0), state.memory.homes());
-        Context { words, homes, allowance, operands: [0; 4], reply: 0, left_at: UNWINDING, is_door: 0, server, state }
+        let floor = (&raw const words).addr().saturating_sub(8 * NATIVE_WEIGHT as usize);
+        Context {
+            words,
+            homes,
+            allowance,
+            operands: [0; 4],
+            reply: 0,
+            left_at: UNWINDING,
+            is_door: 0,
+            floor,
+            displaced: 0,
+            server,
+            state,
+        }
     }
 
     /// Moves the calls that have saved themselves to the strand. Gives the work so far, unless it was the

@@ -10,7 +10,7 @@ use super::{UNWINDING, entry_point};
 use crate::isa::{Operand, Reg};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{InstBuilder, Type, Value};
 use cranelift_frontend::Switch;
 use std::mem::offset_of;
 
@@ -60,9 +60,22 @@ impl Translator<'_, '_> {
         if self.entry == Entry::Call {
             self.b.ins().return_(&[work, result]);
         } else {
-            self.b.ins().store(TRUSTED, result, self.context, offset_of!(Context, reply) as i32);
+            self.put(offset_of!(Context, reply), result);
+            let displaced = self.get(I64, offset_of!(Context, displaced));
+            self.b.ins().set_pinned_reg(displaced);
             self.b.ins().return_(&[work]);
         }
+    }
+
+    /// Loads a field of the context.
+    fn get(&mut self, kind: Type, offset: usize) -> Value {
+        let context = self.context();
+        self.b.ins().load(kind, TRUSTED, context, offset as i32)
+    }
+
+    fn put(&mut self, offset: usize, value: Value) {
+        let context = self.context();
+        self.b.ins().store(TRUSTED, value, context, offset as i32);
     }
 
     pub fn site_word(&mut self) -> Value {
@@ -82,7 +95,7 @@ impl Translator<'_, '_> {
 
     pub fn put_operands(&mut self, operands: &[Value]) {
         for (offset, &operand) in (offset_of!(Context, operands)..).step_by(8).zip(operands) {
-            self.b.ins().store(TRUSTED, operand, self.context, offset as i32);
+            self.put(offset, operand);
         }
     }
 
@@ -99,7 +112,7 @@ impl Translator<'_, '_> {
 
     fn note_work(&mut self) {
         let work = self.work_so_far();
-        self.b.ins().store(TRUSTED, work, self.context, offset_of!(Context, left_at) as i32);
+        self.put(offset_of!(Context, left_at), work);
     }
 
     /// Writes the blocks of the lines that are jumped to, and lie in other pieces.
@@ -112,10 +125,11 @@ impl Translator<'_, '_> {
             .collect();
         doors.sort();
         for (line, block) in doors {
+            self.b.set_cold_block(block);
             self.continue_in(block);
             (self.site.line, self.unbooked) = (line, 0);
             let yes = self.operand(1.into());
-            self.b.ins().store(TRUSTED, yes, self.context, offset_of!(Context, is_door) as i32);
+            self.put(offset_of!(Context, is_door), yes);
             self.note_work();
             self.save_registers(&self.liveness.before[&line]);
         }
@@ -126,14 +140,13 @@ impl Translator<'_, '_> {
         if !has_reply {
             return self.ask_and_leave(operands);
         }
-        let mut arguments = vec![self.context, self.site_word(), self.work_so_far()];
+        let mut arguments = vec![self.site_word(), self.work_so_far()];
         arguments.extend(operands.iter().map(|&operand| self.as_kind(I64, operand)));
-        arguments.resize(7, self.operand(0.into()));
+        arguments.resize(6, self.operand(0.into()));
         let status = self.helper(Helper::Serve, &arguments)[0];
         self.save_if_unwinding(status);
         if let Some(dst) = dst {
-            let reply =
-                self.b.ins().load(value_type(dst.is_real), TRUSTED, self.context, offset_of!(Context, reply) as i32);
+            let reply = self.get(value_type(dst.is_real), offset_of!(Context, reply));
             self.set(dst, reply);
         }
     }
@@ -153,13 +166,13 @@ impl Translator<'_, '_> {
         self.ask_if(is_unwinding, &[]);
     }
 
-    /// Stores registers in the scratch slot, with `spare` bytes after them, and gives its address.
-    pub fn spill(&mut self, registers: &[Reg], spare: u32) -> Value {
+    /// Stores values in the scratch slot, with `spare` bytes after them, and gives its address.
+    pub fn spill(&mut self, values: impl ExactSizeIterator<Item = Operand>, spare: u32) -> Value {
         let size = &mut self.b.func.sized_stack_slots[self.scratch].size;
-        *size = (*size).max(8 * registers.len() as u32 + spare);
+        *size = (*size).max(8 * values.len() as u32 + spare);
         let address = self.b.ins().stack_addr(I64, self.scratch, 0);
-        for (position, &reg) in (0..).zip(registers) {
-            let value = self.operand(reg.into());
+        for (position, operand) in (0..).zip(values) {
+            let value = self.operand(operand);
             self.b.ins().store(TRUSTED, value, address, 8 * position);
         }
         address
@@ -172,7 +185,7 @@ impl Translator<'_, '_> {
 
     fn save_registers(&mut self, live: &[Reg]) {
         if !live.is_empty() {
-            self.spill(live, 0);
+            self.spill(live.iter().map(|&reg| reg.into()), 0);
         }
         let (site, count) = (self.site_word(), self.b.ins().iconst(I64, live.len() as i64));
         self.b.ins().jump(self.unwind, &[site.into(), count.into()]);
@@ -184,7 +197,7 @@ impl Translator<'_, '_> {
         self.b.switch_to_block(self.unwind);
         let [site, count] = self.b.block_params(self.unwind).try_into().expect("it takes two");
         let registers = self.b.ins().stack_addr(I64, self.scratch, 0);
-        self.helper(Helper::Save, &[self.context, site, registers, count]);
+        self.helper(Helper::Save, &[site, registers, count]);
         let status = self.operand(UNWINDING.into());
         let nothing = self.operand(if self.code.returns_real { Operand::Real(0) } else { Operand::Int(0) });
         self.leave(status, nothing);

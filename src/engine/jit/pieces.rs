@@ -3,7 +3,7 @@
 //! Cranelift's register allocator takes time in the square of a function's length. A jump from one piece
 //! to another goes through the trampoline, as if the call were set aside and taken up again at once.
 
-use crate::isa::Code;
+use crate::isa::{Code, Frequency};
 use std::ops::Range;
 
 /// A piece has at least the first of these many lines, unless it is the last, and fewer than the second.
@@ -15,7 +15,7 @@ pub struct Pieces {
 }
 
 impl Pieces {
-    /// Each cut is where it crosses the fewest loops.
+    /// Each cut is where it crosses the fewest loops. The doomed lines are a piece too, which is seldom compiled.
     pub fn of(code: &Code) -> Pieces {
         let mut changes = vec![0; code.lines.len() + 1];
         for (number, line) in code.lines.iter().enumerate() {
@@ -27,12 +27,19 @@ impl Pieces {
         }
         let running_sum = |loops: &mut i32, change| Some(*loops + change).inspect(|&sum| *loops = sum);
         let crossed: Vec<i32> = changes.into_iter().scan(0, running_sum).collect();
+        let usual = code.lines.partition_point(|line| line.frequency != Frequency::Doomed);
         let next_cut = |&start: &usize| {
             let window = start + LINES.start..start + LINES.end;
-            (window.end <= code.lines.len()).then(|| window.min_by_key(|&line| crossed[line]))?
+            (window.end <= usual).then(|| window.min_by_key(|&line| crossed[line]))?
         };
         let starts = std::iter::successors(Some(0), next_cut);
-        Pieces { bounds: starts.chain([code.lines.len()]).map(|line| line as u32).collect() }
+        Pieces {
+            bounds: starts
+                .chain((usual < code.lines.len()).then_some(usual))
+                .chain([code.lines.len()])
+                .map(|line| line as u32)
+                .collect(),
+        }
     }
 
     pub fn count(&self) -> usize {

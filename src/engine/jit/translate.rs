@@ -1,11 +1,14 @@
 //! From one code's instructions to Cranelift's IR.
 
-use super::compiler::{self, Compiler, Entry, Helper, value_type};
+use super::compiler::{Compiler, Convention, Entry, Helper, value_type};
 use super::context::Context;
-use crate::ir::Word;
+use crate::ir::{BinaryOp, Word};
 use crate::isa::liveness::Liveness;
-use crate::isa::{Access, Address, Callee, Code, CodeId, Inst, Label, Operand, Order, Reach, Reg, Site, VectorLoop};
-use crate::runtime::memory::{GRANULE_BITS, Memory};
+use crate::isa::{
+    self, Access, Address, Callee, Code, CodeId, Frequency, Inst, Label, Operand, Order, Reach, Reg, Site, Test,
+    VectorLoop,
+};
+use crate::runtime::memory::GRANULE_BITS;
 use crate::runtime::request::Allowance;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64, Type};
@@ -32,9 +35,11 @@ pub struct Translator<'t, 'a> {
     pub entry: Entry,
     /// The line being translated.
     pub site: Site,
-    pub context: Value,
+    pub convention: Convention,
+    /// The arena's first word. It is loaded again after each call, which is cheaper than keeping it.
+    words: Variable,
     /// The weight that further calls may have before the native stack is emptied.
-    pub room: Value,
+    room: Option<Value>,
     registers: FxHashMap<Reg, Variable>,
     /// The work so far is the variable plus `unbooked`, which is added to it only before a jump.
     pub work: Variable,
@@ -67,16 +72,27 @@ pub fn translate(compiler: &mut Compiler, job: Job, function: &mut Function, bui
     b.switch_to_block(start);
     b.seal_block(start);
     let parameters = b.block_params(start).to_vec();
-    let work = b.declare_var(I64);
-    b.def_var(work, parameters[1]);
+    let (convention, mut parameters) = (Convention::of(compiler.executable), parameters.into_iter());
+    if entry != Entry::Call {
+        let (context, displaced) = (parameters.next().expect("it is first"), b.ins().get_pinned_reg(I64));
+        b.ins().store(TRUSTED, displaced, context, offset_of!(Context, displaced) as i32);
+        b.ins().set_pinned_reg(context);
+    }
+    // The trampoline always passes both.
+    let [work_so_far, room] = [convention.passes_work, convention.passes_room].map(|is_passed| {
+        (is_passed || entry != Entry::Call).then(|| parameters.next()).flatten().filter(|_| is_passed)
+    });
+    let (work, work_so_far) = (b.declare_var(I64), work_so_far.unwrap_or_else(|| b.ins().iconst(I64, 0)));
+    b.def_var(work, work_so_far);
     let unwind = b.create_block();
     (0..2).for_each(|_| _ = b.append_block_param(unwind, I64));
     let mut this = Translator {
         code,
         entry,
         site: Site { code: id, line: 0 },
-        context: parameters[0],
-        room: b.ins().iadd_imm_s(parameters[2], -(code.weight() as i64)),
+        convention,
+        words: b.declare_var(I64),
+        room: room.map(|room| b.ins().iadd_imm_s(room, -(code.weight() as i64))),
         registers: FxHashMap::default(),
         work,
         unbooked: 0,
@@ -89,7 +105,8 @@ pub fn translate(compiler: &mut Compiler, job: Job, function: &mut Function, bui
         b,
         compiler,
     };
-    this.enter(&parameters[3..]);
+    this.load_words();
+    this.enter(parameters.as_slice());
     this.body();
     this.leave_by_doors();
     this.finish_unwinding();
@@ -122,8 +139,11 @@ impl Translator<'_, '_> {
                 (is_reached, self.unbooked) = (true, 0);
             }
             if is_reached {
+                if line.frequency == Frequency::Rare {
+                    self.b.set_cold_block(self.b.current_block().expect("it is reached"));
+                }
                 self.site.line = number;
-                self.unbooked += line.work;
+                self.unbooked += if self.convention.passes_work { line.work } else { 0 };
                 self.instruction(&line.inst);
                 is_reached = line.inst.falls_through();
             }
@@ -158,6 +178,15 @@ impl Translator<'_, '_> {
                 let (a, b) = (this.operand(a), this.operand(b));
                 this.b.ins().umin(a, b)
             }),
+            Inst::Divide { op, dst, a, b } => self.define(dst, |this| {
+                let (a, b) = (this.operand(a), this.operand(b));
+                if op == BinaryOp::Div { this.b.ins().udiv(a, b) } else { this.b.ins().urem(a, b) }
+            }),
+            Inst::Select { dst, test, yes, no } => self.define(dst, |this| {
+                let (holds, yes, no) = (this.compare(test, true), this.operand(yes), this.operand(no));
+                this.b.ins().select(holds, yes, no)
+            }),
+            Inst::Assume { .. } => {}
             Inst::Load { dst, from, access } => self.define(dst, |this| {
                 this.guard(access, from, None);
                 let (pointer, offset) = this.pointer(from);
@@ -190,9 +219,10 @@ impl Translator<'_, '_> {
             }
             Inst::Branch { op, a, b, when, target } => {
                 self.book();
-                let (holds, target, next) = (self.compare(op, a, b), self.target(target), self.b.create_block());
-                let [yes, no] = if when { [target, next] } else { [next, target] };
-                self.b.ins().brif(holds, yes, &[], no, &[]);
+                // Cranelift lays out the second of a branch's blocks first.
+                let (jumps, target, next) =
+                    (self.compare(Test { op, a, b }, when), self.target(target), self.b.create_block());
+                self.b.ins().brif(jumps, target, &[], next, &[]);
                 self.continue_in(next);
             }
             Inst::Switch { value, ref targets } => self.switch(value, targets),
@@ -203,7 +233,14 @@ impl Translator<'_, '_> {
                 self.leave(work, value);
             }
             Inst::Descend => {
-                let is_deep = self.b.ins().icmp_imm_s(IntCC::SignedLessThan, self.room, 0);
+                let is_deep = match self.room {
+                    Some(room) => self.b.ins().icmp_imm_s(IntCC::SignedLessThan, room, 0),
+                    None => {
+                        let (top, floor) =
+                            (self.b.ins().get_stack_pointer(I64), self.fixed(offset_of!(Context, floor)));
+                        self.b.ins().icmp(IntCC::UnsignedLessThan, top, floor)
+                    }
+                };
                 self.ask_if(is_deep, &[]);
             }
             Inst::Reserve { dst, stack, words } => self.reserve(dst, stack, words),
@@ -217,7 +254,7 @@ impl Translator<'_, '_> {
                 let scalars = inst.scalars().map(|scalar| self.operand(scalar));
                 self.put_operands(&scalars);
                 let (site, work) = (self.site_word(), self.work_so_far());
-                let work = self.helper(Helper::Vector, &[self.context, site, work])[0];
+                let work = self.helper(Helper::Vector, &[site, work])[0];
                 self.fail_if_unwinding(work);
                 self.set_work(work);
             }
@@ -286,13 +323,27 @@ impl Translator<'_, '_> {
 
     // Memory.
 
+    pub fn context(&mut self) -> Value {
+        self.b.ins().get_pinned_reg(I64)
+    }
+
     fn fixed(&mut self, offset: usize) -> Value {
-        self.b.ins().load(I64, FIXED, self.context, offset as i32)
+        let context = self.context();
+        self.b.ins().load(I64, FIXED, context, offset as i32)
+    }
+
+    fn load_words(&mut self) {
+        let words = self.fixed(offset_of!(Context, words));
+        self.b.def_var(self.words, words);
+    }
+
+    fn words(&mut self) -> Value {
+        self.b.use_var(self.words)
     }
 
     /// Where a word is in the host's memory.
     fn pointer(&mut self, address: Address) -> (Value, i32) {
-        let mut pointer = self.fixed(offset_of!(Context, words));
+        let mut pointer = self.words();
         let bytes = address.offset.wrapping_mul(8);
         let offset = i32::try_from(bytes).ok().filter(|offset| offset.abs_diff(0) < 1 << 30);
         if offset.is_none() {
@@ -351,16 +402,16 @@ impl Translator<'_, '_> {
         });
     }
 
-    /// As [`Memory::follow`].
+    /// As `Memory::follow`.
     fn follow(&mut self, pointer: Operand) -> Value {
         let (pointer, heap) = (self.operand(pointer), &self.compiler.memory.heap);
-        let address = self.b.ins().band_imm_u(pointer, Memory::POINTER_ADDRESS);
+        let address = self.b.ins().band_imm_u(pointer, isa::POINTER_ADDRESS);
         let position = self.b.ins().iadd_imm_s(address, -1 - heap.start as Word);
         let used = self.b.ins().iconst(I64, heap.used.as_ptr().addr() as i64);
         let used = self.b.ins().load(I64, TRUSTED, used, 0);
         let is_elsewhere = self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, position, used);
         self.ask_if(is_elsewhere, &[pointer]);
-        let (words, bytes) = (self.fixed(offset_of!(Context, words)), self.b.ins().ishl_imm_u(address, 3));
+        let (words, bytes) = (self.words(), self.b.ins().ishl_imm_u(address, 3));
         let object = self.b.ins().iadd(words, bytes);
         let header = self.b.ins().load(I64, TRUSTED, object, -8);
         let is_stale = self.b.ins().icmp(IntCC::NotEqual, header, pointer);
@@ -381,7 +432,7 @@ impl Translator<'_, '_> {
             }
             _ => {
                 let [to, from, words] = [to, from, words].map(|operand| self.operand(operand));
-                self.helper(Helper::Copy, &[self.context, to, from, words]);
+                self.helper(Helper::Copy, &[to, from, words]);
             }
         }
     }
@@ -392,7 +443,7 @@ impl Translator<'_, '_> {
             (0..words as i32).for_each(|word| _ = self.b.ins().store(TRUSTED, zero, pointer, offset + 8 * word));
         } else {
             let (at, words) = (self.sum(at), self.operand((words as Word).into()));
-            self.helper(Helper::Clear, &[self.context, at, words]);
+            self.helper(Helper::Clear, &[at, words]);
         }
     }
 
@@ -438,13 +489,15 @@ impl Translator<'_, '_> {
         self.b.inst_results(call).to_vec()
     }
 
+    /// The context comes before the arguments, unless it is a function of a REAL.
     pub fn helper(&mut self, helper: Helper, arguments: &[Value]) -> Vec<Value> {
-        let function = self.compiler.helper(helper);
-        self.call_function(function, arguments)
+        let (function, context) = (self.compiler.helper(helper), helper.takes_context().then(|| self.context()));
+        self.call_function(function, &Vec::from_iter(context.into_iter().chain(arguments.iter().copied())))
     }
 
     fn call(&mut self, callee: Callee, dst: Option<Reg>, operands: &[Operand]) {
-        let mut arguments = vec![self.context, self.work_so_far(), self.room];
+        let work = self.convention.passes_work.then(|| self.work_so_far());
+        let mut arguments = Vec::from_iter(work.into_iter().chain(self.room));
         arguments.extend(operands.iter().map(|&operand| self.operand(operand)));
         let results = match callee {
             Callee::Direct(code) => {
@@ -452,10 +505,9 @@ impl Translator<'_, '_> {
                 self.call_function(function, &arguments)
             }
             Callee::Indirect(code) => {
-                let signature = compiler::call_signature(
-                    operands.iter().map(|operand| operand.is_real()),
-                    dst.is_some_and(|dst| dst.is_real),
-                );
+                let signature = self
+                    .convention
+                    .signature(operands.iter().map(|operand| operand.is_real()), dst.is_some_and(|dst| dst.is_real));
                 let (signature, table) = (self.b.import_signature(signature), self.compiler.adapter_table().addr());
                 let code = self.operand(code.into());
                 let bytes = self.b.ins().ishl_imm_u(code, 3);
@@ -466,21 +518,24 @@ impl Translator<'_, '_> {
             }
         };
         self.save_if_unwinding(results[0]);
-        self.set_work(results[0]);
+        if self.convention.passes_work {
+            self.set_work(results[0]);
+        }
+        self.load_words();
         dst.into_iter().for_each(|dst| self.set(dst, results[1]));
     }
 
     fn vector_loop(&mut self, region: &VectorLoop) {
         let (kernel, scratch_bytes) = self.compiler.kernel(self.site);
-        let inputs = self.spill(&region.inputs, scratch_bytes);
-        let (count, words) = (self.operand(region.count), self.fixed(offset_of!(Context, words)));
+        let inputs = self.spill(region.arguments.iter().copied(), scratch_bytes);
+        let (count, words) = (self.operand(region.count), self.words());
         let done = self.call_function(kernel, &[inputs, count, words])[0];
         self.book();
         self.set(region.done, done);
         let (has_doubt, next) = (self.b.ins().icmp_imm_s(IntCC::SignedLessThan, done, 0), self.b.create_block());
         self.off_the_path(has_doubt, |this| {
             let site = this.site_word();
-            let done = this.helper(Helper::FinishStrip, &[this.context, site, inputs, count, done])[0];
+            let done = this.helper(Helper::FinishStrip, &[site, inputs, count, done])[0];
             this.fail_if_unwinding(done);
             this.set(region.done, done);
             this.b.ins().jump(next, &[]);

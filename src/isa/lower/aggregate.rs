@@ -3,8 +3,10 @@
 use super::Lower;
 use super::place::Memory;
 use crate::ir::*;
-use crate::isa::{Access, Address, Failure, Operand, Payload, Service};
+use crate::isa::{Address, Failure, Operand, Payload, Service};
 use crate::limits::SET_ELEMENTS;
+
+const SMALL_WORDS: u64 = 6;
 
 type Set = [Operand; SET_WORDS];
 
@@ -40,12 +42,35 @@ impl<'a> Lower<'a, '_> {
             return;
         }
         let (from, words) = (self.source(value), self.words(value.ty));
+        if let Some(kinds) = self.kinds_of_words(value.ty).filter(|_| to.access.is_plain() && from.access.is_plain()) {
+            let loaded =
+                (0..).zip(kinds).map(|(word, is_real)| self.b.load(is_real, from.address.plus(word), from.access));
+            let loaded: Vec<_> = loaded.collect();
+            return (0..).zip(loaded).for_each(|(word, value)| self.b.store(to.address.plus(word), value, to.access));
+        }
         match value.kind {
             // A message is received in one instruction, however long it is.
             ExprKind::Call(_) => self.freely(|this| this.copy(to, from, words)),
             // If reading is what may fail, that is the place to show.
-            _ if to.access == Access::default() => self.at(value.span, |this| this.copy(to, from, words)),
+            _ if to.access.is_plain() => self.at(value.span, |this| this.copy(to, from, words)),
             _ => self.copy(to, from, words),
+        }
+    }
+
+    /// Whether each word holds a REAL, for a small value that the optimiser had better see word by word.
+    fn kinds_of_words(&self, ty: TypeId) -> Option<Vec<bool>> {
+        let words = self.types().words(ty);
+        if !self.context.target.is_optimised || words > SMALL_WORDS || self.types().is_conformant(ty) {
+            return None;
+        }
+        match &self.types()[ty] {
+            Type::Array { element, .. } => {
+                Some(self.kinds_of_words(*element)?.into_iter().cycle().take(words as usize).collect())
+            }
+            Type::Record(record) if record.shape.variants.is_none() && !record.fields.is_empty() => Some(
+                record.fields.iter().map(|field| self.kinds_of_words(field.ty)).collect::<Option<Vec<_>>>()?.concat(),
+            ),
+            _ => self.types().is_scalar(ty).then(|| vec![ty == TypeId::REAL]),
         }
     }
 
@@ -64,7 +89,7 @@ impl<'a> Lower<'a, '_> {
         }
         let mut from = self.source(value);
         self.freely(|this| {
-            if from.access != Access::default() {
+            if !from.access.is_plain() {
                 // A conformant array has no room here, so it is only made sure that it may be read.
                 let words = if this.types().is_conformant(value.ty) { 1 } else { this.types().words(value.ty) };
                 let copy = this.temporary(words).into();

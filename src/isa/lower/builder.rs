@@ -1,6 +1,6 @@
 //! Builds one [`Code`] line by line: registers, labels, and the folding of constants.
 
-use crate::ir::{BinaryOp, Relation, UnaryOp, Word};
+use crate::ir::{BinaryOp, Relation, UnaryOp};
 use crate::isa::*;
 
 pub struct Builder {
@@ -81,13 +81,13 @@ impl Builder {
 
     pub fn emit(&mut self, inst: Inst) {
         let work = if self.is_free || self.platform == Platform::Host { 0 } else { cost::cycles(&inst) };
-        self.lines.push(Line { inst, span: self.span, work });
+        self.lines.push(Line { work, ..Line::new(inst, self.span) });
     }
 
     /// The host has no cycles to count, so there a poll itself burns `fuel`.
     pub fn poll(&mut self, fuel: u64) {
         let work = if self.platform == Platform::Host { fuel } else { 0 };
-        self.lines.push(Line { inst: Inst::Poll, span: self.span, work });
+        self.lines.push(Line { work, ..Line::new(Inst::Poll, self.span) });
     }
 
     pub fn scale_work(&mut self, line: usize, factor: u64) {
@@ -124,7 +124,11 @@ impl Builder {
     pub fn assign(&mut self, to: Reg, value: Operand) {
         let is_fresh = value.reg().is_some_and(|reg| self.is_scratch(reg));
         let last = self.lines[self.straight_from..].last_mut().map(|line| &mut line.inst);
-        match last.and_then(Inst::dst_mut) {
+        let may_move = |inst: &&mut Inst| {
+            use Inst::*;
+            matches!(inst, Unary { .. } | Binary { .. } | Load { .. } | Call { .. } | Request { .. })
+        };
+        match last.filter(may_move).and_then(Inst::result_mut) {
             Some(dst) if is_fresh && Operand::Reg(*dst) == value => *dst = to,
             _ => self.emit(Inst::Move { dst: to, value }),
         }
@@ -256,11 +260,7 @@ impl Builder {
             registers: self.registers,
             lines: self.lines,
             labels: self.labels,
+            inlined: PrimaryMap::new(),
         }
     }
-}
-
-/// A constant as an operand.
-pub fn constant(value: Word, is_real: bool) -> Operand {
-    if is_real { Operand::Real(value) } else { Operand::Int(value) }
 }

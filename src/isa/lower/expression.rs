@@ -1,6 +1,6 @@
 //! Scalar expressions and conditions.
 
-use super::{Lower, builder};
+use super::Lower;
 use crate::ir::*;
 use crate::isa::{Failure, Inst, Label, Operand};
 
@@ -12,7 +12,7 @@ const RANGE_DEPTH: u32 = 8;
 impl<'a> Lower<'a, '_> {
     pub(super) fn scalar(&mut self, expression: &'a Expr) -> Operand {
         if let Some(value) = expression.constant {
-            return builder::constant(value, expression.ty == TypeId::REAL);
+            return Operand::constant(value, expression.ty == TypeId::REAL);
         }
         self.at(expression.span, |this| match &expression.kind {
             ExprKind::Load(place) => this.read(place),

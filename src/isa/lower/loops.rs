@@ -89,6 +89,10 @@ impl<'a> Lower<'a, '_> {
         }
         let end = self.freely(|this| this.b.add(last, step));
         let top = self.b.here();
+        if self.context.target.is_optimised {
+            let [low, high] = if step > 0 { [first, last] } else { [last, first] };
+            self.b.emit(Inst::Assume { value: counter.into(), low, high });
+        }
         if let Location::Memory(_) = home {
             self.at(for_loop.index_span, |this| this.put(home, counter.into()));
         }
@@ -110,6 +114,18 @@ impl<'a> Lower<'a, '_> {
             }
         }
         self.b.place(done);
+    }
+
+    /// Takes the index of a loop in another code as it is handed over.
+    pub(super) fn count_with(&mut self, index: VariableId, counter: Counter) {
+        self.counters.insert(index, counter);
+        if self.context.target.is_optimised {
+            self.b.emit(Inst::Assume {
+                value: counter.value,
+                low: counter.range.0.into(),
+                high: counter.range.1.into(),
+            });
+        }
     }
 
     /// Whether the index is sure to hold what the loop gave it. One in memory may be changed by a routine

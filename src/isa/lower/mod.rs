@@ -27,6 +27,9 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use layout::{FrameId, Held, Home, Layout};
 use rustc_hash::FxHashMap;
 
+const MAIN_SPARE_WORDS: u64 = 1 << 14;
+const CHILD_SPARE_WORDS: u64 = 24;
+
 pub fn lower(program: &Program, facts: &Facts, target: Target) -> Executable {
     let layout = Layout::new(program, &facts.calls, target.platform == Platform::Host);
     let context = Context { program, facts, target, sharing: Sharing::new(program, facts), layout };
@@ -231,6 +234,17 @@ impl<'a, 'e> Lower<'a, 'e> {
         let stack = if role == Role::Process { Operand::Int(0) } else { parameters[0].into() };
         let makes_calls = self.b.since(0).any(|inst| matches!(inst, Inst::Call { .. }));
         let is_kept = role == Role::Routine && self.context.layout.frames[self.frame].is_kept;
+        // Without room to spare, a process would have to ask for a chunk at every call of a routine with a frame.
+        let spare = match role {
+            Role::Process if makes_calls && self.context.target.is_optimised => {
+                if self.frame == FrameId::STATIC {
+                    MAIN_SPARE_WORDS
+                } else {
+                    CHILD_SPARE_WORDS
+                }
+            }
+            _ => 0,
+        };
         (self.b.span, self.b.is_free) = (span, true);
         if makes_calls {
             self.b.emit(Inst::Descend);
@@ -243,7 +257,7 @@ impl<'a, 'e> Lower<'a, 'e> {
             });
         }
         if words > 0 && !is_kept {
-            self.b.emit(Inst::Reserve { dst: self.stack, stack, words });
+            self.b.emit(Inst::Reserve { dst: self.stack, stack, words: words + spare });
             self.b.emit(Inst::Binary {
                 op: BinaryOp::And,
                 dst: frame,
@@ -251,6 +265,8 @@ impl<'a, 'e> Lower<'a, 'e> {
                 b: Stack::ADDRESS_MASK.into(),
             });
             self.b.increase(self.stack, Stack::taking(words));
+        } else if spare > 0 {
+            self.b.emit(Inst::Reserve { dst: self.stack, stack, words: spare });
         } else if makes_calls {
             self.b.emit(Inst::Move { dst: self.stack, value: stack });
         }
@@ -280,7 +296,7 @@ impl<'a, 'e> Lower<'a, 'e> {
         for &variable in variables {
             if self.context.layout.homes[variable] == Home::Register {
                 let dst = self.hold(Held::Variable(variable));
-                self.b.emit(Inst::Move { dst, value: builder::constant(0, dst.is_real) });
+                self.b.emit(Inst::Move { dst, value: Operand::constant(0, dst.is_real) });
             }
         }
     }

@@ -4,8 +4,9 @@ use super::Lower;
 use super::layout::{FrameId, Held, Home};
 use crate::depend::alias::Storage;
 use crate::ir::*;
-use crate::isa::{Access, Address, Failure, FileOp, Inst, Operand, Order, Platform, Reach, Reg, Service};
+use crate::isa::{Access, Address, Failure, FileOp, Inst, Operand, Order, Platform, Reach, Reg, Regions, Service};
 use crate::source::Span;
+use cranelift_entity::EntityRef;
 
 /// Words in memory, and the care that an access to them needs.
 #[derive(Clone, Copy)]
@@ -46,7 +47,15 @@ impl<'a> Lower<'a, '_> {
             Platform::Model(_) => Order::Timed,
             Platform::Host => Order::Atomic,
         };
-        Access { order, reach: if self.context.target.is_multicomputer { self.reach(storage) } else { Reach::Local } }
+        let reach = if self.context.target.is_multicomputer { self.reach(storage) } else { Reach::Local };
+        let region = |storage| match storage {
+            Storage::Variable(id) if self.types().resource(self.program.variables[id].ty).is_some() => Regions::RUNTIME,
+            Storage::Variable(id) => Regions::of_variable(id.index()),
+            Storage::Heap => Regions::HEAP,
+            Storage::Anything => Regions::DATA,
+        };
+        let regions = self.context.facts.aliases.resolve(storage).map(region).reduce(|all, one| all | one);
+        Access { order, reach, regions: regions.unwrap_or_default() }
     }
 
     fn reach(&self, storage: Storage) -> Reach {

@@ -233,7 +233,7 @@ impl<'a> Lower<'a, '_> {
             if let Held::Variable(index) = held
                 && let Some(&counter) = counters.get(&index)
             {
-                self.counters.insert(index, Counter { value: dst.into(), ..counter });
+                self.count_with(index, Counter { value: dst.into(), ..counter });
             }
         }
     }

@@ -51,7 +51,7 @@ impl<'a> Lower<'a, '_> {
         let mut this = Lower::new(self.context, self.executable, self.routine, frame);
         (this.surroundings, this.b.span) = (self.surroundings.clone(), span);
         let parameters = vec![this.b.register(false), this.b.register(false), this.hold(Held::Variable(forall.index))];
-        this.counters.insert(forall.index, Counter { value: parameters[2].into(), range });
+        this.count_with(forall.index, Counter { value: parameters[2].into(), range });
         this.unpack_captures(Address::from(Operand::Reg(parameters[1])), captures, &self.counters);
         this.statements(body);
         this.b.emit(Inst::Return(None));
