@@ -11,10 +11,12 @@ pub mod lower;
 pub mod optimise;
 pub mod print;
 mod service;
+mod shelf;
 mod vector;
 
 pub use access::{Access, Address, Order, Reach, Regions};
 pub use service::{Failure, FileOp, Format, Kinship, Payload, Service};
+pub use shelf::{Shelf, Shelves};
 pub use vector::{Condition, Stream, VectorInst, VectorLoop, VectorOperand, VectorReg, VectorUnit};
 
 use crate::ir::{self, BinaryOp, Name, UnaryOp, Word};
@@ -63,6 +65,7 @@ pub struct Executable {
     /// Whether the program looks at the characters of a text file one by one.
     pub reads_characters: bool,
     pub has_processes: bool,
+    pub shelves: Shelves,
     /// For showing values in run-time errors.
     pub types: ir::Types,
 }

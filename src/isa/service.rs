@@ -29,9 +29,9 @@ pub enum Service {
     Keep,
     /// Leaves the latest frame that `Keep` gave.
     Release,
-    /// `[words]`
+    /// `[words, a shelf to restock or 0]`
     New,
-    /// `[pointer, words]`
+    /// `[pointer, words, a shelf to make room on or 0]`
     Dispose,
 
     /// `[words]`: memory in which to hand a child what it needs.

@@ -3,7 +3,7 @@
 
 use super::memory::{Exhausted, GRANULE, Memory};
 use crate::ir::Word;
-use crate::isa::{POINTER_ADDRESS, Stack};
+use crate::isa::{POINTER_ADDRESS, Shelf, Stack};
 use crate::limits;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -151,10 +151,28 @@ impl<'a> Allocator<'a> {
             None => self.memory.extend(&self.memory.heap, size)?,
         };
         self.memory.set_home(header, size, processor);
-        let generation = self.memory.load(header) & !POINTER_ADDRESS;
-        let pointer = generation.wrapping_add(POINTER_ADDRESS + 1) | (header + 1);
+        let pointer = next_pointer(self.memory, header);
         self.memory.store(header, pointer);
         Ok(pointer)
+    }
+
+    /// Fills half of an empty shelf with free objects, or else with fresh ones if there is room for them.
+    pub fn restock(&mut self, shelf: Shelf, words: u64) {
+        let (memory, size, batch) = (self.memory, self.object_size(words), Shelf::CAPACITY / 2);
+        let free = self.free_objects.entry(size).or_default();
+        if free.is_empty()
+            && let Ok(first) = memory.extend(&memory.heap, size * batch as u64)
+        {
+            free.extend((0..batch).rev().map(|position| first + position * size as Word));
+        }
+        let headers = free.drain(free.len().saturating_sub(batch as usize)..);
+        memory.shelve(shelf, headers.map(|header| next_pointer(memory, header)));
+    }
+
+    /// Frees half of a full shelf.
+    pub fn take_back(&mut self, shelf: Shelf, words: u64) {
+        let headers = self.memory.unshelve(shelf, Shelf::CAPACITY / 2).map(|pointer| (pointer & POINTER_ADDRESS) - 1);
+        self.free_objects.entry(self.object_size(words)).or_default().extend(headers);
     }
 
     /// DISPOSE of the live object at `address`. Its header keeps only the generation.
@@ -163,4 +181,9 @@ impl<'a> Allocator<'a> {
         self.memory.store(header, self.memory.load(header) & !POINTER_ADDRESS);
         self.free_objects.entry(self.object_size(words)).or_default().push(header);
     }
+}
+
+/// The pointer to the next object that will have this header.
+fn next_pointer(memory: &Memory, header: Word) -> Word {
+    (memory.load(header) & !POINTER_ADDRESS).wrapping_add(POINTER_ADDRESS + 1) | (header + 1)
 }

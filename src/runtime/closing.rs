@@ -20,17 +20,17 @@ impl Runtime<'_> {
     /// Lets out what has been written so far.
     pub fn flush(&mut self) {
         // If that fails, so does the next write, or the closing.
-        let _ = self.files.flush();
+        let _ = self.write_shelved().and(self.files.flush());
     }
 
     /// Closes the run, once no process is running: it has finished, failed, been stopped, or else is stuck.
     pub fn close(&mut self, stop: Option<Stop>) -> Ending {
-        let failure = self.failure.take();
+        let (failure, shelved) = (self.failure.take(), self.write_shelved());
         if let Some((id, ..)) = failure {
             // As far as a WRITE got before it failed, it is written. Another error is on its way already.
             let _ = self.files.write(&mut self.processes[id.0].extra().unwritten);
         }
-        let flushed = self.files.flush();
+        let flushed = shelved.and(self.files.flush());
         let at = |id: ProcessId| self.whereabouts(&self.processes[id.0], CALLS_OF_ONE);
         match (failure, stop, flushed) {
             (Some((id, fault, span)), ..) => Ending::Failed(fault, Box::new(Whereabouts { span, ..at(id) })),

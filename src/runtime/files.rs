@@ -8,7 +8,7 @@ use super::memory::Memory;
 use super::outcome::{Fault, Hoard};
 use super::text::TextReader;
 use crate::ir::Word;
-use crate::isa::{self, Executable, FileOp, Payload};
+use crate::isa::{self, Executable, FileOp, Payload, Shelf};
 use crate::limits;
 use rustc_hash::FxHashMap;
 use std::io::{self, BufRead, BufReader, BufWriter, Cursor, Read, Write};
@@ -147,6 +147,8 @@ pub struct Files<'a> {
     open: FxHashMap<Word, File<'a>>,
     bound: FxHashMap<Word, PathBuf>,
     temporary_bytes: u64,
+    /// How many characters of input were last put on the shelf.
+    shelved: Word,
 }
 
 impl<'a> Files<'a> {
@@ -155,7 +157,7 @@ impl<'a> Files<'a> {
         memory: &'a Memory,
         Streams { input, output, bound }: Streams<'a>,
     ) -> Files<'a> {
-        let mut files = Files { executable, memory, open: FxHashMap::default(), bound, temporary_bytes: 0 };
+        let mut files = Files { executable, memory, open: FxHashMap::default(), bound, temporary_bytes: 0, shelved: 0 };
         files.insert(isa::INPUT, File::new(Mode::Text(TextReader::new(input, true))));
         files.insert(isa::OUTPUT, File::new(Mode::Host(output)));
         files
@@ -213,6 +215,26 @@ impl<'a> Files<'a> {
     }
 
     pub fn operate(&mut self, op: FileOp, payload: Payload, address: Word, to: Word) -> Result<Word, Fault> {
+        let (memory, Some(shelf)) = (self.memory, self.executable.shelves.input.filter(|_| address == isa::INPUT))
+        else {
+            return self.perform(op, payload, address, to);
+        };
+        let taken = std::mem::take(&mut self.shelved) - memory.count(shelf);
+        _ = memory.unshelve(shelf, 0);
+        if let Some(file) = self.get(address).filter(|_| taken > 0) {
+            file.is_buffered = false;
+            file.text()?.pass(taken as usize);
+        }
+        let reply = self.perform(op, payload, address, to)?;
+        if let (FileOp::ReadChar | FileOp::Eof | FileOp::Eoln, Some(file)) = (op, self.get(address)) {
+            let next = file.text()?.rest_of_line(Shelf::CAPACITY as usize);
+            memory.shelve(shelf, next.iter().rev().map(|&byte| byte.into()));
+            self.shelved = memory.count(shelf);
+        }
+        Ok(reply)
+    }
+
+    fn perform(&mut self, op: FileOp, payload: Payload, address: Word, to: Word) -> Result<Word, Fault> {
         match op {
             FileOp::Reset | FileOp::Rewrite if address == isa::INPUT || address == isa::OUTPUT => match (op, address) {
                 (FileOp::Reset, isa::OUTPUT) => return Err(FileFault::NotReading.into()),

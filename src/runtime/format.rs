@@ -28,7 +28,7 @@ impl Unwritten {
         }
         let (start, text) = (self.text.len(), &mut self.text);
         match format {
-            Format::Integer => write!(text, "{value}").expect("writing to memory cannot fail"),
+            Format::Integer => text.extend(itoa::Buffer::new().format(value).as_bytes()),
             Format::Real => real(text, op::to_real(value), width, last),
             Format::Boolean => text.extend(if value != 0 { &b"true"[..] } else { b"false" }),
             Format::Char => text.push(value as u8),
@@ -45,9 +45,18 @@ impl Unwritten {
             text.resize(text.len() + padding, b' ');
             text[start..].rotate_right(padding);
         }
+        self.end_piece(file);
+        if self.text.len() as u64 > limits::BUFFERED_BYTES { Err(Fault::OutOfMemory(Hoard::Files)) } else { Ok(()) }
+    }
+
+    pub fn add_characters(&mut self, file: Word, characters: impl Iterator<Item = Word>) {
+        self.text.extend(characters.map(|character| character as u8));
+        self.end_piece(file);
+    }
+
+    fn end_piece(&mut self, file: Word) {
         self.pieces.pop_if(|(last_file, _)| *last_file == file);
-        self.pieces.push((file, text.len()));
-        if text.len() as u64 > limits::BUFFERED_BYTES { Err(Fault::OutOfMemory(Hoard::Files)) } else { Ok(()) }
+        self.pieces.push((file, self.text.len()));
     }
 
     /// Ends the innermost WRITE: gives `write` the pieces for its file, and forgets them. Those for other

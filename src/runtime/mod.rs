@@ -15,12 +15,13 @@ mod placement;
 mod process;
 mod remote;
 pub mod request;
+mod shelves;
 mod text;
 
 pub use process::ProcessId;
 
 use crate::ir::{Word, op};
-use crate::isa::{self, Executable, Failure, Reach, Service};
+use crate::isa::{self, Executable, Failure, Reach, Service, Shelf};
 use crate::limits;
 use crate::source::Span;
 use allocator::{Allocator, Frames, NoFrame};
@@ -156,6 +157,11 @@ impl<'a> Runtime<'a> {
 
     /// Serves any request that has nothing to do with time. The scheduler serves the others itself.
     pub fn serve(&mut self, id: ProcessId, request: &Request, now: Moment) -> Result<Served, Fault> {
+        if id.0 == 0
+            && matches!(request.service, Service::Format(_) | Service::Write | Service::File(..) | Service::End)
+        {
+            self.write_shelved()?;
+        }
         let [a, b, c, _] = request.operands;
         let process = &mut self.processes[id.0];
         let here = process.processor;
@@ -187,11 +193,17 @@ impl<'a> Runtime<'a> {
             Service::Keep => reply = self.allocator.keep(&mut process.frames, a as u64, here)?,
             Service::Release => self.allocator.release(&mut process.frames),
             Service::New => {
-                reply = self.allocator.new_object(a as u64, here).map_err(|_| Fault::OutOfMemory(Hoard::Heap))?
+                reply = self.allocator.new_object(a as u64, here).map_err(|_| Fault::OutOfMemory(Hoard::Heap))?;
+                if b != 0 {
+                    self.allocator.restock(Shelf(b), a as u64);
+                }
             }
             Service::Dispose => {
                 let address = self.memory.follow(a).ok_or(Fault::Instruction(Failure::Pointer, request.operands))?;
                 self.require_local(address, here, Reach::Variable, true)?;
+                if c != 0 {
+                    self.allocator.take_back(Shelf(c), b as u64);
+                }
                 self.allocator.dispose(address, b as u64);
             }
 

@@ -84,6 +84,17 @@ impl<'a> TextReader<'a> {
         Ok(&self.line[self.at..])
     }
 
+    /// At most so many of the characters before the end of the line, as far as they have been fetched.
+    pub fn rest_of_line(&self, most: usize) -> &[u8] {
+        let rest = &self.line[self.at..];
+        &rest[..rest.iter().take(most).take_while(|&&byte| byte != b'\n').count()]
+    }
+
+    /// Moves on over some of those.
+    pub fn pass(&mut self, count: usize) {
+        (self.at, self.decimal_comma) = (self.at + count, None);
+    }
+
     pub fn peek(&mut self) -> Scanned<Option<u8>> {
         Ok(self.upcoming()?.first().copied())
     }

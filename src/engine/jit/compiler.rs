@@ -6,15 +6,15 @@ use crate::engine::simd::{self, Simd};
 use crate::isa::liveness::Liveness;
 use crate::isa::{CodeId, Executable, Inst, Platform, Reg, Role, Site};
 use crate::runtime::memory::Memory;
-use cranelift_codegen::ir::{AbiParam, Function, Signature, Type, UserFuncName, types};
+use cranelift_codegen::ir::{AbiParam, Function, InstBuilder, Signature, Type, UserFuncName, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_entity::EntityRef;
-use cranelift_frontend::FunctionBuilderContext;
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_jit::{ArenaMemoryProvider, JITBuilder, JITModule};
 use cranelift_module::{FuncId, Linkage, Module};
 use rustc_hash::FxHashMap;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, offset_of};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use strum::IntoEnumIterator;
@@ -118,6 +118,7 @@ pub struct Compiler<'a> {
     shapes: FxHashMap<CodeId, Arc<(Pieces, Liveness)>>,
     /// The address of each adapter, by its number, for indirect calls.
     adapters: Box<[AtomicUsize]>,
+    rare_server: Option<FuncId>,
 }
 
 impl<'a> Compiler<'a> {
@@ -152,6 +153,7 @@ impl<'a> Compiler<'a> {
             module: ManuallyDrop::new(JITModule::new(builder)),
             functions: FxHashMap::default(),
             wanted: Vec::new(),
+            rare_server: None,
             kernels: FxHashMap::default(),
             shapes: FxHashMap::default(),
             adapters: executable.codes.keys().map(|_| AtomicUsize::new(0)).collect(),
@@ -237,6 +239,32 @@ impl<'a> Compiler<'a> {
         let (_, parameters, results) = helper.describe();
         let signature = signature(self.module.isa().default_call_conv(), parameters.iter().copied(), results);
         self.module.declare_function(helper.into(), Linkage::Import, &signature).expect("it is always declared alike")
+    }
+
+    /// A way to [`Helper::Serve`] that keeps every register, so that a call on a rare path costs the usual path nothing.
+    /// It has no result, and leaves the status in the context.
+    pub fn rare_server(&mut self) -> FuncId {
+        if let Some(id) = self.rare_server {
+            return id;
+        }
+        let (mut context, mut builder) = (self.module.make_context(), FunctionBuilderContext::new());
+        context.func.signature = signature(CallConv::PreserveAll, [I64; 6], &[]);
+        let id = self.module.declare_anonymous_function(&context.func.signature).expect("it has no name to clash");
+        let serve = self.helper(Helper::Serve);
+        let serve = self.module.declare_func_in_func(serve, &mut context.func);
+        let mut b = FunctionBuilder::new(&mut context.func, &mut builder);
+        let start = b.create_block();
+        b.append_block_params_for_function_params(start);
+        b.switch_to_block(start);
+        b.seal_block(start);
+        let arguments = [&[b.ins().get_pinned_reg(I64)], b.block_params(start)].concat();
+        let call = b.ins().call(serve, &arguments);
+        let status = b.inst_results(call)[0];
+        b.ins().store(translate::TRUSTED, status, arguments[0], offset_of!(context::Context, status) as i32);
+        b.ins().return_(&[]);
+        b.finalize(self.module.target_config());
+        self.module.define_function(id, &mut context).expect("the function is valid");
+        *self.rare_server.insert(id)
     }
 
     /// The table that an indirect call looks its code up in.

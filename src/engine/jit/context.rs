@@ -36,6 +36,8 @@ pub struct Context<'c, 'a> {
     pub allowance: &'c Allowance,
     pub operands: [Word; 4],
     pub reply: Word,
+    /// What [`serve`] last gave, where it was called on a rare path.
+    pub status: i64,
     /// The work at which the innermost call left of its own accord, or else [`UNWINDING`].
     pub left_at: i64,
     /// Not 0 if it left for another piece, and not with a request.
@@ -58,6 +60,7 @@ impl<'c, 'a> Context<'c, 'a> {
             allowance,
             operands: [0; 4],
             reply: 0,
+            status: 0,
             left_at: UNWINDING,
             is_door: 0,
             floor,

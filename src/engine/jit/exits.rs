@@ -82,10 +82,17 @@ impl Translator<'_, '_> {
         self.b.ins().iconst(I64, self.site.to_word())
     }
 
+    fn is_cold(&self) -> bool {
+        self.b.current_block().is_some_and(|block| self.b.func.layout.is_cold(block))
+    }
+
     /// Puts `rare` in a cold block that runs if `condition` holds. It must end that block.
     pub fn off_the_path(&mut self, condition: Value, rare: impl FnOnce(&mut Self)) {
         let (cold, next, unbooked) = (self.b.create_block(), self.b.create_block(), self.unbooked);
         self.b.set_cold_block(cold);
+        if self.is_cold() {
+            self.b.set_cold_block(next);
+        }
         self.b.ins().brif(condition, cold, &[], next, &[]);
         self.continue_in(cold);
         rare(self);
@@ -143,7 +150,13 @@ impl Translator<'_, '_> {
         let mut arguments = vec![self.site_word(), self.work_so_far()];
         arguments.extend(operands.iter().map(|&operand| self.as_kind(I64, operand)));
         arguments.resize(6, self.operand(0.into()));
-        let status = self.helper(Helper::Serve, &arguments)[0];
+        let status = if self.is_cold() {
+            let server = self.compiler.rare_server();
+            self.call_function(server, &arguments);
+            self.get(I64, offset_of!(Context, status))
+        } else {
+            self.helper(Helper::Serve, &arguments)[0]
+        };
         self.save_if_unwinding(status);
         if let Some(dst) = dst {
             let reply = self.get(value_type(dst.is_real), offset_of!(Context, reply));

@@ -30,7 +30,7 @@ const FIXED: MemFlagsData = TRUSTED.with_readonly().with_can_move();
 
 pub struct Translator<'t, 'a> {
     pub b: FunctionBuilder<'t>,
-    compiler: &'t mut Compiler<'a>,
+    pub compiler: &'t mut Compiler<'a>,
     pub code: &'a Code,
     pub entry: Entry,
     /// The line being translated.
@@ -483,7 +483,7 @@ impl Translator<'_, '_> {
             .or_insert_with(|| self.compiler.module.declare_func_in_func(function, self.b.func))
     }
 
-    fn call_function(&mut self, function: FuncId, arguments: &[Value]) -> Vec<Value> {
+    pub fn call_function(&mut self, function: FuncId, arguments: &[Value]) -> Vec<Value> {
         let function = self.import(function);
         let call = self.b.ins().call(function, arguments);
         self.b.inst_results(call).to_vec()

@@ -51,6 +51,7 @@ pub fn lower(program: &Program, facts: &Facts, target: Target) -> Executable {
         largest_object: 0,
         external_files: program.external_files.iter().copied().filter_map(address).collect(),
         reads_characters: false,
+        shelves: Default::default(),
         has_processes: program.routines.values().any(|routine| visit::any_statement(&routine.body, creates)),
         types: program.types.clone(),
     };

@@ -22,6 +22,8 @@ pub struct Usage {
     pub is_repeated: bool,
     /// Whether something that is not optimised enters it, so that its parameters must stay as they are.
     pub is_fixed: bool,
+    /// Whether any process but the main one may run it.
+    pub is_shared: bool,
 }
 
 /// The code that an instruction calls or starts, if it names one.
@@ -64,6 +66,14 @@ impl Calls {
         }
         let ids = |group: Vec<NodeIndex>| group.iter().map(|node| CodeId::new(node.index())).collect();
         let groups: Vec<Vec<CodeId>> = petgraph::algo::kosaraju_scc(&edges).into_iter().map(ids).collect();
+        for (id, _) in executable.codes.iter().filter(|(id, code)| code.role == Role::Process && *id != MAIN) {
+            let mut pending = vec![node(id)];
+            while let Some(next) = pending.pop() {
+                if !std::mem::replace(&mut of[CodeId::new(next.index())].is_shared, true) {
+                    pending.extend(edges.neighbors(next));
+                }
+            }
+        }
         for group in groups.iter().rev() {
             for &id in group {
                 of[id].is_recursive |= group.len() > 1;

@@ -18,6 +18,7 @@ mod polls;
 mod promote;
 mod select;
 mod shape;
+mod shortcuts;
 mod simplify;
 mod ssa;
 mod thread;
@@ -29,6 +30,7 @@ use cranelift_entity::SecondaryMap;
 use effects::Effects;
 use graph::Graph;
 use shape::Shape;
+use shortcuts::Shortcuts;
 use simplify::{Returning, Stage, simplify};
 use tidy::tidy;
 
@@ -43,6 +45,7 @@ pub fn optimise(executable: &mut Executable) {
     let mut graphs: Graphs = executable.codes.iter().map(|(id, code)| (id, graph_of(code))).collect();
     let calls = Calls::new(executable, &mut graphs);
     let context = Context { effects: Effects::new(executable, &calls.groups), static_words: executable.static_words };
+    let shortcuts = Shortcuts::new(executable, &calls);
     parameters::propagate_constants(executable, &calls, &mut graphs);
 
     // Callees come first, so that what is inlined is as small as it will get.
@@ -60,6 +63,9 @@ pub fn optimise(executable: &mut Executable) {
     parameters::drop_unused(executable, &calls, &mut graphs);
     for (id, graph) in graphs.iter_mut() {
         if let Some(mut graph) = graph.take() {
+            if !calls.of[id].is_shared {
+                shortcuts.add(&mut graph, executable);
+            }
             let shape = context.finish(&mut graph);
             linear::to_code(graph, &shape, &mut executable.codes[id]);
         }
@@ -87,7 +93,7 @@ impl Context {
 
     /// The passes for a code that will not be inlined any more.
     fn finish(&self, graph: &mut Graph) -> Shape {
-        let mut shape = Shape::of(graph);
+        let mut shape = ssa::repair(graph);
         invariants::hoist(graph, &shape);
         // Threading comes second, since a flag that was in memory may be what it needs.
         if promote::promote(graph, &shape, &self.effects, self.static_words) {
