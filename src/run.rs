@@ -4,6 +4,7 @@ use crate::compile::Destination;
 use crate::engine::interpreter::Interpreter;
 use crate::engine::jit::Jit;
 use crate::engine::simd::Simd;
+use crate::engine::warm_up::WarmUp;
 use crate::isa::{self, Executable};
 use crate::machine::description::Description;
 use crate::runtime::Runtime;
@@ -28,6 +29,8 @@ pub struct Settings {
     pub engine: EngineKind,
     /// For the host.
     pub threads: usize,
+    /// For the JIT on the host: how many instructions are interpreted first, for each in the program.
+    pub warm_up: u64,
     /// For the model.
     pub time_limit: Option<machine::Time>,
 }
@@ -66,7 +69,9 @@ pub fn run(
     };
     let engine: Box<dyn Engine> = match (settings.engine, settings.destination) {
         (EngineKind::Interpreter, _) => Box::new(Interpreter { executable, memory: &memory }),
-        (EngineKind::Jit, Destination::Host(simd)) => Box::new(Jit::new(executable, &memory, simd)?),
+        (EngineKind::Jit, Destination::Host(simd)) => {
+            Box::new(WarmUp::new(Jit::new(executable, &memory, simd)?, settings.warm_up))
+        }
         (EngineKind::Jit, Destination::Model) => Box::new(Jit::new(executable, &memory, Simd::Portable)?),
     };
     let runtime = Runtime::new(executable, &memory, machine.topology.processors(), streams);

@@ -7,6 +7,7 @@ use super::watchdog::{self, Cause};
 use super::{Done, Failure, load_to_build};
 use crate::compile::Destination;
 use crate::diagnostic;
+use crate::engine::warm_up::WARM_UP;
 use crate::isa::Executable;
 use crate::report::ending::{self, Wording};
 use crate::report::statistics::{self, Status};
@@ -35,6 +36,7 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
         destination,
         engine: arguments.engine,
         threads: checked.choices.threads,
+        warm_up: WARM_UP,
         time_limit: arguments.time_limit,
     };
     let native_limit = arguments.time_limit.filter(|_| destination != Destination::Model).map(Duration::from_micros);

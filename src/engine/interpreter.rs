@@ -17,19 +17,19 @@ pub struct Interpreter<'a> {
 
 impl Engine for Interpreter<'_> {
     fn runner<'a>(&'a self, allowance: &'a Allowance) -> Box<dyn Runner + 'a> {
-        let Interpreter { executable, memory } = *self;
-        let (vectors, calls) = (Vectors::new(executable.target), Growth::new(limits::CALL_BYTES));
-        Box::new(Core { executable, memory, allowance, vectors, calls, work: 0 })
+        Box::new(Core::new(self.executable, self.memory, allowance))
     }
 }
 
-struct Core<'a> {
+pub(super) struct Core<'a> {
     executable: &'a Executable,
     memory: &'a Memory,
     allowance: &'a Allowance,
     vectors: Vectors,
     calls: Growth,
     work: u64,
+    /// About how many more instructions it may run, if another engine is waiting to take over.
+    patience: Option<u64>,
 }
 
 /// The registers of one call. A strand holds those of all its calls, end to end.
@@ -55,10 +55,31 @@ enum Exit<'a> {
     Ask([Word; 4]),
     Call(CodeId, &'a [Operand]),
     Return(Word),
+    /// Its patience has ended, before the line that the site names.
+    HandOver,
 }
 
 impl Runner for Core<'_> {
-    fn run(&mut self, strand: &mut Strand, mut reply: Word, server: &mut dyn Server) {
+    fn run(&mut self, strand: &mut Strand, reply: Word, server: &mut dyn Server) {
+        self.run_on(strand, reply, server);
+    }
+}
+
+impl<'a> Core<'a> {
+    pub fn new(executable: &'a Executable, memory: &'a Memory, allowance: &'a Allowance) -> Core<'a> {
+        let (vectors, calls) = (Vectors::new(executable.target), Growth::new(limits::CALL_BYTES));
+        Core { executable, memory, allowance, vectors, calls, work: 0, patience: None }
+    }
+
+    /// Runs about so many instructions, and none that could start another process. If the process is set aside
+    /// first, gives how many are left. If not, its innermost call stands before the line that its site names.
+    pub fn run_for(&mut self, patience: u64, strand: &mut Strand, reply: Word, server: &mut dyn Server) -> Option<u64> {
+        self.patience = Some(patience);
+        self.run_on(strand, reply, server).and(self.patience)
+    }
+
+    /// Gives nothing if it hands over.
+    fn run_on(&mut self, strand: &mut Strand, mut reply: Word, server: &mut dyn Server) -> Option<()> {
         let executable = self.executable;
         self.work = 0;
         if let [Site { code, line: Site::BEFORE_FIRST }] = strand.sites[..] {
@@ -75,7 +96,7 @@ impl Runner for Core<'_> {
                     let service = line.inst.service().expect("it has asked");
                     match server.serve(&Request { service, operands, span: line.span }, self.work) {
                         Some(value) => reply = value,
-                        None => return,
+                        None => return Some(()),
                     }
                 }
                 Exit::Call(code, arguments) => {
@@ -87,6 +108,7 @@ impl Runner for Core<'_> {
                     }
                     strand.push(Site { code, line: Site::BEFORE_FIRST }, executable);
                 }
+                Exit::HandOver => return None,
                 Exit::Return(value) => {
                     strand.registers.truncate(base);
                     strand.pop(executable);
@@ -95,9 +117,21 @@ impl Runner for Core<'_> {
             }
         }
     }
-}
 
-impl<'a> Core<'a> {
+    /// Charges for a line. A loop is handed over at its top, so that it is compiled whole.
+    #[inline]
+    fn must_hand_over(&mut self, inst: &Inst, r: &Registers, is_top: bool) -> bool {
+        let Some(patience) = &mut self.patience else { return false };
+        *patience = patience.saturating_sub(1);
+        match inst {
+            Inst::Request { service, .. } if !service.is_solitary() => true,
+            Inst::VectorLoop(region) => {
+                (r.get(region.count) as u64).saturating_mul(region.body.len() as u64) > *patience
+            }
+            _ => *patience == 0 && is_top,
+        }
+    }
+
     /// Gives the line at `site` its reply, and runs on from there. `weight` is that of all the calls.
     fn go_on(&mut self, site: &mut Site, r: Registers, reply: Word, weight: u64) -> Exit<'a> {
         let (code, memory) = (&self.executable.codes[site.code], self.memory);
@@ -107,7 +141,11 @@ impl<'a> Core<'a> {
         let mut next = site.line.wrapping_add(1);
         loop {
             let line = &code.lines[next as usize];
+            let is_top = next <= site.line;
             (site.line, next) = (next, next + 1);
+            if self.must_hand_over(&line.inst, &r, is_top) {
+                return Exit::HandOver;
+            }
             self.work += line.work;
             let (dst, value) = match line.inst {
                 Inst::Move { dst, value } => (dst, r.get(value)),

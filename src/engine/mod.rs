@@ -6,3 +6,4 @@ pub mod jit;
 mod pipeline;
 pub mod simd;
 mod vector;
+pub mod warm_up;

@@ -13,6 +13,10 @@ pub struct Liveness {
 }
 
 impl Liveness {
+    pub fn at(&self, line: u32, is_before: bool) -> &[Reg] {
+        if is_before { &self.before[&line] } else { &self.after[&line] }
+    }
+
     pub fn of(code: &Code, asked: &[u32]) -> Liveness {
         // A register's kind is its lowest bit here.
         let bit = |reg: Reg| 2 * reg.number as usize + usize::from(reg.is_real);

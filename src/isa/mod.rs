@@ -125,6 +125,19 @@ pub enum Role {
 }
 
 impl Code {
+    /// For each line, whether a run that starts at `first` may get there.
+    pub fn reached_from(&self, first: u32) -> Vec<bool> {
+        let (mut is_reached, mut pending) = (vec![false; self.lines.len()], vec![first as usize]);
+        while let Some(number) = pending.pop() {
+            if is_reached.get_mut(number).is_some_and(|is_reached| !std::mem::replace(is_reached, true)) {
+                let inst = &self.lines[number].inst;
+                pending.extend(inst.targets().iter().map(|&label| self.labels[label] as usize));
+                pending.extend(inst.falls_through().then_some(number + 1));
+            }
+        }
+        is_reached
+    }
+
     /// What one call in progress counts towards the limit on recursion, in words.
     pub fn weight(&self) -> u64 {
         u64::from(self.registers) + 8

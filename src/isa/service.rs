@@ -173,6 +173,15 @@ pub enum Failure {
 }
 
 impl Service {
+    /// Whether a program that has no other process may ask for it.
+    pub fn is_solitary(self) -> bool {
+        use Service::*;
+        matches!(
+            self,
+            Fail(_) | Keep | Release | New | Dispose | End | Clock | Escape | Escaping | Format(_) | Write | File(..)
+        )
+    }
+
     /// Whether other processes can tell when it happens. If not, it is served on the spot.
     pub fn is_ordered(self) -> bool {
         use Service::*;

@@ -22,9 +22,12 @@ pub struct Way {
     pub engine: EngineKind,
     pub level: Level,
     pub threads: usize,
+    /// Mostly 0, or few tests would run for long enough to reach the JIT.
+    pub warm_up: u64,
 }
 
-pub const JIT: Way = Way { destination: Destination::Model, engine: EngineKind::Jit, level: Level::Full, threads: 1 };
+pub const JIT: Way =
+    Way { destination: Destination::Model, engine: EngineKind::Jit, level: Level::Full, threads: 1, warm_up: 0 };
 pub const INTERPRETER: Way = Way { engine: EngineKind::Interpreter, ..JIT };
 
 impl Way {
@@ -36,11 +39,13 @@ impl Way {
         Way { level: Level::AsWritten, ..self }
     }
 
-    /// Each kind of SIMD, one thread and several, both engines, with and without `-O0`.
+    /// Each kind of SIMD, one thread and several, both engines and a change of engine, with and without `-O0`.
     pub fn all_native() -> Vec<Way> {
         let best = Way::native(Simd::best(), 3);
-        let each_simd =
-            Simd::available().into_iter().map(|simd| Way::native(simd, if simd == Simd::Portable { 1 } else { 2 }));
+        let each_simd = Simd::available().into_iter().map(|simd| match simd {
+            Simd::Portable => Way::native(simd, 1),
+            _ => Way { warm_up: u64::from(simd != Simd::best()), ..Way::native(simd, 2) },
+        });
         each_simd.chain([best.as_written(), Way { engine: EngineKind::Interpreter, ..best }]).collect()
     }
 }
@@ -165,6 +170,7 @@ impl Job {
             destination: way.destination,
             engine: way.engine,
             threads: way.threads,
+            warm_up: way.warm_up,
             time_limit: self.time_limit,
         };
         let (ending, statistics) = run::run(&executable, &checked.machine, settings, streams, interrupt).unwrap();

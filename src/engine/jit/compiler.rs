@@ -1,7 +1,7 @@
 //! Cranelift's module: which functions exist, and their compilation.
 
 use super::pieces::Pieces;
-use super::{context, translate};
+use super::{Point, context, translate};
 use crate::engine::simd::{self, Simd};
 use crate::isa::liveness::Liveness;
 use crate::isa::{CodeId, Executable, Inst, Platform, Reg, Role, Site};
@@ -30,7 +30,9 @@ pub enum Entry {
     Call,
     /// For the trampoline, at the first line.
     Start,
-    /// For the trampoline, at any other way into this piece. The other two hold only the first piece.
+    /// For the trampoline, at one point. It holds that piece; the two above hold the first.
+    At(Point),
+    /// For the trampoline, at any point of this piece.
     Resume(usize),
 }
 
@@ -115,7 +117,7 @@ pub struct Compiler<'a> {
     wanted: Vec<(CodeId, Entry)>,
     /// Each SIMD loop, with the bytes of scratch space that it needs.
     kernels: FxHashMap<(CodeId, u32), (FuncId, u32)>,
-    shapes: FxHashMap<CodeId, Arc<(Pieces, Liveness)>>,
+    analyses: FxHashMap<(CodeId, Option<u32>), Arc<(Pieces, Liveness)>>,
     /// The address of each adapter, by its number, for indirect calls.
     adapters: Box<[AtomicUsize]>,
     rare_server: Option<FuncId>,
@@ -155,7 +157,7 @@ impl<'a> Compiler<'a> {
             wanted: Vec::new(),
             rare_server: None,
             kernels: FxHashMap::default(),
-            shapes: FxHashMap::default(),
+            analyses: FxHashMap::default(),
             adapters: executable.codes.keys().map(|_| AtomicUsize::new(0)).collect(),
         })
     }
@@ -183,15 +185,25 @@ impl<'a> Compiler<'a> {
 
     fn translate(&mut self, code: CodeId, entry: Entry, function: &mut Function, builder: &mut FunctionBuilderContext) {
         function.signature = self.signature(code, entry);
-        let shape = self.shapes.entry(code).or_insert_with(|| {
+        let (pieces, liveness) = &*self.analysis(code, entry);
+        let lines = pieces.lines(match entry {
+            Entry::Call | Entry::Start => 0,
+            Entry::At(point) => pieces.holding(point.line),
+            Entry::Resume(piece) => piece,
+        });
+        translate::translate(self, translate::Job { code, entry, lines, liveness }, function, builder);
+    }
+
+    /// A code's pieces, and what is live at each way into them, that of `entry` included.
+    pub fn analysis(&mut self, code: CodeId, entry: Entry) -> Arc<(Pieces, Liveness)> {
+        let door = if let Entry::At(Point { line, is_door: true }) = entry { Some(line) } else { None };
+        let analyse = || {
             let code = &self.executable.codes[code];
             let pieces = Pieces::of(code);
-            let liveness = Liveness::of(code, &pieces.doors(code));
+            let liveness = Liveness::of(code, &Vec::from_iter(pieces.doors(code).into_iter().chain(door)));
             Arc::new((pieces, liveness))
-        });
-        let (pieces, liveness) = &*shape.clone();
-        let lines = pieces.lines(if let Entry::Resume(piece) = entry { piece } else { 0 });
-        translate::translate(self, translate::Job { code, entry, lines, liveness }, function, builder);
+        };
+        self.analyses.entry((code, door)).or_insert_with(analyse).clone()
     }
 
     pub fn listing(&mut self) -> String {
@@ -218,7 +230,7 @@ impl<'a> Compiler<'a> {
         match entry {
             Entry::Call => Convention::of(self.executable)
                 .signature(code.parameters.iter().map(|reg: &Reg| reg.is_real), code.returns_real),
-            Entry::Start | Entry::Resume(_) => signature(self.module.isa().default_call_conv(), [I64; 6], &[I64]),
+            _ => signature(self.module.isa().default_call_conv(), [I64; 6], &[I64]),
         }
     }
 

@@ -6,7 +6,7 @@
 use super::compiler::{Entry, Helper, value_type};
 use super::context::Context;
 use super::translate::{TRUSTED, Translator};
-use super::{UNWINDING, entry_point};
+use super::{Point, UNWINDING};
 use crate::isa::{Operand, Reg};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
@@ -21,31 +21,33 @@ impl Translator<'_, '_> {
         match (self.entry, parameters) {
             (Entry::Call, _) => code.parameters.iter().zip(parameters).for_each(|(&reg, &value)| self.set(reg, value)),
             (Entry::Start, &[_, saved, _]) => self.restore(&code.parameters, saved),
-            (_, &[point, saved, reply]) => {
-                let doors = self.liveness.before.range(self.lines.clone()).map(|(&line, live)| (line, true, live));
-                let stops = self.liveness.after.range(self.lines.clone()).map(|(&line, live)| (line, false, live));
-                let ways: Vec<_> = doors.chain(stops).map(|way| (way, self.b.create_block())).collect();
+            (Entry::At(point), &[_, saved, reply]) => self.go_on_from(point, saved, reply),
+            (_, &[number, saved, reply]) => {
+                let doors =
+                    self.liveness.before.range(self.lines.clone()).map(|(&line, _)| Point { line, is_door: true });
+                let stops =
+                    self.liveness.after.range(self.lines.clone()).map(|(&line, _)| Point { line, is_door: false });
+                let ways: Vec<_> = doors.chain(stops).map(|point| (point, self.b.create_block())).collect();
                 let mut switch = Switch::new();
-                ways[1..].iter().for_each(|&((line, is_door, _), block)| {
-                    switch.set_entry(entry_point(line, is_door).into(), block)
-                });
-                switch.emit(&mut self.b, point, ways[0].1);
-                for ((line, is_door, live), block) in ways {
+                ways[1..].iter().for_each(|&(point, block)| switch.set_entry(point.number().into(), block));
+                switch.emit(&mut self.b, number, ways[0].1);
+                for (point, block) in ways {
                     self.b.set_cold_block(block);
                     self.continue_in(block);
-                    self.restore(live, saved);
-                    code.lines[line as usize]
-                        .inst
-                        .dst()
-                        .filter(|_| !is_door)
-                        .into_iter()
-                        .for_each(|dst| self.set(dst, reply));
-                    let next = self.block_at(if is_door { line } else { line + 1 });
-                    self.b.ins().jump(next, &[]);
+                    self.go_on_from(point, saved, reply);
                 }
             }
             _ => unreachable!("the trampoline passes three"),
         }
+    }
+
+    fn go_on_from(&mut self, point: Point, saved: Value, reply: Value) {
+        self.restore(self.liveness.at(point.line, point.is_door), saved);
+        if let Some(dst) = self.code.lines[point.line as usize].inst.dst().filter(|_| !point.is_door) {
+            self.set(dst, reply);
+        }
+        let next = self.block_at(point.next());
+        self.b.ins().jump(next, &[]);
     }
 
     fn restore(&mut self, registers: &[Reg], saved: Value) {

@@ -4,7 +4,7 @@
 //! registers and returns, so the native stack is empty between processes. Later the innermost call is
 //! entered again where it stopped, and when it returns, the one before it.
 //!
-//! Ways into the middle of its loops would spoil a routine's code, so they are in a second version of it,
+//! Ways into the middle of its loops would spoil a routine's code, so they are in other versions of it,
 //! which most routines never need.
 
 mod arithmetic;
@@ -16,7 +16,7 @@ mod translate;
 
 use super::simd::Simd;
 use crate::ir::Word;
-use crate::isa::{Executable, Failure, Service, Site};
+use crate::isa::{CodeId, Executable, Failure, Platform, Service, Site};
 use crate::limits;
 use crate::runtime::headroom::Growth;
 use crate::runtime::memory::Memory;
@@ -35,23 +35,47 @@ const NATIVE_WEIGHT: u64 = 1 << 16;
 /// What compiled code returns in place of its work when it has saved itself.
 const UNWINDING: i64 = -1;
 
-/// Enters a code at an [`entry_point`], with its saved registers and its reply. Gives the work when it returns, with
+/// Enters a code at a [`Point`], with its saved registers and its reply. Gives the work when it returns, with
 /// its result in the context.
 type Reenter =
     unsafe extern "C" fn(&mut Context, work: i64, room: i64, point: u64, saved: *const Word, reply: Word) -> i64;
 
-/// Names a way into a piece: at a line that another piece jumps to, or after one that was set aside.
-fn entry_point(line: u32, is_door: bool) -> u64 {
-    2 * u64::from(line) + u64::from(!is_door)
+/// Natively, the first so many points at which a code is entered get a version each, whose loops are whole.
+const OWN_VERSIONS: usize = 2;
+
+/// A way into a piece: before a line that is reached from elsewhere, or after one that was set aside.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Point {
+    line: u32,
+    is_door: bool,
+}
+
+impl Point {
+    fn number(self) -> u64 {
+        2 * u64::from(self.line) + u64::from(!self.is_door)
+    }
+
+    /// The first line to run.
+    fn next(self) -> u32 {
+        self.line + u32::from(!self.is_door)
+    }
+}
+
+/// The ways into a code that have been compiled for the trampoline.
+struct Entries {
+    pieces: Pieces,
+    start: OnceLock<Reenter>,
+    own: [OnceLock<(Point, Reenter)>; OWN_VERSIONS],
+    /// For each piece, one for all its points.
+    general: Vec<OnceLock<Reenter>>,
 }
 
 pub struct Jit<'a> {
-    executable: &'a Executable,
-    memory: &'a Memory,
+    pub(super) executable: &'a Executable,
+    pub(super) memory: &'a Memory,
     simd: Simd,
     compiler: Mutex<Compiler<'a>>,
-    /// For each code, the way in at its start, and then the way into each of its pieces.
-    entries: Vec<(Pieces, Vec<OnceLock<Reenter>>)>,
+    entries: Vec<Entries>,
 }
 
 impl<'a> Jit<'a> {
@@ -65,9 +89,11 @@ impl<'a> Jit<'a> {
             ));
         }
         let compiler = Mutex::new(Compiler::new(executable, memory, simd)?);
-        let entries = executable.codes.values().map(Pieces::of).map(|pieces| {
-            let entries = vec![OnceLock::new(); 1 + pieces.count()];
-            (pieces, entries)
+        let entries = executable.codes.values().map(Pieces::of).map(|pieces| Entries {
+            start: OnceLock::new(),
+            own: Default::default(),
+            general: vec![OnceLock::new(); pieces.count()],
+            pieces,
         });
         Ok(Jit { executable, memory, simd, compiler, entries: entries.collect() })
     }
@@ -77,25 +103,39 @@ impl<'a> Jit<'a> {
         self.compiler.lock().listing()
     }
 
-    fn entry(&self, site: Site) -> Reenter {
-        let (pieces, entries) = &self.entries[site.code.index()];
-        let piece = (site.line != Site::BEFORE_FIRST).then(|| pieces.holding(site.line));
-        *entries[piece.map_or(0, |piece| piece + 1)].get_or_init(|| {
-            let address = self.compiler.lock().compile(site.code, piece.map_or(Entry::Start, Entry::Resume));
-            // SAFETY: both entries are compiled with this signature, and the code lives as long as `self`.
-            unsafe { std::mem::transmute::<*const u8, Reenter>(address) }
-        })
+    fn compile(&self, code: CodeId, entry: Entry) -> Reenter {
+        let address = self.compiler.lock().compile(code, entry);
+        // SAFETY: every entry but `Call` is compiled with this signature, and the code lives as long as `self`.
+        unsafe { std::mem::transmute::<*const u8, Reenter>(address) }
+    }
+
+    fn entry(&self, code: CodeId, point: Point) -> Reenter {
+        let Entries { pieces, start, own, general } = &self.entries[code.index()];
+        if point.line == Site::BEFORE_FIRST {
+            return *start.get_or_init(|| self.compile(code, Entry::Start));
+        }
+        let piece = pieces.holding(point.line);
+        let own = if self.executable.target.platform == Platform::Host { &own[..] } else { &[] };
+        let mut own = own.iter().map(|version| version.get_or_init(|| (point, self.compile(code, Entry::At(point)))));
+        match own.find(|version| version.0 == point) {
+            Some(&(_, enter)) => enter,
+            None => *general[piece].get_or_init(|| self.compile(code, Entry::Resume(piece))),
+        }
+    }
+
+    pub(super) fn trampoline<'t>(&'t self, allowance: &'t Allowance) -> Trampoline<'t, 'a> {
+        let state = context::State::new(self.executable, self.memory, self.simd);
+        Trampoline { jit: self, allowance, state, calls: Growth::new(limits::CALL_BYTES) }
     }
 }
 
 impl Engine for Jit<'_> {
     fn runner<'a>(&'a self, allowance: &'a Allowance) -> Box<dyn Runner + 'a> {
-        let state = context::State::new(self.executable, self.memory, self.simd);
-        Box::new(Trampoline { jit: self, allowance, state, calls: Growth::new(limits::CALL_BYTES) })
+        Box::new(self.trampoline(allowance))
     }
 }
 
-struct Trampoline<'a, 'j> {
+pub(super) struct Trampoline<'a, 'j> {
     jit: &'a Jit<'j>,
     allowance: &'a Allowance,
     state: context::State<'a>,
@@ -103,10 +143,33 @@ struct Trampoline<'a, 'j> {
 }
 
 impl Runner for Trampoline<'_, '_> {
-    fn run(&mut self, strand: &mut Strand, mut reply: Word, server: &mut dyn Server) {
+    fn run(&mut self, strand: &mut Strand, reply: Word, server: &mut dyn Server) {
+        self.bounce(strand, reply, false, server);
+    }
+}
+
+impl Trampoline<'_, '_> {
+    /// Goes on with a process from the interpreter, whose innermost call stands before its line.
+    /// This must be the JIT's first run, since only a version of its own has a way in there.
+    pub fn take_over(&mut self, strand: &mut Strand, server: &mut dyn Server) {
+        let (all, mut compiler) = (std::mem::take(&mut strand.registers), self.jit.compiler.lock());
+        let mut rest = &all[..];
+        for (depth, site) in (1..).zip(&strand.sites) {
+            let point = Point { line: site.line, is_door: depth == strand.sites.len() };
+            let registers = self.jit.executable.codes[site.code].registers as usize;
+            let registers = rest.split_off(..registers).expect("the interpreter keeps them all");
+            let analysis = compiler.analysis(site.code, Entry::At(point));
+            let live = analysis.1.at(point.line, point.is_door);
+            strand.registers.extend(live.iter().map(|reg| registers[reg.number as usize]).chain([live.len() as Word]));
+        }
+        drop(compiler);
+        self.bounce(strand, 0, true, server);
+    }
+
+    fn bounce(&mut self, strand: &mut Strand, mut reply: Word, mut is_door: bool, server: &mut dyn Server) {
         let executable = self.jit.executable;
         let mut context = Context::new(&mut self.state, self.allowance, server);
-        let (mut work, mut is_door) = (0, false);
+        let mut work = 0;
         loop {
             let site = strand.pop(executable);
             // A saved call is its registers and then their number; a new process is its parcel alone.
@@ -114,9 +177,10 @@ impl Runner for Trampoline<'_, '_> {
             let count = if is_start { 1 } else { strand.registers.pop().expect("the call was saved") as usize };
             let base = strand.registers.len() - count;
             let room = NATIVE_WEIGHT.min((limits::CALL_BYTES / 8).saturating_sub(strand.weight)) as i64;
-            let (enter, point) = (self.jit.entry(site), entry_point(site.line, std::mem::take(&mut is_door)));
+            let point = Point { line: site.line, is_door: std::mem::take(&mut is_door) };
+            let enter = self.jit.entry(site.code, point);
             // SAFETY: the code was compiled from checked instructions, and it saved these registers itself.
-            work = unsafe { enter(&mut context, work, room, point, strand.registers[base..].as_ptr(), reply) };
+            work = unsafe { enter(&mut context, work, room, point.number(), strand.registers[base..].as_ptr(), reply) };
             strand.registers.truncate(base);
             if work != UNWINDING {
                 reply = context.reply;

@@ -117,13 +117,15 @@ pub fn translate(compiler: &mut Compiler, job: Job, function: &mut Function, bui
 impl Translator<'_, '_> {
     fn body(&mut self) {
         let code = self.code;
+        let reached = if let Entry::At(point) = self.entry { Some(code.reached_from(point.next())) } else { None };
         let lines = self.lines.clone().zip(&code.lines[self.lines.start as usize..]);
+        let lines = lines.filter(|&(number, _)| reached.as_ref().is_none_or(|reached| reached[number as usize]));
         // A block is sealed as soon as the last jump to it is made, which keeps the SSA form cheap to build.
         let mut last_jumps = FxHashMap::default();
         for (number, line) in lines.clone() {
             last_jumps.extend(line.inst.targets().iter().map(|&label| (code.labels[label], number)));
         }
-        let mut is_reached = !matches!(self.entry, Entry::Resume(_));
+        let mut is_reached = matches!(self.entry, Entry::Call | Entry::Start);
         for (number, line) in lines {
             let last_jump = last_jumps.get(&number).copied();
             if last_jump.is_some() || self.blocks.contains_key(&number) {

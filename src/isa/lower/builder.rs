@@ -231,36 +231,21 @@ impl Builder {
         self.labels.values_mut().for_each(|line| *line += moved as u32);
     }
 
-    /// Drops the lines that nothing leads to, such as the scalar version of a loop that never needs it.
-    fn drop_unreachable(&mut self) {
-        let mut is_reached = vec![false; self.lines.len()];
-        let mut pending = vec![0];
-        while let Some(number) = pending.pop() {
-            if is_reached.get_mut(number).is_some_and(|is_reached| !std::mem::replace(is_reached, true)) {
-                let inst = &self.lines[number].inst;
-                pending.extend(inst.targets().iter().map(|&label| self.labels[label] as usize));
-                pending.extend(inst.falls_through().then_some(number + 1));
-            }
-        }
-        let kept: Vec<u32> =
-            (0..).zip(&is_reached).filter(|(_, is_reached)| **is_reached).map(|(number, _)| number).collect();
-        self.labels.values_mut().for_each(|line| *line = kept.partition_point(|number| number < line) as u32);
-        let mut is_reached = is_reached.into_iter();
-        self.lines.retain(|_| is_reached.next() == Some(true));
+    pub fn finish(self, name: Name, role: Role, span: Span, parameters: Vec<Reg>, returns_real: bool) -> Code {
+        let Builder { registers, lines, labels, .. } = self;
+        let mut code =
+            Code { name, role, span, parameters, returns_real, registers, lines, labels, inlined: PrimaryMap::new() };
+        drop_unreachable(&mut code);
+        code
     }
+}
 
-    pub fn finish(mut self, name: Name, role: Role, span: Span, parameters: Vec<Reg>, returns_real: bool) -> Code {
-        self.drop_unreachable();
-        Code {
-            name,
-            role,
-            span,
-            parameters,
-            returns_real,
-            registers: self.registers,
-            lines: self.lines,
-            labels: self.labels,
-            inlined: PrimaryMap::new(),
-        }
-    }
+/// Drops the lines that nothing leads to, such as the scalar version of a loop that never needs it.
+fn drop_unreachable(code: &mut Code) {
+    let is_reached = code.reached_from(0);
+    let kept: Vec<u32> =
+        (0..).zip(&is_reached).filter(|(_, is_reached)| **is_reached).map(|(number, _)| number).collect();
+    code.labels.values_mut().for_each(|line| *line = kept.partition_point(|number| number < line) as u32);
+    let mut is_reached = is_reached.into_iter();
+    code.lines.retain(|_| is_reached.next() == Some(true));
 }

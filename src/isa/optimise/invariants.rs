@@ -2,7 +2,6 @@
 
 use super::graph::{ByRegister, Graph};
 use super::shape::{Loop, Shape};
-use crate::ir::BinaryOp;
 use crate::isa::{Inst, Label, Line, Operand};
 
 /// The registers that a loop sets.
@@ -20,15 +19,15 @@ impl Varying {
     }
 }
 
-/// Moves the arithmetic of addresses out of loops, where other passes can tell that they are fixed.
+/// Moves arithmetic that cannot fail out of loops. Other passes can then tell that an address is fixed, and a loop
+/// that is entered halfway, which Cranelift may not know for one, loses nothing.
 pub fn hoist(graph: &mut Graph, shape: &Shape) {
-    use BinaryOp::{WrappingAdd, WrappingMul, WrappingSub};
     for it in shape.loops.iter().rev() {
         let (mut varying, mut hoisted) = (Varying::of(graph, it), Vec::new());
         for &block in it.blocks.iter().filter(|&&block| shape.always_runs(it, block)) {
             let is_fixed = |line: &mut Line| match line.inst {
-                Inst::Binary { op: WrappingAdd | WrappingSub | WrappingMul, dst, a, b } => {
-                    varying.0[dst] = varying.contains(a) || varying.contains(b);
+                Inst::Unary { dst, .. } | Inst::Binary { dst, .. } if !line.inst.has_effect() => {
+                    varying.0[dst] = line.inst.uses().any(|reg| varying.contains(reg));
                     !varying.contains(dst)
                 }
                 _ => false,
