@@ -133,6 +133,7 @@ impl Inst {
             }
             Inst::Unary { op, .. } => op.can_fail(),
             Inst::Binary { op: BinaryOp::Div | BinaryOp::Mod, b: Operand::Int(1..), .. } => false,
+            Inst::Binary { op: op @ BinaryOp::RealDiv, b: Operand::Real(b), .. } => op.apply(*b, *b).is_none(),
             Inst::Binary { op, .. } => op.can_fail(),
             Inst::Load { access, .. } => !access.is_plain(),
             _ => true,

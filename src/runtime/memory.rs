@@ -54,7 +54,7 @@ pub struct Area {
     words: u64,
     /// How much must be usable beyond what is used: a forged pointer may take the last word for an object.
     slack: u64,
-    pub used: AtomicU64,
+    used: AtomicU64,
     committed: AtomicU64,
 }
 
@@ -64,6 +64,8 @@ pub struct Memory {
     homes: Option<Reservation>,
     pub frames: Area,
     pub heap: Area,
+    /// The address of a copy of `heap.used`, after the global variables, where compiled code reaches it cheaply.
+    pub heap_used: Word,
 }
 
 impl Memory {
@@ -72,7 +74,7 @@ impl Memory {
         let end = |area: &Area| (area.start + area.words + area.slack).next_multiple_of(STEP);
         let mut lines = executable.codes.values().flat_map(|code| &code.lines);
         let has_heap = lines.any(|line| matches!(line.inst, Inst::Request { service: Service::New, .. }));
-        let statics = area(0, limits::VARIABLE_WORDS.min(executable.static_words), 0);
+        let statics = area(0, limits::VARIABLE_WORDS.min(executable.static_words), 1);
         let frames = area(
             end(&statics),
             if executable.has_processes { limits::FRAME_WORDS } else { 2 * limits::STACK_WORDS },
@@ -82,7 +84,8 @@ impl Memory {
             area(end(&frames), if has_heap { limits::HEAP_WORDS } else { 0 }, executable.largest_object + 2 * GRANULE);
         let homes =
             executable.target.is_multicomputer.then(|| Reservation::new(end(&heap) / GRANULE * 4)).transpose()?;
-        let memory = Memory { words: Reservation::new(end(&heap) * 8)?, homes, frames, heap };
+        let memory =
+            Memory { words: Reservation::new(end(&heap) * 8)?, homes, frames, heap, heap_used: statics.words as Word };
         memory.extend(&statics, executable.static_words)?;
         for StaticString { address, words, text } in &executable.strings {
             let padded = text.iter().copied().chain(std::iter::repeat(b' ')).take(*words as usize);
@@ -106,6 +109,7 @@ impl Memory {
             area.committed.store(needed, Relaxed);
         }
         area.used.store(used + words, Relaxed);
+        self.store(self.heap_used, self.heap.used.load(Relaxed) as Word);
         Ok((area.start + used) as Word)
     }
 

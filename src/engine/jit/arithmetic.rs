@@ -3,9 +3,9 @@
 use super::compiler::Helper;
 use super::translate::Translator;
 use crate::ir::{BinaryOp, Relation, UnaryOp, Word};
-use crate::isa::{Operand, Test};
+use crate::isa::{Operand, POINTER_ADDRESS, Test};
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
-use cranelift_codegen::ir::types::{F64, I64};
+use cranelift_codegen::ir::types::{F64, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 
 impl Translator<'_, '_> {
@@ -108,6 +108,7 @@ impl Translator<'_, '_> {
                 let lift = self.b.ins().band(sign, b);
                 return self.b.ins().iadd(remainder, lift);
             }
+            BinaryOp::And if right == POINTER_ADDRESS.into() => return self.low_half(a),
             BinaryOp::And => return self.b.ins().band(a, b),
             BinaryOp::Or => return self.b.ins().bor(a, b),
             BinaryOp::Xor => return self.b.ins().bxor(a, b),
@@ -135,6 +136,7 @@ impl Translator<'_, '_> {
             }
             BinaryOp::WrappingAdd => return self.b.ins().iadd(a, b),
             BinaryOp::WrappingSub => return self.b.ins().isub(a, b),
+            BinaryOp::WrappingMul if let Operand::Int(factor) = right => return self.times(a, factor),
             BinaryOp::WrappingMul => return self.b.ins().imul(a, b),
             BinaryOp::Bits => {
                 let [zero, ones, top] = [0, -1, 63].map(|value| self.operand(value.into()));
@@ -165,13 +167,27 @@ impl Translator<'_, '_> {
             return (constant > 0).then(|| {
                 let position = self.b.ins().iadd_imm_s(a, least.wrapping_neg());
                 let overflows = self.b.ins().icmp_imm_s(IntCC::UnsignedGreaterThan, position, most.wrapping_sub(least));
-                (self.b.ins().imul_imm_s(a, constant), overflows)
+                (self.times(a, constant), overflows)
             });
         }
         let step = if op == BinaryOp::Add { constant } else { constant.checked_neg()? };
         let (beyond, limit) =
             if step < 0 { (IntCC::SignedLessThan, Word::MIN) } else { (IntCC::SignedGreaterThan, Word::MAX) };
         Some((self.b.ins().iadd_imm_s(a, step), self.b.ins().icmp_imm_s(beyond, a, limit - step)))
+    }
+
+    /// Both kinds of processor add a number to its shifted self in one short step.
+    fn times(&mut self, a: Value, factor: Word) -> Value {
+        if !matches!(factor, 3 | 5 | 9) {
+            return self.b.ins().imul_imm_s(a, factor);
+        }
+        let shifted = self.b.ins().ishl_imm_u(a, i64::from(factor.ilog2()));
+        self.b.ins().iadd(a, shifted)
+    }
+
+    pub fn low_half(&mut self, a: Value) -> Value {
+        let half = self.b.ins().ireduce(I32, a);
+        self.b.ins().uextend(I64, half)
     }
 
     /// Whether a test gives `when`.

@@ -107,6 +107,11 @@ impl Convention {
     }
 }
 
+pub struct Analysis {
+    pieces: Pieces,
+    pub liveness: Liveness,
+}
+
 pub struct Compiler<'a> {
     pub executable: &'a Executable,
     pub memory: &'a Memory,
@@ -117,7 +122,7 @@ pub struct Compiler<'a> {
     wanted: Vec<(CodeId, Entry)>,
     /// Each SIMD loop, with the bytes of scratch space that it needs.
     kernels: FxHashMap<(CodeId, u32), (FuncId, u32)>,
-    analyses: FxHashMap<(CodeId, Option<u32>), Arc<(Pieces, Liveness)>>,
+    analyses: FxHashMap<(CodeId, Option<u32>), Arc<Analysis>>,
     /// The address of each adapter, by its number, for indirect calls.
     adapters: Box<[AtomicUsize]>,
     rare_server: Option<FuncId>,
@@ -185,7 +190,7 @@ impl<'a> Compiler<'a> {
 
     fn translate(&mut self, code: CodeId, entry: Entry, function: &mut Function, builder: &mut FunctionBuilderContext) {
         function.signature = self.signature(code, entry);
-        let (pieces, liveness) = &*self.analysis(code, entry);
+        let Analysis { pieces, liveness } = &*self.analysis(code, entry);
         let lines = pieces.lines(match entry {
             Entry::Call | Entry::Start => 0,
             Entry::At(point) => pieces.holding(point.line),
@@ -195,13 +200,13 @@ impl<'a> Compiler<'a> {
     }
 
     /// A code's pieces, and what is live at each way into them, that of `entry` included.
-    pub fn analysis(&mut self, code: CodeId, entry: Entry) -> Arc<(Pieces, Liveness)> {
+    pub fn analysis(&mut self, code: CodeId, entry: Entry) -> Arc<Analysis> {
         let door = if let Entry::At(Point { line, is_door: true }) = entry { Some(line) } else { None };
         let analyse = || {
             let code = &self.executable.codes[code];
             let pieces = Pieces::of(code);
             let liveness = Liveness::of(code, &Vec::from_iter(pieces.doors(code).into_iter().chain(door)));
-            Arc::new((pieces, liveness))
+            Arc::new(Analysis { pieces, liveness })
         };
         self.analyses.entry((code, door)).or_insert_with(analyse).clone()
     }

@@ -159,7 +159,7 @@ impl Trampoline<'_, '_> {
             let registers = self.jit.executable.codes[site.code].registers as usize;
             let registers = rest.split_off(..registers).expect("the interpreter keeps them all");
             let analysis = compiler.analysis(site.code, Entry::At(point));
-            let live = analysis.1.at(point.line, point.is_door);
+            let live = analysis.liveness.at(point.line, point.is_door);
             strand.registers.extend(live.iter().map(|reg| registers[reg.number as usize]).chain([live.len() as Word]));
         }
         drop(compiler);

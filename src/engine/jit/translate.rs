@@ -5,8 +5,7 @@ use super::context::Context;
 use crate::ir::{BinaryOp, Word};
 use crate::isa::liveness::Liveness;
 use crate::isa::{
-    self, Access, Address, Callee, Code, CodeId, Frequency, Inst, Label, Operand, Order, Reach, Reg, Site, Test,
-    VectorLoop,
+    Access, Address, Callee, Code, CodeId, Frequency, Inst, Label, Operand, Order, Reach, Reg, Site, Test, VectorLoop,
 };
 use crate::runtime::memory::GRANULE_BITS;
 use crate::runtime::request::Allowance;
@@ -406,17 +405,17 @@ impl Translator<'_, '_> {
 
     /// As `Memory::follow`.
     fn follow(&mut self, pointer: Operand) -> Value {
-        let (pointer, heap) = (self.operand(pointer), &self.compiler.memory.heap);
-        let address = self.b.ins().band_imm_u(pointer, isa::POINTER_ADDRESS);
-        let position = self.b.ins().iadd_imm_s(address, -1 - heap.start as Word);
-        let used = self.b.ins().iconst(I64, heap.used.as_ptr().addr() as i64);
-        let used = self.b.ins().load(I64, TRUSTED, used, 0);
+        let (pointer, memory) = (self.operand(pointer), self.compiler.memory);
+        let address = self.low_half(pointer);
+        let position = self.b.ins().iadd_imm_s(address, -1 - memory.heap.start as Word);
+        let (used, offset) = self.pointer(Operand::Int(memory.heap_used).into());
+        let used = self.b.ins().load(I64, TRUSTED, used, offset);
         let is_elsewhere = self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, position, used);
         self.ask_if(is_elsewhere, &[pointer]);
         let (words, bytes) = (self.words(), self.b.ins().ishl_imm_u(address, 3));
         let object = self.b.ins().iadd(words, bytes);
         let header = self.b.ins().load(I64, TRUSTED, object, -8);
-        let is_stale = self.b.ins().icmp(IntCC::NotEqual, header, pointer);
+        let is_stale = self.b.ins().icmp(IntCC::NotEqual, pointer, header);
         self.ask_if(is_stale, &[pointer]);
         address
     }

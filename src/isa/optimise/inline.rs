@@ -63,10 +63,11 @@ pub fn inline_callees(graph: &mut Graph, id: CodeId, calls: &Calls, graphs: &Gra
 }
 
 /// Unfolds a recursion once. That halves its calls, and the last of them, which are most, often do next to nothing.
+/// One with loops spends its time in those, and they would run short of registers.
 pub fn inline_itself(graph: &mut Graph, id: CodeId) -> bool {
     let mut sites = sites(graph);
     sites.retain(|site| site.2 == id);
-    if sites.is_empty() || (sites.len() + 1) * size(graph) > LARGEST_RECURSION {
+    if sites.is_empty() || (sites.len() + 1) * size(graph) > LARGEST_RECURSION || !Shape::of(graph).loops.is_empty() {
         return false;
     }
     let mut body = graph.clone();

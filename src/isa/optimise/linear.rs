@@ -1,7 +1,7 @@
 //! From a code's lines to a graph, and back.
 
 use super::graph::{Block, ByRegister, ENTRY, Exit, Graph};
-use super::shape::{self, Labels, Shape};
+use super::shape::{self, Labels, Loop, Shape};
 use crate::isa::{Address, Code, Frequency, Inst, Label, Line, Operand, Reg, Test};
 use crate::source::Span;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
@@ -54,6 +54,7 @@ pub fn to_code(mut graph: Graph, shape: &Shape, code: &mut Code) {
         successors.sort_by_key(|&next| (shape.depth(next), Reverse(frequencies[next]), Reverse(next)));
         successors
     });
+    let early = early_latches(&graph, shape);
     let spare = share_registers(&mut graph, &order);
     for &label in &order {
         if let Exit::Jump(next, _) = graph.blocks[label].exit {
@@ -62,6 +63,10 @@ pub fn to_code(mut graph: Graph, shape: &Shape, code: &mut Code) {
             let moves = parameters.iter().copied().zip(arguments).collect();
             move_at_once(&mut graph.blocks[label], moves, spare);
         }
+    }
+    for (fork, latch) in early {
+        let moves = std::mem::take(&mut graph.blocks[latch].lines);
+        graph.blocks[fork].lines.extend(moves);
     }
     order.sort_by_key(|&block| frequencies[block] == Frequency::Doomed);
 
@@ -86,6 +91,27 @@ pub fn to_code(mut graph: Graph, shape: &Shape, code: &mut Code) {
         code.lines[first..].iter_mut().for_each(|line| line.frequency = frequencies[label]);
     }
     (code.registers, code.inlined) = (graph.registers, graph.inlined);
+}
+
+/// The empty latches whose moves can be made before the branch that leads to them, each after that branch's block.
+/// Then an iteration ends in one branch, and not in a branch and a jump.
+fn early_latches(graph: &Graph, shape: &Shape) -> Vec<(Label, Label)> {
+    let mut read_in = ByRegister::<Labels>::new(graph);
+    for &label in &shape.order {
+        let block = &graph.blocks[label];
+        let in_exit = block.exit.operands().into_iter().filter_map(Operand::reg);
+        block.insts().flat_map(Inst::uses).chain(in_exit).for_each(|reg| read_in[reg].push(label));
+    }
+    let early = |it: &Loop| {
+        let ([latch], parameters) = (&it.latches[..], &graph.blocks[it.header].parameters) else { return None };
+        let [fork] = shape.predecessors[*latch][..] else { return None };
+        let Exit::Branch(test, arms) = graph.blocks[fork].exit else { return None };
+        let is_spent =
+            |&reg: &Reg| ![test.a, test.b].contains(&reg.into()) && read_in[reg].iter().all(|&at| shape.holds(it, at));
+        let leaves = arms.iter().any(|&arm| !shape.holds(it, arm));
+        (graph.blocks[*latch].lines.is_empty() && leaves && parameters.iter().all(is_spent)).then_some((fork, *latch))
+    };
+    shape.loops.iter().filter_map(early).collect()
 }
 
 pub fn frequencies(graph: &Graph, shape: &Shape) -> SecondaryMap<Label, Frequency> {

@@ -5,7 +5,8 @@
 
 use super::graph::{Block, ByRegister, Exit, Graph};
 use super::shape::Shape;
-use crate::ir::BinaryOp;
+use super::simplify::wrapping;
+use crate::ir::{BinaryOp, Word};
 use crate::isa::{Address, Frequency, Inst, Label, Line, Operand, Test};
 
 /// The most instructions that may take the place of a branch.
@@ -75,9 +76,16 @@ fn convert(graph: &mut Graph, fork: Label, test: Test, arms: [Label; 2]) {
     for (arm, is_yes) in [(&mut yes, true), (&mut no, false)] {
         for mut line in arm.lines.drain(..) {
             // With 0 for an operand it cannot overflow, so it fails only if its arm is chosen.
-            if let Inst::Binary { op: op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), a, b, .. } = &mut line.inst
+            if let Inst::Binary { op: op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), dst, a, b } = &mut line.inst
             {
-                let operand = if *op != BinaryOp::Sub && a.word().is_some() { a } else { b };
+                let has_constant = a.reg().is_none() || b.reg().is_none();
+                if has_constant {
+                    // Checking is then a comparison, which need not delay the result.
+                    let (op, dst) =
+                        (wrapping(*op).expect("it is one of the three"), std::mem::replace(dst, graph.register(false)));
+                    graph.blocks[fork].push(Inst::Binary { op, dst, a: *a, b: *b });
+                }
+                let operand = if b.reg().is_none() && *b != Word::MIN.into() { a } else { b };
                 *operand = if is_yes { select(graph, *operand, 0.into()) } else { select(graph, 0.into(), *operand) };
             }
             graph.blocks[fork].lines.push(line);

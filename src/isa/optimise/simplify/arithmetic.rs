@@ -125,7 +125,9 @@ impl Walk<'_> {
             }
             (Compare(relation), ..) => Int(self.facts.decide(a, relation, b)?.into()),
             // A checked operation keeps its operands as they are, since its error shows them.
-            (WrappingAdd | WrappingMul | And | Or | Xor, Int(_), _) => self.binary(op, b, a),
+            (WrappingAdd | WrappingMul | And | Or | Xor | RealAdd | RealMul, Int(_) | Real(_), Operand::Reg(_)) => {
+                self.binary(op, b, a)
+            }
             (WrappingSub, _, Int(step)) => self.binary(WrappingAdd, a, step.wrapping_neg()),
             (WrappingAdd, Operand::Reg(reg), Int(step)) => {
                 let (base, earlier) = self.facts.as_step(reg)?;
@@ -194,6 +196,15 @@ impl Walk<'_> {
             return (inner, when == (relation == Relation::NotEqual));
         }
         (test, true)
+    }
+
+    /// A FOR loop ends when its index is no longer below its end. Cranelift would rewrite a test for equality in
+    /// terms of the index before its step, and then need a register for each.
+    pub(super) fn ordered_test(&mut self, test: Test) -> Test {
+        let Test { op: BinaryOp::Compare(Relation::NotEqual), a, b: b @ Operand::Int(_) } = test else { return test };
+        let ways = [(Relation::LessOrEqual, Relation::Less), (Relation::GreaterOrEqual, Relation::Greater)];
+        let known = ways.into_iter().find(|&(known, _)| self.facts.decide(a, known, b) == Some(true));
+        known.map_or(test, |(_, relation)| Test { op: BinaryOp::Compare(relation), a, b })
     }
 }
 

@@ -170,6 +170,9 @@ impl Walk<'_> {
                 let when;
                 (*test, when) = self.plain_test(*test);
                 targets.rotate_left(usize::from(!when));
+                if self.stage == Stage::Last {
+                    *test = self.ordered_test(*test);
+                }
                 self.facts.decide_test(*test).map(|holds| targets[usize::from(!holds)])
             }
             Exit::Switch(Operand::Int(value), targets) => targets.get(*value as usize).or(targets.last()).copied(),
