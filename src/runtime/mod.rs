@@ -157,7 +157,7 @@ impl<'a> Runtime<'a> {
 
     /// Serves any request that has nothing to do with time. The scheduler serves the others itself.
     pub fn serve(&mut self, id: ProcessId, request: &Request, now: Moment) -> Result<Served, Fault> {
-        if id.0 == 0
+        if id.is_main()
             && matches!(request.service, Service::Format(_) | Service::Write | Service::File(..) | Service::End)
         {
             self.write_shelved()?;

@@ -116,6 +116,9 @@ fn join_blocks(graph: &mut Graph, order: &[Label], predecessors: Predecessors) {
             && ways_in[next] == 1
         {
             let next = std::mem::take(&mut graph.blocks[next]);
+            if graph.blocks[label].lines.is_empty() && label != ENTRY {
+                graph.blocks[label].frequency = next.frequency.max(graph.blocks[label].frequency);
+            }
             graph.append(label, next);
         }
     }
