@@ -38,20 +38,25 @@ fn random_job(seed: u64) -> (String, Job, Choices) {
     let cache = format!("CACHE(size = {}, line = 16, ways = {})", 64 << rng.u8(..6), rng.u8(1..=2));
     let vector = rng.choice(["VECTOR OFF", "VECTOR(length = 3)", "VECTOR(length = 32, banks = 8)"]).unwrap();
     let mut some = |one_in| Vec::from_iter(own_transforms().filter(|_| rng.u8(..one_in) == 0));
-    let choices = Choices::new(&some(3), &some(10));
+    let (mut enabled, disabled) = (some(3), some(10));
+    // Threads then share even the smallest tiles.
+    enabled.extend((seed % 4 == 1).then_some(Transform::Doall));
+    let choices = Choices::new(&enabled, &disabled);
     let job = job(&source).set(&cache).set(vector).choose(choices);
     (source, job, choices)
 }
 
 #[test]
 fn locality_is_invisible() {
-    for seed in seeds(40) {
+    for seed in seeds(30) {
         let (source, job, choices) = random_job(seed);
         let expected = job.run(INTERPRETER.as_written());
         let (simd, printed) = (Rng::with_seed(seed).choice(Simd::available()).unwrap(), job.emitted(JIT));
         // Compiling takes longer than the rest together.
-        let native =
-            Way { engine: if seed % 3 == 0 { JIT.engine } else { INTERPRETER.engine }, ..Way::native(simd, 1) };
+        let native = Way {
+            engine: if seed % 3 == 0 { JIT.engine } else { INTERPRETER.engine },
+            ..Way::native(simd, 1 + seed as usize % 2)
+        };
         for (way, outcome) in [
             ("modelled", job.run(INTERPRETER)),
             ("native", job.run(native)),
@@ -143,12 +148,36 @@ reports! {
     tiled_transpose on &["CACHE(size = 8192)"] => "FOR i := 1 TO big DO\n  FOR j := 1 TO big DO\n    v[i, j] := u[j, i]";
     tiled_product on BOTH =>
         "FOR i := 1 TO big DO\n  FOR k := 1 TO big DO\n    FOR j := 1 TO big DO\n      w[i, j] := w[i, j] + u[i, k] * v[k, j]";
+    copying on VECTOR, with Copying => "FOR i := 1 TO n DO\n  FOR j := 1 TO n DO\n    FOR k := 1 TO n DO\n      w[i, j] := w[i, j] + u[i, k] * v[j, k]";
     tiling_refused on VECTOR, with Tiling =>
         "FOR i := 2 TO n DO\n  FOR j := 1 TO n DO\n    u[i, j] := u[i - 1, j + 1] + 1";
     time_skewing on BOTH => "FOR t := 1 TO 1000 DO BEGIN\n  FOR i := 1 TO 20000 DO f[i] := (e[i - 1] + e[i + 1]) / 2;\n  \
         FOR i := 1 TO 20000 DO e[i] := f[i]\nEND";
+    time_skewing_with_a_swap on &["VECTOR ON", "CACHE(size = 4096)"] =>
+        "FOR t := 1 TO 50 DO BEGIN\n  FOR i := 2 TO big - 1 DO u[3 - p, i] := u[p, i - 1] + u[p, i + 1];\n  p := 3 - p\nEND";
     renaming_in_a_loop on VECTOR, with Renaming =>
         "FOR i := 1 TO n DO BEGIN\n  y[i] := x[i] / s;\n  x[i] := x[i] + s;\n  z[i] := y[i] + s;\n  y[i] := s - y[i]\nEND";
+}
+
+/// The rewrites that a host needs for large arrays, on two threads, against the loops as written.
+#[test]
+fn threads_share_waves_of_tiles() {
+    let source = "PROGRAM T; CONST n = 40; VAR a, b: ARRAY [0..n + 1, 0..n + 1] OF INTEGER; i, j, t: INTEGER;
+        BEGIN
+          FOR i := 0 TO n + 1 DO a[i, i] := i * i;
+          FOR t := 1 TO 20 DO BEGIN
+            FOR i := 1 TO n DO FOR j := 1 TO n DO b[i, j] := (a[i - 1, j] + a[i + 1, j + 1]) XOR a[i, j - 1];
+            FOR i := 1 TO n DO FOR j := 1 TO n DO a[i, j] := (b[i, j] + t) AND 65535
+          END;
+          FOR i := 1 TO n DO WRITE(a[i, 7], a[33, i], j, t)
+        END.";
+    let choices = Choices::new(&[Transform::TimeSkewing, Transform::Doall], &[]);
+    let (job, way) = (job(source).choose(choices), Way::native(Simd::best(), 2));
+    let mut checked = checked(&job, choices).0;
+    checked.choices.threads = 2;
+    let nest = checked.optimise(way.destination, Level::Full).remove(1);
+    assert!(nest.result.as_ref().unwrap().contains("t_wave") && nest.transforms().contains(&Transform::Doall));
+    assert_eq!(job.run(way).output, job.run(INTERPRETER.as_written()).output);
 }
 
 #[test]

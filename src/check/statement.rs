@@ -207,7 +207,7 @@ impl<'a> Checker<'a> {
             independent: has(ast::Hint::Independent),
             scalar: has(ast::Hint::Scalar),
             schedule,
-            unaliased: false,
+            ..Hints::default()
         };
         let (index_span, step) = (head.index.span, if downward { -1 } else { 1 });
         Ok(StmtKind::For(For { index, index_span, from, to, step, hints, vector: false, body }))

@@ -74,6 +74,21 @@ impl<'a> Graph<'a> {
     /// The same, without the dependences that a test at run time has ruled out.
     pub fn waiving(region: Region<'a>, waives: impl Fn(&Region, &Dependence) -> bool) -> Option<Graph<'a>> {
         let pairs = suspects(&region)?;
+        Some(Graph::of_pairs(region, pairs, waives))
+    }
+
+    /// Only the dependences between scalar variables, for a caller that knows about the rest.
+    pub fn of_scalars(region: Region<'a>) -> Option<Graph<'a>> {
+        let mut pairs = suspects(&region)?;
+        pairs.retain(|&(a, b)| [a, b].iter().all(|&id| region.accesses[id].is_scalar_variable(region.program)));
+        Some(Graph::of_pairs(region, pairs, |_, _| false))
+    }
+
+    fn of_pairs(
+        region: Region<'a>,
+        pairs: Vec<(AccessId, AccessId)>,
+        waives: impl Fn(&Region, &Dependence) -> bool,
+    ) -> Graph<'a> {
         let (outgoing, is_involved) = (SecondaryMap::new(), SecondaryMap::new());
         let mut graph = Graph { region, outgoing, is_involved, dependences: Vec::new(), independences: Vec::new() };
         pairs.into_iter().for_each(|(first, second)| graph.examine(first, second));
@@ -83,7 +98,7 @@ impl<'a> Graph<'a> {
             graph.is_involved[dependence.from] = true;
             graph.is_involved[dependence.to] = true;
         }
-        Some(graph)
+        graph
     }
 
     pub fn outgoing(&self, from: StatementId) -> impl Iterator<Item = &Dependence<'a>> {

@@ -171,6 +171,10 @@ impl Loop<'_> {
 }
 
 impl<'a> Access<'a> {
+    pub fn is_scalar_variable(&self, program: &Program) -> bool {
+        matches!(self.storage, Storage::Variable(it) if program.types.is_scalar(program.variables[it].ty))
+    }
+
     pub fn place(&self) -> Option<&'a Place> {
         match self.origin {
             Origin::Place(place, _) => Some(place),

@@ -202,6 +202,9 @@ pub struct Hints {
     pub scalar: bool,
     /// Set by the planner: a test has found that no variable which the loop assigns has a second name in it.
     pub unaliased: bool,
+    /// Set by the planner in a nest that it has tiled or jammed: whether no two iterations share an element that
+    /// either assigns. Finding that out afresh would take long.
+    pub elements_apart: Option<bool>,
     /// `{$SCHEDULE name}`: how to deal out its iterations, if it is made parallel.
     pub schedule: Option<Schedule>,
 }

@@ -147,7 +147,8 @@ impl<'a> Planner<'a> {
         if ban.is_none()
             && statement.as_for().is_some()
             && let Some(code) = self
-                .parallelise(&statement, setting)
+                .copy_columns(&statement, setting)
+                .or_else(|| self.parallelise(&statement, setting))
                 .or_else(|| self.flatten(&statement, setting))
                 .or_else(|| self.counted_loop(&statement, setting))
         {

@@ -172,6 +172,7 @@ pub enum Transform {
     Fusion,
     Shifting,
     Collapsing,
+    Copying,
     Tiling,
     TimeSkewing,
     UnrollAndJam,

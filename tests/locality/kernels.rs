@@ -176,6 +176,20 @@ impl Writer<'_> {
             2 => (["i", "j", "k"].map(|it| format!("FOR {it} := 2 TO 6 DO ")).to_vec(), ["box", "box2"]),
             _ => (vec![self.head("i", &[]), self.head("j", &["i"])], [self.grid(), self.grid()]),
         };
+        if heads.len() == 1 && self.rng.u8(..3) == 0 {
+            let [before, after] = pick(
+                self.rng,
+                &[
+                    ["k := 1 - j", "j := k"],
+                    ["k := t MOD 2; j := 1 - k", ""],
+                    ["", "d := j; j := k; k := d"],
+                    ["k := 1 - j", "j := 1 - h MOD 2"],
+                    ["k := 1 + j", "j := k"],
+                ],
+            );
+            let (time, sweep) = (self.head("t", &[]), self.sweep(&heads, "u[k]", "u[j]"));
+            return format!("j := 1; k := 0; {time}BEGIN {before}; {sweep}; {after} END");
+        }
         let mut body = vec![self.sweep(&heads, b, a)];
         body.extend(match self.rng.u8(..4) {
             0 => Some(format!("{a} := {b}")),

@@ -125,25 +125,12 @@ impl Planner<'_> {
             draft.apply(transform, change, self.program);
             block.stages.push(self.stage(&draft.statement, Some(transform))?);
         }
-        let (transform, mut code) =
-            (Transform::TreeHeightReduction, draft.statement.as_for().expect("it is still a loop").body.clone());
-        let temporaries = Vec::from_iter(
-            draft
-                .statement
-                .as_for()
-                .expect("it is still a loop")
-                .assigned_variables()
-                .into_iter()
-                .filter(|&it| it > draft.statement.as_for().expect("it is still a loop").index),
-        );
+        let renamed = draft.statement.as_for()?;
+        let (transform, mut code) = (Transform::TreeHeightReduction, renamed.body.clone());
+        let temporaries = Vec::from_iter(renamed.assigned_variables().into_iter().filter(|&it| it > renamed.index));
         if wanted(transform) {
             let graph = Graph::new(self.program, self.facts, &[], &draft.statement)?;
-            let lowered = height::lower(
-                &graph,
-                &draft.statement.as_for().expect("it is still a loop").body,
-                &temporaries,
-                self.target.choices.fast_math,
-            );
+            let lowered = height::lower(&graph, &renamed.body, &temporaries, self.target.choices.fast_math);
             let lines =
                 |positions: Vec<usize>| Phrase::Statements(positions.into_iter().map(|it| code[it].span).collect());
             for (hindrance, why) in [
@@ -163,10 +150,7 @@ impl Planner<'_> {
                     vec!["the terms of ".into(), lines(lowered.changed), " are paired as they become ready".into()],
                 );
                 code = lowered.code;
-                block.stages.push(self.stage(
-                    &draft.statement.as_for().expect("it is still a loop").with_body(code.clone()).at(at),
-                    Some(transform),
-                )?);
+                block.stages.push(self.stage(&renamed.with_body(code.clone()).at(at), Some(transform))?);
             }
         }
         let locals =

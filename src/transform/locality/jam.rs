@@ -10,9 +10,11 @@
 use super::bounds::{extreme, offset};
 use super::nest::{Nest, has_loop};
 use super::reuse::{self, Sweep};
+use super::threads;
 use super::unrolling::iteration;
 use crate::depend::alias::Storage;
 use crate::depend::graph::{Dependence, Graph};
+use crate::depend::pair::Direction;
 use crate::depend::region::{Region, StatementId};
 use crate::ir::edit::{Editor, Rename};
 use crate::ir::*;
@@ -75,6 +77,15 @@ fn recurrence(inner: &For) -> Option<&Place> {
 enum Piece {
     Whole(Stmt, usize),
     Loop(For, Span, Vec<Piece>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Finding {
+    /// Whether the iterations of the outermost shared loop touch different elements.
+    pub is_apart: bool,
+    /// Whether the copies reach an element that one of them assigns only by one spelling, and not from different
+    /// iterations of a vector loop. That spares the tests of the much longer jammed loop.
+    pub is_clean: bool,
 }
 
 pub struct Jam {
@@ -205,6 +216,33 @@ impl Jam {
         graph.dependences.iter().filter(is_reversed).min_by_key(|it| (it.doubt.is_some(), it.kind))
     }
 
+    /// What the trial's graph says of each phase, if its loops are shared.
+    pub fn findings(&self, graph: &Graph, private: &[VariableId]) -> Vec<Finding> {
+        let (mut phases, mut findings) = (vec![0], vec![Finding { is_apart: true, is_clean: true }; self.phases]);
+        Jam::phases(&self.pieces, &mut phases);
+        for it in graph.dependences.iter().filter(|it| phases[it.from.index()] == phases[it.to.index()]) {
+            let (finding, [source, sink]) =
+                (&mut findings[phases[it.from.index()]], [it.source, it.sink].map(|id| &graph.region.accesses[id]));
+            let innermost = source.loops.last().and_then(|&id| graph.region.loops[id].head);
+            finding.is_apart &= it.directions.get(1) == Some(&Direction::EQUAL) || !threads::is_on_elements(graph, it);
+            finding.is_clean &= source.place().zip(sink.place()).zip(innermost).is_some_and(|((a, b), innermost)| {
+                let stays = if a.varies_with(innermost.index) {
+                    it.directions.last() == Some(&Direction::EQUAL)
+                } else {
+                    !innermost.vector
+                };
+                let has_one_spelling = a.is_same(b) && (it.level > 0 || !a.varies_with(self.group.index));
+                private.contains(&a.root) && a.root == b.root
+                    || (!a.steps.is_empty()
+                        && it.doubt.is_none()
+                        && source.loops == sink.loops
+                        && has_one_spelling
+                        && stays)
+            });
+        }
+        findings
+    }
+
     /// The code of each phase. The last iteration keeps the private variables, so that they end as they should.
     pub fn apply(&self, program: &mut Program, nest: &mut Nest, private: &[VariableId]) -> Vec<Vec<Stmt>> {
         let mut own = |copy: Word| {
@@ -256,7 +294,7 @@ fn share(code: &[Stmt], copies: &dyn Fn(&[Stmt]) -> Vec<Stmt>) -> Vec<Stmt> {
         let mut holder = run[0].clone();
         holder.bodies_mut().into_iter().for_each(|body| *body = share(body, copies));
         if let StmtKind::For(head) = &mut holder.kind {
-            head.hints = Hints::default();
+            head.hints.independent = false;
         }
         vec![holder]
     });

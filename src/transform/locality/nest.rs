@@ -92,6 +92,11 @@ impl Nest {
         place
     }
 
+    /// For new code that leaves the indices as the old did.
+    pub fn without_closing(self) -> Nest {
+        Nest { closing: Vec::new(), ..self }
+    }
+
     /// What runs in place of the `original`, now that its normal form has become `code`.
     pub fn finish(self, mut code: Vec<Stmt>, original: &[Stmt]) -> Vec<Stmt> {
         let span = original[0].span;

@@ -1,10 +1,10 @@
 //! Chooses among the rewrites that make better use of registers: jamming, unrolling and scalar replacement.
 
-use super::jam::{self, Jam, Motive};
+use super::jam::{self, Finding, Jam, Motive};
 use super::nest::{Nest, has_loop};
 use super::reuse::Sweep;
 use super::unrolling::{self, Groups};
-use super::{bounds, replacement, wording};
+use super::{bounds, replacement, threads, wording};
 use crate::depend::graph::Graph;
 use crate::ir::*;
 use crate::transform::Transform;
@@ -42,14 +42,24 @@ impl Planner<'_> {
         (copies > 1).then(|| (copies, advice.map(|it| it.1), wishes.into_iter().map(|it| it.2).collect()))
     }
 
-    /// Goes through code in normal form. `enclosing` has the loops around it.
-    pub(super) fn fill_registers(&mut self, nest: &mut Nest, code: &mut Vec<Stmt>, enclosing: &[For]) {
+    /// Goes through code in normal form. `enclosing` has the loops around it, of which some may be `jammed`.
+    pub(super) fn fill_registers(
+        &mut self,
+        nest: &mut Nest,
+        code: &mut Vec<Stmt>,
+        enclosing: &[For],
+        jammed: Option<Finding>,
+    ) {
         for mut statement in std::mem::take(code) {
-            match self.unroll(nest, &statement, enclosing).or_else(|| self.hold_elements(&statement, Some(enclosing))) {
+            match self.unroll(nest, &statement, enclosing).or_else(|| self.hold_elements(&statement, enclosing, jammed))
+            {
                 Some(better) => code.extend(better),
                 None => {
                     let enclosing = [enclosing, statement.as_for().map(For::head).as_slice()].concat();
-                    statement.bodies_mut().into_iter().for_each(|inner| self.fill_registers(nest, inner, &enclosing));
+                    statement
+                        .bodies_mut()
+                        .into_iter()
+                        .for_each(|inner| self.fill_registers(nest, inner, &enclosing, jammed));
                     code.push(statement);
                 }
             }
@@ -90,7 +100,7 @@ impl Planner<'_> {
         let starts =
             For { index: first.root, to: bounds::offset(&outer.to, (1 - copies) * outer.step), ..outer.head() };
         let (enclosing, trial) = ([enclosing, &[starts]].concat(), jam.trial());
-        let (private, why) = {
+        let (findings, private, why) = {
             let graph = nest.analyse(self.program, self.facts, &enclosing, &trial)?;
             let private = jam.private(&graph.region, nest);
             if let Some(reversed) = jam.reversed(&graph, &private) {
@@ -99,18 +109,28 @@ impl Planner<'_> {
                 self.log.decide(transform, span, false, why);
                 return None;
             }
-            (private, Wording::new(&graph).jam(copies, motive))
+            (jam.findings(&graph, &private), private, Wording::new(&graph).jam(copies, motive))
         };
         let mut phases = jam.apply(self.program, nest, &private);
-        if !phases.iter().skip(1).step_by(2).all(|shared| self.keeps_its_vectors(shared, &enclosing)) {
+        let mut shared = phases.iter().zip(&findings).skip(1).step_by(2);
+        if !shared.all(|(code, finding)| finding.is_clean || self.keeps_its_vectors(code, &enclosing)) {
             self.log.decide(transform, span, false, vec!["the jammed loop would not be vector code".into()]);
             return None;
         }
         self.log.decide(transform, span, true, why);
-        phases.iter_mut().skip(1).step_by(2).for_each(|shared| self.fill_registers(nest, shared, &enclosing));
+        for (number, (phase, finding)) in phases.iter_mut().zip(findings).enumerate() {
+            // Only the shared loops have enough work for threads, or for registers.
+            let is_shared = number % 2 == 1;
+            let mut marks = std::iter::once(is_shared && finding.is_apart);
+            phase.iter_mut().for_each(|statement| threads::mark(statement, &mut marks));
+            if is_shared {
+                self.fill_registers(nest, phase, &enclosing, Some(finding));
+            }
+        }
         let Groups { last, first: start, rest } = Groups::new(outer, copies, &number);
         let body = [vec![Stmt::assignment(first, start, span)], phases.concat()].concat();
-        Some([For::over(&number, last, body)].into_iter().chain(rest).map(|it| it.at(span)).collect())
+        let hints = Hints { elements_apart: outer.hints.elements_apart, ..Hints::default() };
+        Some([For { hints, ..For::over(&number, last, body) }].into_iter().chain(rest).map(|it| it.at(span)).collect())
     }
 
     pub(super) fn is_vector(&self, statement: &Stmt, enclosing: &[For]) -> bool {
@@ -128,24 +148,28 @@ impl Planner<'_> {
         })
     }
 
-    /// `enclosing` is given in a nest that has been rewritten. Elsewhere few statements share an element that moves.
-    pub(super) fn hold_elements(&mut self, statement: &Stmt, enclosing: Option<&[For]>) -> Option<Vec<Stmt>> {
-        let transform = Transform::ScalarReplacement;
+    pub(super) fn hold_elements(
+        &mut self,
+        statement: &Stmt,
+        enclosing: &[For],
+        jammed: Option<Finding>,
+    ) -> Option<Vec<Stmt>> {
+        let (transform, span) = (Transform::ScalarReplacement, statement.span);
+        let is_asked_for = self.target.choices.enables(transform);
         let mut elements =
             replacement::candidates(statement.as_for().filter(|_| self.target.wants(transform, || true))?);
-        elements.retain(|it| it.is_fixed || enclosing.is_some() || self.target.choices.enables(transform));
-        (!elements.is_empty()).then_some(())?;
-        let graph = Graph::new(self.program, self.facts, enclosing.unwrap_or_default(), statement)?;
-        let (wording, first) = (Wording::new(&graph), elements[0].place.clone());
-        elements.retain(|it| it.is_alone(&graph));
-        if elements.is_empty() {
-            if self.target.choices.enables(transform) {
-                self.log.decide(transform, statement.span, false, wording.not_held(&first));
+        // Few statements share an element that moves, unless they are jammed copies.
+        elements.retain(|it| it.is_fixed || jammed.is_some() || is_asked_for);
+        let first = elements.first()?.place.clone();
+        if !jammed.is_some_and(|it| it.is_clean) {
+            let graph = Graph::new(self.program, self.facts, enclosing, statement)?;
+            elements.retain(|it| it.is_alone(&graph));
+            if elements.is_empty() {
+                is_asked_for.then(|| self.log.decide(transform, span, false, Wording::new(&graph).not_held(&first)));
+                return None;
             }
-            return None;
         }
-        self.log.decide(transform, statement.span, true, wording.held(&elements));
-        drop(graph);
+        self.log.decide(transform, span, true, wording::held(self.program, &elements));
         Some(replacement::apply(self.program, self.routine, statement, &elements))
     }
 }

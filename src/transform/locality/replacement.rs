@@ -29,13 +29,15 @@ pub fn candidates(head: &For) -> Vec<Element> {
     if !head.body.iter().all(is_straight) {
         return Vec::new();
     }
+    let assigned = head.assigned_variables();
+    let is_steady = |it: &Expr| it.is_polynomial() && !assigned.iter().any(|&variable| it.mentions(variable));
     let mut elements: Vec<(Element, usize)> = Vec::new();
     for (position, statement) in head.body.iter().enumerate() {
         for (place, writes) in reuse::places(std::slice::from_ref(statement)) {
             let is_number = [TypeId::INTEGER, TypeId::REAL].contains(&place.ty);
             if !is_number
                 || place.subscripts().count() != place.steps.len()
-                || !place.subscripts().all(Expr::is_polynomial)
+                || !place.subscripts().all(is_steady)
                 || place.steps.is_empty()
             {
                 continue;

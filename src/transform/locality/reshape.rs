@@ -1,6 +1,7 @@
-//! Chooses among the rewrites that make one loop of several: fusion, shifting, collapsing and full unrolling.
+//! Chooses among the rewrites that come before tiling: fusion, shifting, copying, collapsing and full unrolling.
 
 use super::collapsing::Collapse;
+use super::copying::{self, Transposition};
 use super::fusion::Trial;
 use super::nest::{self, Nest, has_loop};
 use super::reuse::{self, Sweep};
@@ -8,6 +9,7 @@ use super::shifting::{self, Shifted};
 use super::{tile_size, unrolling, wording};
 use crate::depend::graph::Graph;
 use crate::ir::*;
+use crate::limits;
 use crate::source::Span;
 use crate::transform::explain::Wording;
 use crate::transform::fission::can_copy_head;
@@ -96,6 +98,39 @@ impl Planner<'_> {
                 && tile_size::is_crowded(cache, hot.footprint(&sweeps, &hot.trips, cache.line))
         };
         shared_array(pair[0], pair[1]).is_some() && pair.iter().all(streams)
+    }
+
+    /// The code for a nest, if it is better planned with a transposed copy of an array.
+    pub(in crate::transform) fn copy_columns(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
+        let (transform, target) = (Transform::Copying, self.target);
+        let is_asked_for = target.choices.enables(transform);
+        // There is one copy, so only one process may be here.
+        let is_alone = !self.facts.creates[RoutineId::MAIN]
+            && !self.survey.is_inside
+            && !self.survey.is_busy(self.routine, statement.span);
+        let is_deep = statement.as_for()?.body.iter().any(|it| it.bodies().into_iter().flatten().any(Stmt::is_loop));
+        (is_deep && is_alone && statement.is_plain() && target.wants(transform, || target.vectors != Vectors::None))
+            .then_some(())?;
+        let reads = if is_asked_for { 2 } else { copying::FEWEST_READS };
+        let copy = Transposition::new(self.program, statement, reads)?;
+        let words = |variable: &VariableId| self.program.types.words(self.program.variables[*variable].ty);
+        let globals: u64 =
+            self.program.routines[RoutineId::MAIN].locals.iter().chain([&copy.place.root]).map(words).sum();
+        let original = std::slice::from_ref(statement);
+        let (mut nest, _) =
+            (globals <= limits::VARIABLE_WORDS / 4).then(|| Nest::new(self, original, &Default::default()))??;
+        {
+            let graph = nest.analyse(self.program, self.facts, setting.enclosing, statement)?;
+            (is_asked_for || copy.frees_a_loop(&graph)).then_some(())?;
+            if !copy.is_legal(&graph) {
+                self.log.decide(transform, statement.span, false, wording::copied(self.program, &copy, false));
+                return None;
+            }
+        }
+        let [copying, reading] = copy.apply(self.program, &mut nest, statement, reads)?;
+        self.log.decide(transform, statement.span, true, wording::copied(self.program, &copy, true));
+        let code = [vec![copying], self.any_loop(reading, Setting { before: &[], ..setting })].concat();
+        Some(nest.without_closing().finish(code, original))
     }
 
     /// The code for a nest, if it is better planned as a single loop.

@@ -36,6 +36,13 @@ impl Reference<'_> {
         self.strides.iter().rev().skip(1).any(|subscript| subscript[depth] > 0)
     }
 
+    /// Whether the two touch much the same, as `a[i - 1]` and `a[i + 1]` do, and `a[1, i]` and `a[2, i]` do not.
+    fn is_near(&self, other: &Reference) -> bool {
+        let mut subscripts = self.place.subscripts().zip(other.place.subscripts()).zip(&self.strides);
+        (self.place.root, &self.strides) == (other.place.root, &other.strides)
+            && subscripts.all(|((a, b), strides)| strides.iter().any(|&it| it > 0) || a.is_same(b))
+    }
+
     /// The bytes in the lines that it touches, if each loop runs so many times.
     fn footprint(&self, trips: &[u64], line: u64) -> u64 {
         let values = |strides: &[u64], is_last: bool| {
@@ -127,8 +134,7 @@ impl<'a> Sweep<'a> {
         let peers = others.iter().filter(|it| it.loops.len() == self.loops.len());
         let mut seen: Vec<&Reference> = Vec::new();
         for reference in self.references.iter().chain(peers.flat_map(|it| &it.references)) {
-            // `a[i - 1]` and `a[i + 1]` touch much the same.
-            if !seen.iter().any(|it| it.place.root == reference.place.root && it.strides == reference.strides) {
+            if !seen.iter().any(|it| it.is_near(reference)) {
                 seen.push(reference);
             }
         }

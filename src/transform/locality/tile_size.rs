@@ -18,6 +18,8 @@ const INNERMOST_BIAS: u64 = 16;
 const SHORTEST_SIDE: u64 = 32;
 /// The rows that a column walk crosses at a time. Each is on a page of its own, and few pages are near at hand.
 const MOST_ROWS: u64 = 64;
+/// The 8 rows of a register tile of four by four, and the 4 that it moves on to.
+const JAMMED_ROWS: u64 = 12;
 /// The most iterations in a tile that `--enable` asks for.
 const LARGEST_ON_REQUEST: u64 = 32;
 
@@ -51,9 +53,13 @@ impl<'a> Sizes<'a> {
             let (walk, (level, cache)) = (hot.column_walks().next()?, levels.next()?);
             return Sizes::fitted(hot, sweeps, walk.place, level, cache, MOST_ROWS);
         };
+        // The few rows that a register tile goes through at a time must stay in the first level.
+        let has_register_tile = hot.loops.len() > 2 && !hot.is_repeated();
+        let longest =
+            if has_register_tile { (memory.caches.first()?.size / WORD_BYTES / JAMMED_ROWS).max(2) } else { u64::MAX };
         let last = memory.caches.levels().take(2).count();
         levels.find_map(|(level, cache)| {
-            let sizes = Sizes::fitted(hot, sweeps, reused.place, level, cache, u64::MAX)?;
+            let sizes = Sizes::fitted(hot, sweeps, reused.place, level, cache, longest)?;
             let is_roomy = sizes.sides.iter().rev().skip(1).all(Option::is_none)
                 && sizes.sides.last()?.is_none_or(|side| side >= SHORTEST_SIDE * INNERMOST_BIAS);
             (is_roomy || level == last).then_some(sizes)

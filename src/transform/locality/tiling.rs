@@ -26,6 +26,8 @@ pub struct Axis {
     /// They cover the nest's statements, in the order of the source.
     pub sections: Vec<Section>,
     pub skew: Skew,
+    /// Whether no dependence leads from one tile to another.
+    pub is_free: bool,
 }
 
 /// A loop that runs along an axis, or a statement that lies at one point of it.
@@ -44,27 +46,44 @@ pub struct Lag<'g> {
     pub from: usize,
     pub to: usize,
     pub distance: Option<Word>,
+    /// Whether its two ends are sure to have one coordinate.
+    pub is_level: bool,
 }
 
 impl Axis {
-    /// The axis of one of the hottest sweep's loops, if every statement has a place on it.
-    pub fn new(region: &Region, nest: &Nest, hot: &Sweep, depth: usize, side: u64) -> Option<Axis> {
+    /// The axis of one of the hottest sweep's loops, if every statement but those of the `books` has a place on it.
+    pub fn new(
+        region: &Region,
+        nest: &Nest,
+        hot: &Sweep,
+        depth: usize,
+        side: u64,
+        books: &[StatementId],
+    ) -> Option<Axis> {
         let head = hot.loops[depth];
         let (id, _) = region.loops.iter().find(|(_, it)| it.head.is_some_and(|it| std::ptr::eq(it, head)))?;
         let position = hot.references.iter().filter(|it| it.writes).find_map(|it| {
             let position = it.place.steps.iter().position(|step| step.names(head.index))?;
             Some((it.place.steps.len(), position))
         });
-        let mut survey = Survey { region, nest, id, position, sections: Vec::new() };
+        let mut survey = Survey { region, nest, id, position, books, sections: Vec::new() };
         survey.visit(StatementId::ROOT)?;
         let (sections, side) = (survey.sections, side.try_into().ok()?);
-        Some(Axis { index: head.index, step: head.step, side, skew: Skew::none(sections.len()), sections })
+        Some(Axis {
+            index: head.index,
+            step: head.step,
+            side,
+            skew: Skew::none(sections.len()),
+            is_free: false,
+            sections,
+        })
     }
 
     /// What the dependences ask of the sections' places on the axis.
-    pub fn lags<'g>(&self, graph: &'g Graph<'g>, nest: &Nest) -> Vec<Lag<'g>> {
+    pub fn lags<'g>(&self, graph: &'g Graph<'g>, nest: &Nest, books: &[StatementId]) -> Vec<Lag<'g>> {
         let section = |id| self.sections.iter().rposition(|it| it.statement <= id).expect("they cover the nest");
-        let temporaries = temporaries(&graph.region, nest);
+        let mut temporaries = temporaries(&graph.region, nest);
+        temporaries.extend(books.iter().flat_map(|&id| graph.region.accesses_in(id)).map(|it| it.storage));
         let counts = |it: &&Dependence| !temporaries.contains(&graph.region.accesses[it.source].storage);
         let lag = |dependence: &'g Dependence<'g>| {
             let (from, to) = (section(dependence.from), section(dependence.to));
@@ -81,7 +100,7 @@ impl Axis {
                 || (0..=LONGEST_LAG).find(is_limit),
                 |it| (it <= LONGEST_LAG).then_some(it.max(-LONGEST_LAG)),
             );
-            Lag { dependence, from, to, distance }
+            Lag { dependence, from, to, distance, is_level: stated == Some(0) }
         };
         graph.dependences.iter().filter(counts).map(lag).collect()
     }
@@ -122,6 +141,7 @@ struct Survey<'r, 'a> {
     id: LoopId,
     /// If that loop moves an element that it assigns: how many subscripts the element has, and which one it moves.
     position: Option<(usize, usize)>,
+    books: &'r [StatementId],
     sections: Vec<Section>,
 }
 
@@ -135,7 +155,7 @@ impl<'a> Survey<'_, 'a> {
             self.sections.push(Section { statement: id, point: None, form, ends });
         } else if region.subtree(id).any(|inner| self.runs_along(inner)) {
             statement.children.iter().try_for_each(|&child| self.visit(child))?;
-        } else {
+        } else if !self.books.contains(&id) {
             let (point, form) = self.point(id, &around)?;
             let (form, ends) = (form.affine.clone(), ends(point, point));
             self.sections.push(Section { statement: id, point: Some(point.clone()), form, ends });

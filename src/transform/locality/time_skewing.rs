@@ -57,10 +57,14 @@ impl Skew {
 }
 
 /// The steps that a tile runs through at a time, if any axis leans.
-pub fn height(axes: &[Axis], steps: Option<u64>) -> Option<Word> {
+pub fn height(axes: &[Axis], steps: Option<u64>, threads: u64) -> Option<Word> {
+    // The further a tile moves, the longer the next band must wait to start beside this one.
+    let sides = if threads > 1 { 1 } else { SIDES_PER_BAND };
     let leaning = axes.iter().filter(|axis| axis.skew.slope > 0);
-    let most =
-        leaning.map(|axis| SIDES_PER_BAND * axis.side / axis.skew.slope).min()?.clamp(LOWEST_BAND, HIGHEST_BAND) as u64;
-    // Bands of one height leave no sliver at the end.
-    Some(steps.filter(|&it| it > 0).map_or(most, |steps| steps.div_ceil(steps.div_ceil(most))) as Word)
+    let most = leaning.map(|axis| sides * axis.side / axis.skew.slope).min()?.clamp(LOWEST_BAND, HIGHEST_BAND) as u64;
+    // Bands of one height leave no sliver at the end, and each thread should have as many as another.
+    Some(
+        steps.filter(|&it| it > 0).map_or(most, |steps| steps.div_ceil(steps.div_ceil(most).next_multiple_of(threads)))
+            as Word,
+    )
 }

@@ -1,6 +1,7 @@
 //! Why a locality rewrite was applied, or refused.
 
 use super::collapsing::Collapse;
+use super::copying::Transposition;
 use super::jam::Motive;
 use super::padding::{Conflict, Obstacle, Walk};
 use super::replacement::Element;
@@ -105,17 +106,6 @@ impl Wording<'_> {
         say(format!("the few iterations of {inner} are written out, which makes {outer} the innermost loop"))
     }
 
-    pub fn held(&self, elements: &[Element]) -> Vec<Phrase> {
-        let first = print::place(self.program, &elements[0].place);
-        say(match elements.len() - 1 {
-            0 => format!("`{first}` stays in a register, since nothing else in the loop can reach it"),
-            more => format!(
-                "`{first}` and {} stay in registers, since nothing else in the loop can reach them",
-                count(more, "other element")
-            ),
-        })
-    }
-
     pub fn not_held(&self, place: &Place) -> Vec<Phrase> {
         let is_it = |id: AccessId| self.region.accesses[id].place().is_some_and(|it| it.is_same(place));
         let cause = self.graph.dependences.iter().find(|it| is_it(it.source) != is_it(it.sink));
@@ -174,6 +164,16 @@ pub fn unrolled(program: &Program, head: &For, has_rest: bool) -> Vec<Phrase> {
     say(format!("{} iterations of {index} share one count and one branch{rest}", unrolling::COPIES))
 }
 
+pub fn copied(program: &Program, copy: &Transposition, is_legal: bool) -> Vec<Phrase> {
+    let (place, along) = (print::place(program, copy.place), &program.variables[copy.along.index].name);
+    let outcome = if is_legal {
+        "so it is read from a transposed copy"
+    } else {
+        "but the nest may change it, so a copy would not do"
+    };
+    say(format!("`{place}` walks down a column as {along} runs, and is read many times, {outcome}"))
+}
+
 pub fn collapsed(program: &Program, collapse: &Collapse, single: &Stmt) -> Vec<Phrase> {
     let [down, along] = [collapse.down, collapse.along].map(|it| &program.variables[it.index].name);
     let all =
@@ -204,4 +204,15 @@ pub fn padding(program: &Program, walk: &Walk, obstacle: Option<Obstacle>) -> Ve
     say(format!(
         "a walk down a column of `{name}` moves by {row} words, and reaches only {reached} of {all}, {outcome}"
     ))
+}
+
+pub fn held(program: &Program, elements: &[Element]) -> Vec<Phrase> {
+    let first = print::place(program, &elements[0].place);
+    say(match elements.len() - 1 {
+        0 => format!("`{first}` stays in a register, since nothing else in the loop can reach it"),
+        more => format!(
+            "`{first}` and {} stay in registers, since nothing else in the loop can reach them",
+            count(more, "other element")
+        ),
+    })
 }

@@ -34,6 +34,7 @@ pub use team::Team;
 use super::planner::{self, Planner, Setting};
 use super::record::{Decision, Parallelism, Speedup};
 use super::{Choices, Level, Target, Transform};
+use crate::depend::graph::Graph;
 use crate::depend::region::Region;
 use crate::ir::*;
 use choice::{Chooser, Plan, Way};
@@ -105,10 +106,14 @@ impl Planner<'_> {
         target: &Target,
         ask: impl FnOnce(Chooser) -> T,
     ) -> Option<T> {
-        let has_temporaries = !statement.as_for()?.assigned_variables().is_empty();
+        let is_known = statement.as_for()?.hints.elements_apart == Some(true);
+        let has_temporaries = !is_known && !statement.as_for()?.assigned_variables().is_empty();
         let region = has_temporaries.then(|| Region::new(self.program, self.facts, &[], statement)).flatten();
         let view = region.and_then(|region| view::substituted(&region));
-        let graph = &planner::analyse(self.program, self.facts, view.as_ref().unwrap_or(statement), setting)?;
+        let graph = &match is_known {
+            true => Graph::of_scalars(Region::new(self.program, self.facts, setting.enclosing, statement)?),
+            false => planner::analyse(self.program, self.facts, view.as_ref().unwrap_or(statement), setting),
+        }?;
         let notes = Notes::new(graph, target, self.log.explains && target.team != Team::None);
         Some(ask(Chooser { graph, survey: self.survey, target, enclosing: setting.enclosing, notes }))
     }
@@ -121,9 +126,12 @@ impl Planner<'_> {
         is_repeated: bool,
         is_possible: impl Fn(&Way) -> bool,
     ) -> Verdict {
-        if statement.as_for().is_none() || self.is_slight(std::slice::from_ref(statement), is_repeated) {
+        let Some(finding) = statement.as_for().map(|it| it.hints.elements_apart) else { return Verdict::default() };
+        if finding == Some(false) || self.is_slight(std::slice::from_ref(statement), is_repeated) {
             return Verdict::default();
         }
+        // What the locality rewrites have found speaks only of the loop itself.
+        let is_possible = |way: &Way| is_possible(way) && (finding.is_none() || matches!(way.shape, Shape::Doall));
         let choose =
             |mut it: Chooser| Verdict { plan: it.choose(is_repeated, is_possible), decisions: it.notes.decisions };
         let verdict = match self.hindrance(statement) {
