@@ -155,6 +155,10 @@ reports! {
         FOR i := 1 TO 20000 DO e[i] := f[i]\nEND";
     time_skewing_with_a_swap on &["VECTOR ON", "CACHE(size = 4096)"] =>
         "FOR t := 1 TO 50 DO BEGIN\n  FOR i := 2 TO big - 1 DO u[3 - p, i] := u[p, i - 1] + u[p, i + 1];\n  p := 3 - p\nEND";
+    time_skewing_through_calls on BOTH =>
+        "PROCEDURE Smooth(VAR old, new: ARRAY [0..20001] OF REAL; last: INTEGER);\nVAR i: INTEGER;\n  \
+        BEGIN FOR i := 1 TO last DO new[i] := (old[i - 1] + old[i + 1]) / 2 END;\n\
+        BEGIN\nFOR t := 1 TO 100 DO BEGIN\n  Smooth(e, f, 20000);\n  Smooth(f, e, 20000)\nEND";
     renaming_in_a_loop on VECTOR, with Renaming =>
         "FOR i := 1 TO n DO BEGIN\n  y[i] := x[i] / s;\n  x[i] := x[i] + s;\n  z[i] := y[i] + s;\n  y[i] := s - y[i]\nEND";
 }

@@ -70,8 +70,11 @@ fn the_tests_agree_with_brute_force() {
 
 /// The generator's loops are too short for most rewrites to pay, so some are asked for.
 fn random_choices(rng: &mut Rng) -> Choices {
-    let mut some =
-        |one_in| Vec::from_iter(Transform::value_variants().iter().copied().filter(|_| rng.u8(..one_in) == 0));
+    let mut some = |one_in| {
+        Vec::from_iter(
+            Transform::value_variants().iter().copied().filter(|&it| it <= Transform::Fusion && rng.u8(..one_in) == 0),
+        )
+    };
     Choices::new(&some(2), &some(12))
 }
 

@@ -41,7 +41,9 @@ pub fn rewrite(subject: &Subject) -> Option<Change> {
         if value.as_variable() == Some(variable) && value.ty == home.ty && is_free(subject, id, home) {
             let place = subject.region.program.place(variable, value.span);
             let is_needed = !subject.region.facts.scratch.contains(variable);
-            change.after.extend(is_needed.then(|| Stmt::assignment(place, Expr::load(home.clone()), last.span)));
+            // An index that is read outside its loop would keep the nest from being tiled.
+            let at_end = home.replacing(&|it| (it.root == subject.head.index).then(|| subject.head.to.clone()));
+            change.after.extend(is_needed.then(|| Stmt::assignment(place, Expr::load(at_end), last.span)));
             change.removed.push(last.span);
             let (name, element) = (subject.name(variable), print::place(subject.region.program, home));
             change.why.push(format!("each iteration keeps its `{name}` in `{element}`, where it ends up anyway"));

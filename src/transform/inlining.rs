@@ -22,6 +22,8 @@ pub struct Inliner<'a> {
     facts: &'a Facts,
     routine: RoutineId,
     budget: usize,
+    /// Whether FOR loops may come in too.
+    pub takes_loops: bool,
     /// The new variables, to be declared around the loop.
     pub locals: Vec<VariableId>,
     /// What has been opened up, and the statements that did the calling.
@@ -39,7 +41,7 @@ pub fn applies(body: &[Stmt]) -> bool {
 impl<'a> Inliner<'a> {
     pub fn new(program: &'a mut Program, facts: &'a Facts, routine: RoutineId) -> Inliner<'a> {
         let (locals, opened, callers) = Default::default();
-        Inliner { program, facts, routine, budget: MOST_STATEMENTS, locals, opened, callers }
+        Inliner { program, facts, routine, budget: MOST_STATEMENTS, takes_loops: false, locals, opened, callers }
     }
 
     pub fn sequence(&mut self, statements: &[Stmt]) -> Result<Vec<Stmt>, Refusal> {
@@ -54,6 +56,7 @@ impl<'a> Inliner<'a> {
             }
             match statement.kind {
                 StmtKind::Assign { .. } | StmtKind::If { .. } | StmtKind::Case { .. } => out.push(statement),
+                StmtKind::For(_) if self.takes_loops => out.push(statement),
                 StmtKind::Call(ref call) => out.extend(self.expand(call, statement.span)?.0),
                 StmtKind::With { alias, record, body } => {
                     self.opened.insert(format!("`WITH {}`", print::place(self.program, &record)));

@@ -141,14 +141,17 @@ impl<'a> Planner<'a> {
     /// The code that takes a loop's place.
     pub fn any_loop(&mut self, mut statement: Stmt, setting: Setting) -> Vec<Stmt> {
         let ban = explain::ban(self.target, &statement);
-        if let Some(code) = ban.is_none().then(|| self.irregular(&statement, setting)).flatten() {
+        if let Some(code) = ban
+            .is_none()
+            .then(|| self.prepare(&statement, setting).or_else(|| self.irregular(&statement, setting)))
+            .flatten()
+        {
             return code;
         }
         if ban.is_none()
             && statement.as_for().is_some()
             && let Some(code) = self
-                .copy_columns(&statement, setting)
-                .or_else(|| self.parallelise(&statement, setting))
+                .parallelise(&statement, setting)
                 .or_else(|| self.flatten(&statement, setting))
                 .or_else(|| self.counted_loop(&statement, setting))
         {

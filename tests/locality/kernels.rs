@@ -25,6 +25,9 @@ BEGIN
     IF NOT reset THEN WRITE(sum:24)
   END
 END;
+PROCEDURE Relax(VAR old, new: Grid; last: INTEGER);
+VAR i, j: INTEGER;
+BEGIN FOR i := 1 TO last DO FOR j := 1 TO last DO new[i, j] := (old[i - 1, j] + old[i + 1, j + 1]) * 0.4 END;
 PROCEDURE Work(VAR p, q: Grid; VAR z: Row; VAR h: INTEGER);
 BEGIN
 ";
@@ -189,6 +192,21 @@ impl Writer<'_> {
             );
             let (time, sweep) = (self.head("t", &[]), self.sweep(&heads, "u[k]", "u[j]"));
             return format!("j := 1; k := 0; {time}BEGIN {before}; {sweep}; {after} END");
+        }
+        if heads.len() == 2 && self.rng.u8(..4) == 0 {
+            let last = pick(self.rng, &["n", "n", "9", "t", "h MOD 12", "m"]);
+            let more = pick(
+                self.rng,
+                &[
+                    "",
+                    "",
+                    "m := m + 1",
+                    "h := 5",
+                    "FOR i := 1 TO n DO FOR j := 1 TO n DO IF u[i, j] > 0.5 THEN d := d XOR j",
+                    "FOR i := 1 TO n DO FOR j := 1 TO n DO IF w[i, j] > 0.5 THEN k := k + 1",
+                ],
+            );
+            return format!("{}BEGIN Relax({a}, {b}, {last}); Relax({b}, {a}, n); {more} END", self.head("t", &[]));
         }
         let mut body = vec![self.sweep(&heads, b, a)];
         body.extend(match self.rng.u8(..4) {

@@ -45,7 +45,13 @@ pub fn advice<'a>(sweep: &Sweep<'a>) -> Option<(Word, Motive<'a>)> {
     let (inner, depth) = (sweep.innermost(), sweep.loops.len());
     ((2..=3).contains(&depth) && sweep.trips[depth - 1] >= FEWEST_TRIPS && !sweep.is_repeated()).then_some(())?;
     let reused = sweep.reused().max_by_key(|it| it.writes);
-    let motive = recurrence(inner).map(Motive::Latency).or(reused.map(|it| Motive::Reuse(it.place)))?;
+    // A sum that runs on through the outer loop as well cannot be shared out.
+    let waiting = recurrence(inner);
+    waiting
+        .and_then(Place::whole)
+        .is_none_or(|sum| is_assigned_first(&sweep.loops[0].body, sum).is_some())
+        .then_some(())?;
+    let motive = waiting.map(Motive::Latency).or(reused.map(|it| Motive::Reuse(it.place)))?;
     let mut statements = 0;
     let is_straight = !visit::any_statement(&inner.body, |it| {
         statements += 1;

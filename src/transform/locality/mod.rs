@@ -6,6 +6,7 @@
 
 mod bookkeeping;
 mod bounds;
+mod calls;
 mod collapsing;
 mod copying;
 mod fusion;

@@ -100,8 +100,12 @@ impl Planner<'_> {
         shared_array(pair[0], pair[1]).is_some() && pair.iter().all(streams)
     }
 
-    /// The code for a nest, if it is better planned with a transposed copy of an array.
-    pub(in crate::transform) fn copy_columns(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
+    /// The code for a nest, if it is better planned, for threads too, with its calls written out or an array copied.
+    pub(in crate::transform) fn prepare(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
+        self.inline_sweeps(statement, setting).or_else(|| self.copy_columns(statement, setting))
+    }
+
+    fn copy_columns(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
         let (transform, target) = (Transform::Copying, self.target);
         let is_asked_for = target.choices.enables(transform);
         // There is one copy, so only one process may be here.

@@ -13,6 +13,7 @@ use crate::depend::alias::Storage;
 use crate::depend::graph::{Dependence, Graph};
 use crate::depend::region::{Form, LoopId, Part, Region, StatementId};
 use crate::ir::*;
+use crate::transform::expansion;
 
 /// A dependence that goes back further than this is taken to go back any distance.
 const LONGEST_LAG: Word = 4;
@@ -83,8 +84,9 @@ impl Axis {
     pub fn lags<'g>(&self, graph: &'g Graph<'g>, nest: &Nest, books: &[StatementId]) -> Vec<Lag<'g>> {
         let section = |id| self.sections.iter().rposition(|it| it.statement <= id).expect("they cover the nest");
         let mut temporaries = temporaries(&graph.region, nest);
+        temporaries.extend(counts(&graph.region));
         temporaries.extend(books.iter().flat_map(|&id| graph.region.accesses_in(id)).map(|it| it.storage));
-        let counts = |it: &&Dependence| !temporaries.contains(&graph.region.accesses[it.source].storage);
+        let binds = |it: &&Dependence| !temporaries.contains(&graph.region.accesses[it.source].storage);
         let lag = |dependence: &'g Dependence<'g>| {
             let (from, to) = (section(dependence.from), section(dependence.to));
             let sink = self.sections[to].form.primed(dependence.level);
@@ -102,7 +104,7 @@ impl Axis {
             );
             Lag { dependence, from, to, distance, is_level: stated == Some(0) }
         };
-        graph.dependences.iter().filter(counts).map(lag).collect()
+        graph.dependences.iter().filter(binds).map(lag).collect()
     }
 
     /// The least or greatest coordinate of any statement, with its shift.
@@ -131,6 +133,21 @@ fn temporaries(region: &Region, nest: &Nest) -> Vec<Storage> {
             })
     };
     assigned.filter(is_temporary).map(Storage::Variable).collect()
+}
+
+/// The totals that come out the same in any order, and overflow in all orders or in none.
+fn counts(region: &Region) -> Vec<Storage> {
+    let is_count = |variable: VariableId, op: BinaryOp| {
+        let has_term =
+            |it: &Stmt| it.as_update().is_some_and(|it| it.total.root == variable && it.term.constant.is_none());
+        !op.takes_real()
+            && (op != BinaryOp::Add || !visit::any_statement(std::slice::from_ref(region.root()), has_term))
+    };
+    let roles = expansion::roles(region, LoopId::ROOT).into_iter();
+    roles
+        .filter(|&(it, role)| matches!(role, Role::Total(op) if is_count(it, op)))
+        .map(|it| Storage::Variable(it.0))
+        .collect()
 }
 
 /// Finds the sections of an axis.

@@ -37,7 +37,7 @@ use super::{Choices, Level, Target, Transform};
 use crate::depend::graph::Graph;
 use crate::depend::region::Region;
 use crate::ir::*;
-use choice::{Chooser, Plan, Way};
+use choice::{Chooser, Plan, Shape, Way};
 use wording::Notes;
 use work::Estimator;
 
