@@ -234,6 +234,19 @@ fn padding_keeps_every_way_to_pass_an_array() {
 }
 
 #[test]
+fn the_host_aligns_the_vectors_along_a_row() {
+    let source = "PROGRAM T; VAR a, b: ARRAY [0..9, 0..69] OF INTEGER; i, j: INTEGER;
+        BEGIN a[3, 0] := 5; b := a; FOR i := 1 TO 8 DO FOR j := 1 TO 68 DO b[i, j] := a[i, j - 1] + j; WRITE(b[3, 1], b[8, 68]) END.";
+    let printed = job(source).emitted(Way::native(Simd::Portable, 1));
+    let printed = mpas::ir::print::program(&checked(&printed, Choices::NONE).0.program, &[]);
+    assert!(
+        printed.contains("margin: ARRAY [1..1] OF INTEGER") && printed.contains("padding: ARRAY [1..1]"),
+        "{printed}"
+    );
+    assert_eq!(Vec::from_iter(job(source).everywhere().output.split_whitespace()), ["6", "68"]);
+}
+
+#[test]
 fn caches_are_described_and_checked() {
     let describe = |directives: &[&str]| {
         let (sources, checked) = directives.iter().fold(job("PROGRAM T; BEGIN END."), |job, it| job.set(it)).analyse();

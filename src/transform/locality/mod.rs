@@ -8,6 +8,7 @@ mod bookkeeping;
 mod bounds;
 mod calls;
 mod collapsing;
+mod conflict;
 mod copying;
 mod fusion;
 mod jam;

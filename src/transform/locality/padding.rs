@@ -1,25 +1,18 @@
-//! Padding: a few unused words after each row, so that a column no longer lies in one bank or one set of the cache.
+//! Padding: a few unused words beside each row, which mend a [conflict](super::conflict) with the memory's layout.
 //!
 //! Each row becomes a record of the row and its padding, and `a[i, j]` becomes `a[i].row[j]`. The row keeps its
 //! type and its bounds, so every check stays as it was. Array types are the same if their shapes are, and so all
 //! the arrays of one shape are padded together, or none is.
 
-use super::memory::{Memory, WORD_BYTES};
-use super::reuse::Sweep;
+use super::conflict::{self, Gaps};
+use super::memory::Memory;
 use super::wording;
 use crate::ir::edit::{self, Editor};
 use crate::ir::visit::{self, Visitor};
 use crate::ir::*;
 use crate::limits;
-use crate::source::Span;
 use crate::transform::record::{Decision, Nest};
 use crate::transform::{Target, Transform};
-use num_integer::Integer;
-
-/// A bank is busy for three cycles, so a stream that reaches fewer must wait.
-const ENOUGH_BANKS: u64 = 3;
-/// A column must reach at least one set in this many.
-const SETS_PER_REACHED: u64 = 4;
 
 /// The ranges of an array of numbers, from the outermost, and the numbers' type.
 #[derive(Clone, PartialEq)]
@@ -43,38 +36,6 @@ impl Shape {
     }
 }
 
-/// What goes wrong on a walk down a column.
-#[derive(Clone, Copy)]
-pub enum Conflict {
-    /// It reaches so many of so many.
-    Banks(u64, u64),
-    Sets(u64, u64),
-}
-
-impl Conflict {
-    /// For a walk through so many rows of so many words, with the padding that mends it.
-    fn of(memory: &Memory, row: u64, rows: u64, is_vector: bool) -> Option<(Conflict, u64)> {
-        let in_banks = |row: u64| {
-            let banks = memory.banks.filter(|_| is_vector)?;
-            Some(banks / banks.gcd(&row))
-                .filter(|&it| it < ENOUGH_BANKS.min(banks))
-                .map(|it| Conflict::Banks(it, banks))
-        };
-        let in_sets = |row: u64| {
-            let cache = memory.caches.first()?;
-            let (way, bytes) = (cache.sets() * cache.line, row * WORD_BYTES);
-            let reached = way / way.gcd(&bytes);
-            (reached * SETS_PER_REACHED <= cache.sets() && reached * cache.ways < rows)
-                .then_some(Conflict::Sets(reached, cache.sets()))
-        };
-        let conflict = in_banks(row).or(in_sets(row))?;
-        // A whole line keeps the rows aligned as they were.
-        let line = memory.caches.first().map_or(1, |it| it.line / WORD_BYTES);
-        let mut paddings = [line, 1, line + 1, 2].into_iter().filter(|&it| it <= row);
-        Some((conflict, paddings.find(|it| in_banks(row + it).or(in_sets(row + it)).is_none())?))
-    }
-}
-
 /// Why arrays of some shape cannot be padded.
 #[derive(Clone, Copy)]
 pub enum Obstacle {
@@ -86,66 +47,35 @@ pub enum Obstacle {
     Size,
 }
 
-/// A column walk that needs padding.
-pub struct Walk {
-    pub place: Place,
-    pub conflict: Conflict,
-    /// The words in a row, and those to add.
-    pub row: u64,
-    pub padding: u64,
-    shape: Shape,
-    head: Span,
-}
-
 /// Pads the arrays that the planned loops need padded, and tells their records.
 pub fn pad(program: &mut Program, target: &Target, nests: &mut [Nest]) {
     if !target.allows(Transform::Padding) || target.memory == Memory::FLAT {
         return;
     }
     nests.sort_by_key(|nest| nest.head.start);
-    let (mut verdicts, mut padded) = (Vec::<(Shape, u64, Option<Obstacle>)>::new(), Vec::new());
-    for mut walk in walks(program, &target.memory) {
-        let known = verdicts.iter().position(|it| it.0 == walk.shape).unwrap_or_else(|| {
-            let obstacle = obstacle(program, &walk.shape);
-            padded.extend(obstacle.is_none().then(|| (walk.shape.clone(), walk.padding)));
-            verdicts.push((walk.shape.clone(), walk.padding, obstacle));
-            verdicts.len() - 1
+    let mut settled = Vec::<(Shape, Gaps, Option<Obstacle>)>::new();
+    for need in conflict::needs(program, target) {
+        let Some(shape) = Shape::of(&program.types, need.array) else { continue };
+        // The most pressing need of a shape comes first.
+        let known = settled.iter().position(|it| it.0 == shape).unwrap_or_else(|| {
+            let obstacle = obstacle(program, &shape);
+            settled.push((shape, need.gaps, obstacle));
+            settled.len() - 1
         });
-        let (_, padding, obstacle) = verdicts[known];
-        walk.padding = padding;
-        let (transform, why) = (Transform::Padding, wording::padding(program, &walk, obstacle));
-        let later = nests.partition_point(|nest| nest.head.start <= walk.head.start);
+        let (_, gaps, obstacle) = settled[known];
+        let (transform, later) = (Transform::Padding, nests.partition_point(|it| it.head.start <= need.head.start));
+        let is_news = |nest: &&mut Nest| nest.decisions.iter().all(|it| it.transform != transform);
         if let Some(nest) =
-            nests[..later].last_mut().filter(|it| it.decisions.iter().all(|it| it.transform != transform))
+            nests[..later].last_mut().filter(is_news).filter(|_| gaps == need.gaps && gaps != Gaps::NONE)
         {
-            nest.decisions.push(Decision { transform, at: walk.head, is_applied: obstacle.is_none(), why });
+            let why = wording::padding(program, &need, obstacle);
+            nest.decisions.push(Decision { transform, at: need.head, is_applied: obstacle.is_none(), why });
         }
     }
-    if !padded.is_empty() {
-        apply(program, padded);
+    settled.retain(|&(_, gaps, obstacle)| gaps != Gaps::NONE && obstacle.is_none());
+    if !settled.is_empty() {
+        apply(program, settled.into_iter().map(|it| (it.0, it.1)).collect());
     }
-}
-
-/// The streams that go from row to row in the innermost loop, or in the one around it if that uses them again.
-fn walks(program: &Program, memory: &Memory) -> Vec<Walk> {
-    let mut walks = Vec::new();
-    let sweeps = program.routines.values().flat_map(|routine| &routine.body).flat_map(|it| Sweep::all(program, it));
-    for sweep in sweeps.filter(|it| !it.loops.iter().any(|it| it.hints.scalar)) {
-        let (innermost, head) = (sweep.innermost(), sweep.span);
-        for stream in sweep.streams() {
-            let across = stream.place.steps.iter().rev().skip(1).find(|step| step.names(innermost.index));
-            let Some((array, shape)) = across.and_then(|it| Some((it.of, Shape::of(&program.types, it.of)?))) else {
-                continue;
-            };
-            let row = program.types.words(program.array(array).1);
-            if let Some((conflict, padding)) =
-                Conflict::of(memory, row, sweep.trips[sweep.trips.len() - 1], innermost.vector)
-            {
-                walks.push(Walk { place: stream.place.clone(), conflict, row, padding, shape, head });
-            }
-        }
-    }
-    walks
 }
 
 fn obstacle(program: &Program, shape: &Shape) -> Option<Obstacle> {
@@ -176,12 +106,12 @@ fn obstacle(program: &Program, shape: &Shape) -> Option<Obstacle> {
     }
 }
 
-fn apply(program: &mut Program, mut padded: Vec<(Shape, u64)>) {
+fn apply(program: &mut Program, mut padded: Vec<(Shape, Gaps)>) {
     // A plane's record holds rows, which must be padded first.
     padded.sort_by_key(|it| it.0.0.len());
     let shapes: Vec<_> = program.types.all().map(|ty| (ty, Shape::of(&program.types, ty))).collect();
     let (types, mut records) = (&mut program.types, Vec::<(Shape, TypeId)>::new());
-    for (shape, padding) in padded {
+    for (shape, gaps) in padded {
         let array = |types: &mut Types, (low, high), element| {
             let index = types.add(Type::Subrange { host: TypeId::INTEGER, low, high });
             types.add(Type::Array { index, element })
@@ -191,10 +121,19 @@ fn apply(program: &mut Program, mut padded: Vec<(Shape, u64)>) {
             let inner = records.iter().find(|it| it.0 == Shape(shape.0[depth..].to_vec(), shape.1));
             array(types, shape.0[depth], inner.map_or(element, |it| it.1))
         });
-        let unused = array(types, (1, padding as Word), shape.1);
-        let fields = [("row", row, 0), ("padding", unused, types.words(row))];
-        let fields = fields.map(|(name, ty, offset)| Field { name: name.into(), ty, offset }).to_vec();
-        let record = types.add(Type::Record(Record { fields, shape: FieldList { fixed: vec![0, 1], variants: None } }));
+        let [before, after] =
+            [gaps.before, gaps.after].map(|words| (words > 0).then(|| array(types, (1, words as Word), shape.1)));
+        let fields = [
+            ("margin", before, 0),
+            ("row", Some(row), gaps.before),
+            ("padding", after, gaps.before + types.words(row)),
+        ];
+        let fields: Vec<Field> = fields
+            .into_iter()
+            .filter_map(|(name, ty, offset)| Some(Field { name: name.into(), ty: ty?, offset }))
+            .collect();
+        let list = FieldList { fixed: (0..fields.len()).collect(), variants: None };
+        let record = types.add(Type::Record(Record { fields, shape: list }));
         types.christen(record, "PaddedRow".into());
         types.pad_rows(shapes.iter().filter(|it| it.1.as_ref() == Some(&shape)).map(|it| it.0), record);
         records.push((shape, record));
@@ -217,9 +156,17 @@ impl Editor for Rows<'_> {
         for step in std::mem::take(&mut place.steps) {
             let element = if let Type::Array { element, .. } = self.types[step.of] { Some(element) } else { None };
             place.steps.push(step);
-            place.steps.extend(
-                element.filter(|it| self.records.contains(it)).map(|of| Step { selector: Selector::Field(0), of }),
-            );
+            if let Some(of) = element.filter(|it| self.records.contains(it))
+                && let Type::Record(record) = &self.types[of]
+            {
+                place.steps.extend(
+                    record
+                        .fields
+                        .iter()
+                        .position(|it| &*it.name == "row")
+                        .map(|it| Step { selector: Selector::Field(it), of }),
+                );
+            }
         }
     }
 }

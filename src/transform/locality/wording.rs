@@ -1,9 +1,10 @@
 //! Why a locality rewrite was applied, or refused.
 
 use super::collapsing::Collapse;
+use super::conflict::{Conflict, Need};
 use super::copying::Transposition;
 use super::jam::Motive;
-use super::padding::{Conflict, Obstacle, Walk};
+use super::padding::Obstacle;
 use super::replacement::Element;
 use super::tiling::Axis;
 use super::{fusion, shifting, tile_size, unrolling};
@@ -184,13 +185,18 @@ pub fn collapsed(program: &Program, collapse: &Collapse, single: &Stmt) -> Vec<P
     ))
 }
 
-pub fn padding(program: &Program, walk: &Walk, obstacle: Option<Obstacle>) -> Vec<Phrase> {
-    let (reached, all) = match walk.conflict {
-        Conflict::Banks(reached, all) => (reached, format!("the {all} banks")),
-        Conflict::Sets(reached, all) => (reached, format!("the cache's {all} sets")),
+pub fn padding(program: &Program, need: &Need, obstacle: Option<Obstacle>) -> Vec<Phrase> {
+    let (name, row) = (&program.variables[need.variable].name, need.row);
+    let walk = format!("a walk down a column of `{name}` moves by {row} words, and reaches only");
+    let trouble = match need.conflict {
+        Conflict::Banks(reached, all) => format!("{walk} {reached} of the {all} banks"),
+        Conflict::Sets(reached, all) => format!("{walk} {reached} of the cache's {all} sets"),
+        Conflict::Straddle(lanes) => {
+            format!("in rows of {row} words, vectors of `{name}` would not start at multiples of {lanes}")
+        }
     };
     let outcome = match obstacle {
-        None => format!("so each row gets {}", count(walk.padding as usize, "unused word")),
+        None => format!("so each row gets {}", count((need.gaps.before + need.gaps.after) as usize, "unused word")),
         Some(Obstacle::Contained) => {
             "but an array of its shape is in a record, a file, a channel or the heap".to_owned()
         }
@@ -200,10 +206,7 @@ pub fn padding(program: &Program, walk: &Walk, obstacle: Option<Obstacle>) -> Ve
         Some(Obstacle::Collapsed) => "but a collapsed loop needs its rows end to end".to_owned(),
         Some(Obstacle::Size) => "but the program's variables are too large to grow".to_owned(),
     };
-    let (name, row) = (&program.variables[walk.place.root].name, walk.row);
-    say(format!(
-        "a walk down a column of `{name}` moves by {row} words, and reaches only {reached} of {all}, {outcome}"
-    ))
+    say(format!("{trouble}, {outcome}"))
 }
 
 pub fn held(program: &Program, elements: &[Element]) -> Vec<Phrase> {
