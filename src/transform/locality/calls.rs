@@ -41,6 +41,8 @@ impl Planner<'_> {
             list(&Vec::from_iter(opened), "and")
         );
         self.log.decide(Transform::Inlining, span, true, vec![why.into()]);
+        // Threads are to get the tiles, and not each sweep.
+        self.leave_to_wait(&flat);
         let code = self.any_loop(flat, setting);
         self.log.judge_as_wholes(&callers);
         Some(code)

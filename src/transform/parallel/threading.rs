@@ -39,7 +39,7 @@ impl Planner<'_> {
             || statement.as_for().is_some_and(|it| it.assigned_variables().is_empty())
     }
 
-    pub(super) fn leave_to_wait(&mut self, statement: &Stmt) {
+    pub(in crate::transform) fn leave_to_wait(&mut self, statement: &Stmt) {
         visit::any_statement(std::slice::from_ref(statement), |it| {
             self.survey.waiting.extend(it.is_loop().then_some(it.span));
             false
