@@ -124,7 +124,7 @@ reports! {
     short_loop => "FOR i := 1 TO 3 DO a[i] := 0";
 
     interchange => &each_pair(&["u[i, j] := u[i, j - 1] + 1"]);
-    illegal_interchange => &each_pair(&["u[i, j] := v[i - 1, j + 1] + 1", "v[i, j] := u[i, j - 1]"]);
+    illegal_interchange for choosing(&[Transform::Fission], &[]) => &each_pair(&["u[i, j] := v[i - 1, j + 1] + 1", "v[i, j] := u[i, j - 1]"]);
     fission_then_interchange => &each_pair(&["u[i, j] := u[i - 1, j] + 1", "v[i, j] := v[i, j - 1] * 2"]);
     wavefront => &each_pair(&["u[i, j] := u[i - 1, j] + u[i, j - 1]"]);
     longer_vectors => "FOR i := 1 TO 100 DO\n  FOR j := 1 TO 10 DO\n    u[i, j] := u[i, j] + 1";

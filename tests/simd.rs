@@ -73,6 +73,7 @@ fn masks_and_temporaries() {
         "IF i > 50 THEN BEGIN c[i] := MAXINT * k; z[i] := x[1000 * k] END",
         "IF i > 3 THEN z[i - 4] := x[i]",
         "IF x[i] > 1 THEN x[i] := 1 ELSE IF x[i] < -5 THEN x[i] := -5; z[i] := x[i]",
+        "IF a[i] > 9 THEN c[i] := a[i] ELSE IF a[i] = 0 THEN c[i] := c[i] + 1 ELSE c[i] := 100 DIV a[i]",
         "CASE a[i] MOD 7 OF 0: z[i] := 1; 1, 3..5: c[i] := i; ELSE x[i] := s END",
     ] {
         assert_eq!(check("", "1 TO n", body).report, "");
@@ -224,6 +225,8 @@ fn lanes_beyond_the_fast_sequence() {
     assert_eq!(check("a[n DIV 2] := 1 SHL 40; a[n] := -(1 SHL 55) - 1", "1 TO n", body).report, "");
     let masked = "s := x[i]; x[i] := 0; IF s < 0 THEN BEGIN z[i] := s; c[i] := a[i] * b[i] END ELSE z[i] := -s";
     assert_eq!(check("a[n DIV 2] := 1 SHL 40", "1 TO n", masked).report, "");
+    let sums = "c[i] := a[i] + a[i + 1] - 2 * a[i + 2] + b[i] + ABS(a[i] - k)";
+    assert_eq!(check("a[n] := 1 SHL 47; a[n DIV 2] := -(1 SHL 60)", "1 TO n", sums).report, "");
     assert_eq!(check("a[n] := 1 SHL 31; a[n DIV 2] := -(1 SHL 31)", "1 TO n", body).report, "");
 }
 
@@ -240,6 +243,7 @@ fn a_failing_lane_is_reported_with_its_values() {
         ("a[30] := 81", "z[i] := x[a[i] + 50]", "131"),
         ("a[9] := -51", "z[a[i] + 50] := 1", "-1"),
         ("y[8] := 1e30", "c[i] := TRUNC(y[i])", "TRUNC"),
+        ("a[25] := MAXINT", "c[i] := b[i] - b[i] + 1 + a[i] - i", "1 + 9223372036854775807"),
         ("y[8] := 0", "z[i] := LN(y[i])", "LN"),
         ("", "c[i] := a[i] DIV b[i]", "DIV 0"),
         ("", "c[i] := a[i] MOD b[i]", "MOD 0"),

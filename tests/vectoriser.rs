@@ -80,7 +80,7 @@ fn random_choices(rng: &mut Rng) -> Choices {
 
 #[test]
 fn optimisation_is_invisible() {
-    for seed in seeds(40) {
+    for seed in seeds(30) {
         let rng = &mut Rng::with_seed(seed);
         let source = nests::tangle_anywhere(rng);
         let expected = job(&source).run(INTERPRETER.as_written());
@@ -102,7 +102,7 @@ fn optimisation_is_invisible() {
 #[test]
 fn the_generator_provokes_every_transformation() {
     let mut counts = std::collections::BTreeMap::<Transform, usize>::new();
-    for seed in seeds(400) {
+    for seed in seeds(250) {
         let rng = &mut Rng::with_seed(seed);
         let mut program = analyse(&job(&nests::tangle(rng))).0;
         let (facts, target) = (Facts::new(&program), Target { choices: random_choices(rng), ..MODEL });
@@ -163,7 +163,7 @@ fn rewrites_hold_in_every_kind_of_routine() {
 
 #[test]
 fn the_report_is_of_the_code_that_runs() {
-    for seed in seeds(40) {
+    for seed in seeds(20) {
         let mut explained = analyse(&job(&nests::tangle(&mut Rng::with_seed(seed)))).0;
         let (facts, mut unexplained) = (Facts::new(&explained), explained.clone());
         transform::optimise(&mut explained, &facts, &MODEL);

@@ -7,10 +7,13 @@ use super::cost::{self, Work};
 use super::fission::{self, Units};
 use super::interchange::{self, Motive, Outcome, Refusal};
 use super::vectorise::Candidate;
-use super::{Level, Target, Transform};
-use crate::depend::graph::Graph;
+use super::{Level, Target, Transform, Vectors};
+use crate::depend::graph::{Dependence, Graph, Kind};
 use crate::depend::region::{LoopId, StatementId};
 use crate::ir::*;
+
+/// The vectors that the host may have stored, and not yet written to its cache.
+const HOST_STORES: Word = 4;
 
 /// What the loop becomes for some of its statements.
 #[derive(Clone, Copy)]
@@ -36,6 +39,8 @@ pub enum Restraint {
     /// Its head cannot be evaluated twice.
     Head,
     Disabled(Transform),
+    /// Its scalar part would take about as long as all of it does.
+    NoGain,
 }
 
 pub struct Division<'g> {
@@ -62,15 +67,28 @@ impl<'g> Division<'g> {
         if restraint.is_none() {
             division.divide();
             let is_split = division.pieces.len() > 1 && !target.allows(Transform::Fission);
-            if !is_split {
+            if !is_split && division.pays() {
                 division.restraint = keeps_order.then_some(Restraint::Disabled(Transform::Reordering));
                 return division;
             }
-            division.restraint = Some(Restraint::Disabled(Transform::Fission));
+            division.restraint =
+                Some(if is_split { Restraint::Disabled(Transform::Fission) } else { Restraint::NoGain });
         }
         let role = if division.candidate.is_vector_as_written() { Role::Vector } else { Role::Scalar };
         division.pieces = vec![Piece { role, units: division.cut.all.clone() }];
         division
+    }
+
+    /// The host does a loop's other work while it waits for a recurrence, so taking that out may gain nothing.
+    fn pays(&self) -> bool {
+        let (region, vectors) = (&self.graph.region, self.target.vectors);
+        let is_in_question =
+            matches!(vectors, Vectors::Host { .. }) && region.loops.len() == 1 && !self.tally().contains(&0);
+        let whole = || {
+            let work = Work::of(region, &self.cut.all, 0).chained(region, &self.cut.dependences(&self.cut.all), 0);
+            work.scalar(vectors) * cost::expected_trips(&region.loops[LoopId::ROOT])
+        };
+        !is_in_question || self.target.choices.enables(Transform::Fission) || self.time() < whole()
     }
 
     /// Cuts the loop into as few pieces as give each component its best role.
@@ -91,7 +109,7 @@ impl<'g> Division<'g> {
                 }
             };
             match self.pieces.last_mut() {
-                Some(last) if last.can_take(&next, self.graph, &self.candidate) => last.take(next.units),
+                Some(last) if last.can_take(&next, self.graph, &self.candidate, self.target) => last.take(next.units),
                 _ => self.pieces.push(next),
             }
         }
@@ -164,13 +182,21 @@ impl Restraint {
 
 impl Piece {
     /// Whether the next component can share this piece's loop, and lose nothing by it.
-    fn can_take(&self, next: &Piece, graph: &Graph, candidate: &Candidate) -> bool {
+    fn can_take(&self, next: &Piece, graph: &Graph, candidate: &Candidate, target: &Target) -> bool {
         let region = &graph.region;
+        // The host cannot hand a load the parts of two recent stores, and waits until those have reached its cache.
+        let stalls = |it: &Dependence| {
+            let is_near =
+                |lanes| it.distances[0].is_some_and(|distance| (1..HOST_STORES * lanes as Word).contains(&distance));
+            it.kind == Kind::Flow && matches!(target.vectors, Vectors::Host { lanes } if is_near(lanes))
+        };
+        let parts = |it: &Dependence| candidate.is_hoisted(it) || (stalls(it) && target.allows(Transform::Fission));
         let reaches = |to: StatementId| next.units.iter().any(|&unit| region.subtree(unit).any(|id| id == to));
         let mut arriving = self.units.iter().flat_map(|&unit| region.subtree(unit)).flat_map(|id| graph.outgoing(id));
         match (self.role, next.role) {
+            _ if target.choices.enables(Transform::Fission) && region.loops.len() == 1 => false,
             (Role::Scalar, Role::Scalar) => true,
-            (Role::Vector, Role::Vector) => !arriving.any(|it| reaches(it.to) && candidate.is_hoisted(it)),
+            (Role::Vector, Role::Vector) => !arriving.any(|it| reaches(it.to) && parts(it)),
             (Role::Inner(_), Role::Inner(_)) => {
                 region.statements[self.units[0]].loops == region.statements[next.units[0]].loops
                     && !arriving.any(|it| interchange::reverses(it, 0) && reaches(it.to))

@@ -96,7 +96,10 @@ pub fn compile(region: &VectorLoop, simd: Simd, module: &mut JITModule) -> (Func
     let word = AbiParam::new(types::I64);
     let signature = Signature { params: vec![word; 3], returns: vec![word], call_conv };
     let id = module.declare_anonymous_function(&signature).expect("it has no name to clash");
-    let steps = Steps::new(region, simd.lanes() as u8);
+    let mut steps = Steps::new(region, simd.lanes() as u8);
+    if simd == Simd::Avx512 {
+        steps.fuse_logic();
+    }
     let end = match simd {
         Simd::Avx2 | Simd::Avx512 => {
             let (bytes, end) = x86::assemble(&steps, &region.inputs, simd).expect("every instruction exists");

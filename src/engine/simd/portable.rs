@@ -250,6 +250,8 @@ impl Kernel<'_> {
             Primitive::Add => ins.iadd(a, b),
             Primitive::Sub => ins.isub(a, b),
             Primitive::ShortMul => ins.imul(a, b),
+            Primitive::Min => ins.smin(a, b),
+            Primitive::Max => ins.smax(a, b),
             Primitive::Greater => ins.icmp(IntCC::SignedGreaterThan, a, b),
             Primitive::Equal => ins.icmp(IntCC::Equal, a, b),
             Primitive::And => ins.band(a, b),

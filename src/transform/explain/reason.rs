@@ -83,6 +83,8 @@ impl<'g> Wording<'g> {
                 because("the loop would have to be split, but it may change its own bounds or index")
                     .help("put the bounds in variables that the loop leaves alone")
             }
+            Some(Restraint::NoGain) => because("it could be vector code in a loop of its own, but the scalar rest would take as long as the whole does")
+                .help("--enable fission splits the loop all the same"),
             Some(Restraint::Level) => because("the loop would have to be rewritten first, and -O1 leaves that to you")
                 .help("reorder its statements so that every dependence runs downwards, or split it"),
             None => self.shared_temporary(division, unit).unwrap_or_else(|| {

@@ -8,6 +8,9 @@ use crate::ir::{BinaryOp, Relation, UnaryOp, Word, op};
 const PIVOT: f64 = (3u64 << 51) as f64;
 /// The integers for which that works have this many bits.
 const EXACT_BITS: u8 = 52;
+const WORD_BITS: u8 = 64;
+/// Terms of this size leave room for the sums of many.
+const TERM_BITS: u8 = 48;
 
 impl Expansion {
     pub(super) fn unary(&mut self, op: UnaryOp, a: Value) -> Value {
@@ -58,18 +61,28 @@ impl Expansion {
                 // Only the least integer stays negative.
                 let negative = self.is_negative(a);
                 let size = self.negated_where(negative, a);
-                self.doubt(size);
-                size
+                if self.size(a) == WORD_BITS {
+                    self.doubt(size);
+                }
+                self.sized(size, self.size(a) + 1)
             }
             UnaryOp::Ord | UnaryOp::Chr => a,
         }
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {
+        if matches!(op, BinaryOp::Add | BinaryOp::Sub) && self.has_many_sums && self.mask.is_none() {
+            let unknown: Vec<Value> = [a, b].into_iter().filter(|&it| self.size(it) == WORD_BITS).collect();
+            unknown.into_iter().for_each(|term| self.doubt_unless_fits(term, TERM_BITS));
+        }
         match op {
             BinaryOp::RealDiv if self.constant_in(b).is_none_or(|bits| op.apply(bits, bits).is_none()) => {
                 let zero = self.with(Primitive::RealEqual, b, 0);
                 self.doubt(zero);
+            }
+            BinaryOp::Add | BinaryOp::Sub if self.size(a).max(self.size(b)) < WORD_BITS => {
+                let result = self.unchecked(op, a, b);
+                return self.sized(result, self.size(a).max(self.size(b)) + 1);
             }
             BinaryOp::Add | BinaryOp::Sub => {
                 // A sum overflows if its sign differs from those of both its terms. For r = a - b, a is the sum.
@@ -79,8 +92,14 @@ impl Expansion {
                 let overflows = self.apply(Primitive::And, differences[0], differences[1]);
                 self.doubt(overflows);
             }
-            BinaryOp::Mul => [a, b].into_iter().for_each(|factor| self.doubt_unless_fits(factor, 32)),
-            BinaryOp::Div | BinaryOp::Mod => return self.divide(op, a, b),
+            BinaryOp::Mul => return self.multiply(a, b),
+            BinaryOp::Div | BinaryOp::Mod => {
+                let result = self.divide(op, a, b);
+                // Outside the mask, a divisor may be anything.
+                let is_sure = self.mask.is_none() || self.constant_in(b).is_some_and(|it| it.count_ones() == 1);
+                let size = if op == BinaryOp::Mod { self.size(b) } else { self.size(a) + 1 };
+                return self.sized(result, if is_sure { size } else { WORD_BITS });
+            }
             _ => {}
         }
         self.unchecked(op, a, b)
@@ -103,17 +122,45 @@ impl Expansion {
             BinaryOp::Xor => Primitive::Xor,
             BinaryOp::Shl => Primitive::ShiftLeft,
             BinaryOp::Shr => Primitive::ShiftRight,
-            BinaryOp::Min | BinaryOp::Max => {
-                let is_greater = self.apply(Primitive::Greater, a, b);
-                return if op == BinaryOp::Max { self.select(is_greater, a, b) } else { self.select(is_greater, b, a) };
-            }
+            BinaryOp::Min => Primitive::Min,
+            BinaryOp::Max => Primitive::Max,
             BinaryOp::Compare(_) | BinaryOp::RealCompare(_) => {
                 let lanes = self.compare(op, a, b, true);
-                return self.with(Primitive::And, lanes, 1);
+                return self.truth(lanes);
             }
             BinaryOp::Div | BinaryOp::Mod | BinaryOp::Bits => unreachable!("{op:?} is no single step"),
         };
+        if let (Some(&a), Some(&b), Primitive::And | Primitive::Or) =
+            (self.truths.get(&a), self.truths.get(&b), primitive)
+        {
+            let lanes = self.apply(primitive, a, b);
+            return self.truth(lanes);
+        }
         self.apply(primitive, a, b)
+    }
+
+    fn multiply(&mut self, a: Value, b: Value) -> Value {
+        let is_power =
+            |this: &Self, it| this.constant_in(it).is_some_and(|it| it.count_ones() == 1 && (1..1 << 14).contains(&it));
+        let product = if let Some((power, other)) = [(a, b), (b, a)].into_iter().find(|it| is_power(self, it.0)) {
+            self.doubt_unless_fits(other, TERM_BITS);
+            self.with(Primitive::ShiftLeft, other, self.constant_in(power).map_or(0, Word::ilog2).into())
+        } else {
+            [a, b].into_iter().for_each(|factor| self.doubt_unless_fits(factor, 32));
+            self.apply(Primitive::ShortMul, a, b)
+        };
+        self.sized(product, self.size(a) + self.size(b))
+    }
+
+    pub(super) fn size(&self, value: Value) -> u8 {
+        let of_constant = |it: Word| WORD_BITS + 1 - (it ^ (it >> 63)).leading_zeros() as u8;
+        self.constant_in(value).map(of_constant).or_else(|| self.sizes.get(&value).copied()).unwrap_or(WORD_BITS)
+    }
+
+    /// Notes that a value fits so many bits.
+    pub(super) fn sized(&mut self, value: Value, bits: u8) -> Value {
+        self.sizes.insert(value, bits.min(self.size(value)));
+        value
     }
 
     /// No SIMD unit divides integers. But the quotient of two exact reals never rounds up to the next whole number.
@@ -163,18 +210,40 @@ impl Expansion {
             RealCompare(GreaterOrEqual) => (Primitive::RealLessOrEqual, b, a, true),
             _ => unreachable!("{op:?} is no comparison"),
         };
-        let lanes = self.apply(primitive, a, b);
+        let (lanes, holds) = match self.truths.get(&a) {
+            Some(&lanes) if primitive == Primitive::Equal && self.constant_in(b) == Some(0) => (lanes, !holds),
+            _ => (self.apply(primitive, a, b), holds),
+        };
         if holds == when { lanes } else { self.with(Primitive::Xor, lanes, -1) }
+    }
+
+    /// 1 in the lanes that are all ones.
+    fn truth(&mut self, lanes: Value) -> Value {
+        let truth = self.with(Primitive::And, lanes, 1);
+        self.truths.insert(truth, lanes);
+        self.sized(truth, 2)
     }
 
     /// Doubts the lanes that do not fit a signed number of so many bits.
     pub(super) fn doubt_unless_fits(&mut self, a: Value, bits: u8) {
-        let half: Word = 1 << (bits - 1);
-        if !self.constant_in(a).is_some_and(|value| (-half..half).contains(&value)) {
-            let (above_least, greatest) = (self.with(Primitive::Add, a, half), self.constant(half - 1));
-            let below_greatest = self.apply(Primitive::Sub, greatest, a);
-            let outside = self.apply(Primitive::Or, above_least, below_greatest);
-            self.doubt(outside);
+        if self.size(a) > bits {
+            let positive = self.with(Primitive::Add, a, 1 << (bits - 1));
+            let mut joined = self.masked(positive);
+            if let Some(at) = self.must_fit.iter().position(|it| it.0 == bits) {
+                let (_, others) = self.must_fit.remove(at);
+                joined = self.apply(Primitive::Or, others, joined);
+            }
+            self.must_fit.push((bits, joined));
+            self.sized(a, if self.mask.is_none() { bits } else { WORD_BITS });
+        }
+    }
+
+    /// Any bit beyond those that are allowed is the top one, or carries into it.
+    pub(super) fn doubt_sizes(&mut self) {
+        for (bits, joined) in std::mem::take(&mut self.must_fit) {
+            let carried = self.with(Primitive::Add, joined, Word::MAX - ((1 << bits) - 1));
+            let beyond = self.apply(Primitive::Or, joined, carried);
+            self.doubt_anyway(beyond);
         }
     }
 

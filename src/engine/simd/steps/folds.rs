@@ -7,6 +7,8 @@ use crate::isa::{Operand, VectorInst, VectorOperand};
 
 /// While a total, its terms and the eight lanes' partial sums have this many bits, no order of adding overflows.
 const SAFE_BITS: u8 = 59;
+/// With room for several sums into one total.
+const MOST_ITERATION_BITS: u8 = 42;
 
 #[derive(Clone, Copy)]
 pub struct Accumulator {
@@ -40,8 +42,12 @@ impl Expansion {
         match op {
             BinaryOp::Add | BinaryOp::Sub => {
                 let (first, partials) = (self.step(Step::Fetch(total)), self.partials(op, total));
-                let next = self.unchecked(op, partials, term);
-                [first, term, next].into_iter().for_each(|it| self.doubt_unless_fits(it, SAFE_BITS));
+                [first, term].into_iter().for_each(|it| self.doubt_unless_fits(it, SAFE_BITS));
+                // No kernel does enough iterations for small terms to add up to that.
+                if self.size(term) > SAFE_BITS - MOST_ITERATION_BITS {
+                    let next = self.unchecked(op, partials, term);
+                    self.doubt_unless_fits(next, SAFE_BITS);
+                }
             }
             // Of -0.0 and 0.0 the earlier must stay, and the lanes do not know which that is.
             BinaryOp::RealMin | BinaryOp::RealMax => {

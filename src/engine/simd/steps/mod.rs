@@ -3,11 +3,15 @@
 mod arithmetic;
 mod folds;
 mod functions;
+pub mod logic;
 
-use crate::ir::Word;
+use crate::ir::{BinaryOp, Word};
 use crate::isa::{Condition, Operand, Stream, VectorInst, VectorLoop, VectorOperand, VectorReg};
 use folds::Accumulator;
 use rustc_hash::FxHashMap;
+
+/// From this many sums of integers on, it is quicker to check that their terms are small than to check each sum.
+const MANY_SUMS: usize = 4;
 
 /// The position of the step that computes it.
 pub type Value = usize;
@@ -20,6 +24,8 @@ pub enum Phase {
     EachStrip,
     /// After the last strip, or after one that is left in doubt.
     After,
+    /// Nothing needs it, or another step has taken it in.
+    Never,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,6 +55,8 @@ pub enum Step {
     Apply(Primitive, Value, Value),
     /// The second value in the lanes where the first is all ones, and the third where it is zero.
     Select(Value, Value, Value),
+    /// The bitwise function with this truth table. Only AVX-512 has it.
+    Logic(u8, [Value; 3]),
     Sqrt(Value),
     /// Rounds reals towards zero.
     Truncate(Value),
@@ -78,6 +86,8 @@ pub enum Primitive {
     Sub,
     /// Right only for operands that fit 32 bits.
     ShortMul,
+    Min,
+    Max,
     Greater,
     Equal,
     And,
@@ -96,7 +106,10 @@ pub struct Steps {
 
 impl Steps {
     pub fn new(region: &VectorLoop, lanes: u8) -> Steps {
-        let mut expansion = Expansion { lanes, ..Expansion::default() };
+        let is_sum =
+            |(inst, _): &&(VectorInst, _)| matches!(inst, VectorInst::Binary { op: BinaryOp::Add | BinaryOp::Sub, .. });
+        let has_many_sums = region.body.iter().filter(is_sum).count() >= MANY_SUMS;
+        let mut expansion = Expansion { lanes, has_many_sums, ..Expansion::default() };
         // What comes after the last change to memory or to a total can be done again.
         let mut resume = 0;
         for (position, &(inst, _)) in region.body.iter().enumerate() {
@@ -115,7 +128,19 @@ impl Steps {
         expansion.phase = Phase::After;
         expansion.known.retain(|_, value| expansion.steps.phases[*value] == Phase::Before);
         std::mem::take(&mut expansion.accumulators).into_iter().for_each(|it| expansion.put_total(it));
+        expansion.steps.drop_unused();
         expansion.steps
+    }
+
+    fn drop_unused(&mut self) {
+        let mut is_used = vec![false; self.all.len()];
+        for (value, step) in self.all.iter().enumerate().rev() {
+            if is_used[value] || !step.has_value() {
+                step.operands().for_each(|operand| is_used[operand] = true);
+            } else {
+                self.phases[value] = Phase::Never;
+            }
+        }
     }
 
     pub fn of(&self, phase: Phase) -> impl Iterator<Item = (Value, Step)> {
@@ -127,6 +152,7 @@ impl Steps {
 struct Expansion {
     steps: Steps,
     lanes: u8,
+    has_many_sums: bool,
     phase: Phase,
     registers: FxHashMap<VectorReg, Value>,
     /// What need not be computed again. A load is forgotten at the next store.
@@ -135,9 +161,15 @@ struct Expansion {
     mask: Option<Value>,
     /// The lanes that have come into doubt since the last store, by their top bits.
     doubt: Option<Value>,
+    /// For some numbers of bits, all the values that must fit them, made positive and joined by OR.
+    must_fit: Vec<(u8, Value)>,
+    /// For each value that is 0 or 1, the same as zero or all ones.
+    truths: FxHashMap<Value, Value>,
     /// For each first value and step, the count and what a strip adds to it.
     counts: Vec<([Operand; 2], (Value, Value))>,
     accumulators: Vec<Accumulator>,
+    /// How many bits, with the sign, some integers are known to fit in every lane that is not in doubt.
+    sizes: FxHashMap<Value, u8>,
 }
 
 impl Expansion {
@@ -231,6 +263,7 @@ impl Expansion {
 
     /// Stops if any lane is in doubt, having saved what it takes to resume the strip at `position`.
     fn settle_doubts(&mut self, region: &VectorLoop, position: usize) {
+        self.doubt_sizes();
         if let Some(lanes) = self.doubt.take() {
             for (slot, reg) in region.live(position).into_iter().enumerate() {
                 self.push(Step::Save(slot, self.registers[&reg]));
@@ -267,7 +300,8 @@ impl Expansion {
     }
 
     fn select(&mut self, lanes: Value, a: Value, b: Value) -> Value {
-        self.step(Step::Select(lanes, a, b))
+        let chosen = self.step(Step::Select(lanes, a, b));
+        self.sized(chosen, self.size(a).max(self.size(b)))
     }
 
     /// Whether a value is the same in every strip.
@@ -316,6 +350,11 @@ impl Expansion {
 
     fn doubt(&mut self, lanes: Value) {
         let lanes = self.masked(lanes);
+        self.doubt_anyway(lanes);
+    }
+
+    /// The same for the lanes outside the mask too.
+    fn doubt_anyway(&mut self, lanes: Value) {
         self.doubt = Some(self.doubt.map_or(lanes, |earlier| self.apply(Primitive::Or, earlier, lanes)));
     }
 }
@@ -324,7 +363,7 @@ impl Step {
     pub fn operands(self) -> impl Iterator<Item = Value> {
         use Step::*;
         let operands = match self {
-            Select(a, b, c) => [Some(a), Some(b), Some(c)],
+            Select(a, b, c) | Logic(_, [a, b, c]) => [Some(a), Some(b), Some(c)],
             Apply(_, a, b) | Scatter(a, b) | Carry(a, b) | Slide(a, b, _) | Pad(a, b) => [Some(a), Some(b), None],
             Store(_, a, mask) => [Some(a), mask, None],
             Put(_, a) | Carried(a) | Gather(a) | Save(_, a) | Sqrt(a) | Truncate(a) | Top(a) | Doubt(a, _) => {

@@ -4,7 +4,7 @@
 //! the arena. `rbp` is the first cache line of the scratch memory, and `rcx` the iteration that the strip starts at.
 //! `rax`, `r11` and three vector registers are for what passes through.
 
-use super::steps::{Phase, Primitive, Step, Steps, Value};
+use super::steps::{Phase, Primitive, Step, Steps, Value, logic};
 use super::{Simd, doubt_code, input_position, scratch_offset, slot_offset};
 use crate::ir::Word;
 use crate::isa::{Operand, Reg};
@@ -270,6 +270,22 @@ impl Kernel<'_> {
                 self.a.vblendmpd(zmm(dst).k2(), zmm(z), zmm(y))
             }
             Step::Select(..) => self.a.vblendvpd(ymm(dst), ymm(z), ymm(y), ymm(x)),
+            Step::Logic(function, _) => {
+                // The result takes the place of the first operand.
+                let (mut operands, mut tables) = ([x, y, z], logic::OPERANDS);
+                let first = operands.iter().position(|&it| it == dst).unwrap_or(0);
+                operands.swap(0, first);
+                tables.swap(0, first);
+                if operands[0] != dst {
+                    self.a.vmovapd(zmm(dst), zmm(operands[0]))?;
+                }
+                self.a.vpternlogq(
+                    zmm(dst),
+                    zmm(operands[1]),
+                    zmm(operands[2]),
+                    u32::from(logic::compose(function, tables)),
+                )
+            }
             Step::Sqrt(_) => emit!(self, |v| vsqrtpd(v(dst), v(x))),
             Step::Truncate(_) if self.is_wide => self.a.vrndscalepd(zmm(dst), zmm(x), TOWARDS_ZERO),
             Step::Truncate(_) => self.a.vroundpd(ymm(dst), ymm(x), TOWARDS_ZERO),
@@ -313,6 +329,13 @@ impl Kernel<'_> {
             Primitive::Xor => emit!(self, |v| vxorpd(v(dst), v(x), v(y))),
             Primitive::ShiftLeft => emit!(self, |v| vpsllvq(v(dst), v(x), v(y))),
             Primitive::ShiftRight => emit!(self, |v| vpsrlvq(v(dst), v(x), v(y))),
+            Primitive::Min if self.is_wide => self.a.vpminsq(zmm(dst), zmm(x), zmm(y)),
+            Primitive::Max if self.is_wide => self.a.vpmaxsq(zmm(dst), zmm(x), zmm(y)),
+            Primitive::Min | Primitive::Max => {
+                let (if_less, if_greater) = if primitive == Primitive::Min { (x, y) } else { (y, x) };
+                self.a.vpcmpgtq(ymm2, ymm(x), ymm(y))?;
+                self.a.vblendvpd(ymm(dst), ymm(if_less), ymm(if_greater), ymm2)
+            }
             // AVX-512 compares into a mask, which is then spread over the lanes.
             _ if self.is_wide => {
                 match primitive {

@@ -9,7 +9,7 @@ impl Kernel<'_> {
         let steps = self.steps;
         let order: Vec<(Value, Step)> =
             [Phase::Before, Phase::EachStrip, Phase::After].into_iter().flat_map(|it| steps.of(it)).collect();
-        let count = order.len();
+        let count = steps.all.len();
         let (mut last_use, mut lasts, mut uses) = (vec![0; count], vec![false; count], vec![0; count]);
         for &(user, step) in &order {
             for value in step.operands() {

@@ -15,6 +15,10 @@ impl<'a> Lower<'a, '_> {
         match &statement.kind {
             _ if self.update(region, statement).is_some() => {}
             StmtKind::Assign { place, value } => self.vector_assignment(region, place, value),
+            StmtKind::If { .. } if let Some(place) = self.only_target(region, statement) => {
+                let (to, value) = (self.stream(region, place), self.choice(region, statement));
+                region.store(place, to, value, |other| self.may_overlap(place, other));
+            }
             StmtKind::If { condition, then, otherwise } => {
                 let condition = self.condition(region, condition);
                 self.under(region, condition, then);
@@ -31,6 +35,39 @@ impl<'a> Lower<'a, '_> {
         region.conditions.push(condition);
         statements.iter().for_each(|statement| self.vector_statement(region, statement));
         region.conditions.pop();
+    }
+
+    /// The element that every arm of an IF assigns, if they do nothing else, and look at none of its neighbours.
+    /// One store then does for all.
+    fn only_target(&self, region: &Region, statement: &'a Stmt) -> Option<&'a Place> {
+        let place = match &statement.kind {
+            StmtKind::Assign { place, .. } => place,
+            StmtKind::If { then, otherwise, .. } => {
+                let ([first], [second]) = (&then[..], &otherwise[..]) else { return None };
+                self.only_target(region, first)
+                    .filter(|it| self.only_target(region, second).is_some_and(|other| other.is_same(it)))?
+            }
+            _ => return None,
+        };
+        let is_apart = |other: &&Place| other.is_same(place) || !self.may_overlap(place, other);
+        let is_stream = place.whole().is_none() && !region.lanes.is_indexed(place, region.is_masked());
+        (is_stream && statement.own_places().iter().all(is_apart)).then_some(place)
+    }
+
+    /// The value that such an IF assigns.
+    fn choice(&mut self, region: &mut Region<'a>, statement: &'a Stmt) -> VectorOperand {
+        let StmtKind::If { condition, then, otherwise } = &statement.kind else {
+            return self.vector(region, statement.as_assignment().expect("it is an arm").1);
+        };
+        let condition = self.condition(region, condition);
+        region.conditions.push(condition.opposite());
+        let b = self.choice(region, &otherwise[0]);
+        region.conditions.pop();
+        region.conditions.push(condition);
+        let a = self.choice(region, &then[0]);
+        let chosen = region.define(statement.span, |dst| VectorInst::Merge { dst, a, b });
+        region.conditions.pop();
+        chosen
     }
 
     /// Each arm takes its elements out of the mask of those after it.
