@@ -110,6 +110,7 @@ reports! {
     illegal_reversal for choosing(&[Transform::Reversal], &[]) => &each(&["a[i] := a[i + 1]"]);
     illegal_reordering for choosing(&[Transform::Reordering], &[]) => &each(&["a[i] := b[i - 1]", "b[i] := a[i]"]);
     outer_loop => &each(&["s := 0", "FOR j := 1 TO n DO s := s + SQR(x[i] - x[j])", "a[i] := a[i] + SQRT(s)"]);
+    while_in_step => &each(&["s := a[i]; k := 0", "WHILE (k < m) AND (s < 4) DO BEGIN s := s * s + b[i]; k := k + 1 END", "ix[i] := k"]);
     function_with_a_state => "FUNCTION Next: INTEGER; BEGIN k := k * 5 MOD 7; Next := k END;\nBEGIN\nFOR i := 1 TO n DO a[i] := Next";
     count => "FOR i := 1 TO m DO\n  IF a[i] > 0 THEN k := k + 1";
     guarded_subscript => &each(&["IF i > 1 THEN a[i] := ix[i - 1]"]);

@@ -62,6 +62,14 @@ fn every_operation() {
     }
 }
 
+/// From 64 iterations on, a first short strip brings the stores to the start of a cache line.
+#[test]
+fn long_loops() {
+    for body in ["z[i] := x[i] * s + z[i + 1]", "c[i] := a[i] * b[i]; k := k XOR a[i]", "k := k + a[i]; c[i] := k"] {
+        assert_eq!(check("a[n] := 1 SHL 40", "n MOD 9 TO 3 * n", body).report, "");
+    }
+}
+
 #[test]
 fn masks_and_temporaries() {
     for body in [

@@ -217,3 +217,34 @@ fn a_hint_of_independence_leaves_the_order_within_an_iteration() {
         WRITE(b[50]:1) END.";
     assert_eq!(job(source).everywhere().output, "50");
 }
+
+#[test]
+fn a_limit_that_is_never_reached_may_be_as_far_as_it_likes() {
+    let source = "PROGRAM t; VAR a: ARRAY [1..100] OF INTEGER; i, k, limit: INTEGER;
+        BEGIN i := 1; k := -5; limit := MAXINT;
+        WHILE (i <= 100) AND (k <= limit) DO BEGIN a[i] := k; i := i + 1; k := k + 1 END; WRITE(a[100]:1) END.";
+    assert_eq!(job(source).everywhere().output, "94");
+}
+
+#[test]
+fn what_an_inlined_routine_assigns_outlasts_a_parallel_loop() {
+    let source = "PROGRAM t; VAR p: ARRAY [1..1000] OF INTEGER;
+        FUNCTION Last(z: INTEGER): INTEGER; VAR i: INTEGER;
+          PROCEDURE Try(k: INTEGER); BEGIN IF p[k] > z THEN Last := k END;
+        BEGIN FOR i := 1 TO 1000 DO Try(i) END;
+        BEGIN p[700] := 5; WRITE(Last(3):1) END.";
+    assert_eq!(job(source).choose(Choices::new(&[Transform::Doall], &[])).everywhere().output, "700");
+}
+
+#[test]
+fn only_a_childs_own_loops_make_an_index_private() {
+    let source = "PROGRAM t; VAR w, k, i, j: INTEGER; u: ARRAY [0..9, 0..9] OF INTEGER;
+        BEGIN w := 7; i := 5;
+          FORALL k := 1 TO 1 DO BEGIN
+            WRITE(w:1); VAR w: INTEGER; BEGIN FOR w := 1 TO 2 DO END;
+            FOR i := 1 TO 9 DO FOR j := 1 TO 9 DO u[i, j] := u[i - 1, j] + u[i, j - 1] + 1
+          END;
+          WRITE(i:1)
+        END.";
+    assert_eq!(job(source).choose(Choices::new(&[Transform::Skewing], &[])).everywhere().output, "75");
+}

@@ -107,36 +107,41 @@ impl<'a> Checker<'a> {
     /// Gives the child a variable of its own for the index of each FOR loop in its statement.
     fn private_indices(&mut self, body: &ast::Stmt<'a>) -> Vec<VariableId> {
         let mut private = Vec::new();
-        let mut pending = vec![body];
-        while let Some(statement) = pending.pop() {
-            match statement.kind {
-                ast::StmtKind::For { head, body, .. } => {
-                    if let Some(Symbol::Variable(shared)) =
-                        self.scopes.get(head.index.text).map(|binding| binding.symbol)
-                        && self.scopes.get_here(head.index.text).is_none()
-                        && let Variable { kind: VariableKind::Own, ty, name, span, .. } =
-                            self.program.variables[shared].clone()
-                    {
-                        private.extend(self.declare_variable(
-                            ast::Name { text: &name, span },
-                            Ok(ty),
-                            VariableKind::Own,
-                        ));
-                    }
-                    pending.push(body);
-                }
-                ast::StmtKind::Block(_, body) | ast::StmtKind::Repeat(body, _) => pending.extend(body),
-                ast::StmtKind::While(_, body) | ast::StmtKind::With(_, body) | ast::StmtKind::Labelled(_, body) => {
-                    pending.push(body)
-                }
-                ast::StmtKind::If(_, then, otherwise) => pending.extend([then].into_iter().chain(otherwise)),
-                ast::StmtKind::Case(_, arms, otherwise) => {
-                    pending.extend(arms.iter().map(|arm| arm.1).chain(otherwise.unwrap_or_default().iter().copied()));
-                }
-                // A grandchild gets copies of its own.
-                _ => {}
+        for index in outer_indices(body) {
+            if let Some(Symbol::Variable(shared)) = self.scopes.get(index).map(|binding| binding.symbol)
+                && self.scopes.get_here(index).is_none()
+                && let Variable { kind: VariableKind::Own, ty, name, span, .. } = self.program.variables[shared].clone()
+            {
+                private.extend(self.declare_variable(ast::Name { text: &name, span }, Ok(ty), VariableKind::Own));
             }
         }
         private
     }
+}
+
+/// The indices of the FOR loops in a statement, but for those that it declares itself.
+fn outer_indices<'a>(statement: &ast::Stmt<'a>) -> Vec<&'a str> {
+    let inner: Vec<&ast::Stmt> = match statement.kind {
+        ast::StmtKind::Block(_, body) | ast::StmtKind::Repeat(body, _) => body.to_vec(),
+        ast::StmtKind::For { body, .. }
+        | ast::StmtKind::While(_, body)
+        | ast::StmtKind::With(_, body)
+        | ast::StmtKind::Labelled(_, body) => vec![body],
+        ast::StmtKind::If(_, then, otherwise) => [then].into_iter().chain(otherwise).collect(),
+        ast::StmtKind::Case(_, arms, otherwise) => {
+            arms.iter().map(|arm| arm.1).chain(otherwise.unwrap_or_default().iter().copied()).collect()
+        }
+        // A grandchild gets copies of its own.
+        _ => Vec::new(),
+    };
+    let mut indices: Vec<&str> = inner.into_iter().flat_map(outer_indices).collect();
+    match statement.kind {
+        ast::StmtKind::For { head, .. } => indices.push(head.index.text),
+        ast::StmtKind::Block(locals, _) => {
+            indices
+                .retain(|index| !locals.iter().flat_map(|it| it.names).any(|it| it.text.eq_ignore_ascii_case(index)));
+        }
+        _ => {}
+    }
+    indices
 }

@@ -5,6 +5,8 @@ use super::draft::{Change, Subject};
 use super::induction::Inductions;
 use crate::ir::*;
 
+const SMALL: Word = 1 << 61;
+
 /// A loop's body, and the condition on which it goes round again.
 pub fn parts(statement: &Stmt) -> Option<(&[Stmt], Expr)> {
     match &statement.kind {
@@ -19,23 +21,38 @@ pub fn parts(statement: &Stmt) -> Option<(&[Stmt], Expr)> {
 
 /// Whether a condition is false wherever the [rewrite]'s guard is.
 pub fn is_exact(condition: &Expr) -> bool {
-    !condition
-        .conjuncts()
-        .iter()
-        .any(|it| matches!(it.kind, ExprKind::Binary(BinaryOp::Compare(Relation::NotEqual), ..)))
+    matches!(condition.kind, ExprKind::Binary(BinaryOp::Compare(relation), ..) if relation != Relation::NotEqual)
+}
+
+fn operands(comparison: &Expr) -> Vec<&Expr> {
+    if let ExprKind::Binary(_, a, b) = &comparison.kind { vec![a, b] } else { Vec::new() }
+}
+
+/// Whether some part of a condition is sure to stop holding. `subject` has the body under a new index.
+pub fn is_sure_to_end(subject: &Subject, condition: &Expr) -> bool {
+    let inductions = Inductions::new(subject, false);
+    condition.conjuncts().into_iter().any(|it| is_exact(it) && count(subject, &inductions, it).is_some())
 }
 
 /// `subject` has the body under a new index that counts from 1. This gives it its upper bound.
 pub fn rewrite(subject: &Subject, condition: &Expr) -> Option<Change> {
     let inductions = Inductions::new(subject, false);
-    let counts = condition.conjuncts().into_iter().map(|it| count(subject, &inductions, it));
+    let conjuncts = condition.conjuncts();
+    let counts = conjuncts.iter().map(|it| count(subject, &inductions, it));
     let (tests, counts): (Vec<Expr>, Vec<Expr>) = counts.collect::<Option<Vec<_>>>()?.into_iter().unzip();
     let to = counts.into_iter().reduce(|a, b| a.combined(BinaryOp::Min, b))?;
     let why = format!(
         "it is sure to run `{}` times, so a FOR loop counts them",
         print::expression(subject.region.program, &to)
     );
-    let (head, guard) = (For { to, ..subject.head.with_body(Vec::new()) }, tests.into_iter().reduce(Expr::and_then));
+    // A comparison that is not the one to end the loop may have sides too far apart to subtract.
+    let sides = conjuncts
+        .iter()
+        .filter(|_| conjuncts.len() > 1)
+        .flat_map(|it| operands(it))
+        .map(|side| side.clone().within(SMALL));
+    let (head, guard) =
+        (For { to, ..subject.head.with_body(Vec::new()) }, tests.into_iter().chain(sides).reduce(Expr::and_then));
     Some(Change { head: Some(head), guard, why: vec![why], ..inductions.removed(subject)? })
 }
 

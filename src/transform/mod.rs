@@ -18,6 +18,7 @@ mod induction;
 mod inlining;
 mod interchange;
 mod locality;
+mod lockstep;
 mod log;
 mod node_splitting;
 mod outer;

@@ -89,6 +89,7 @@ impl Writer<'_> {
             0 => self.open_loop(),
             1 => self.search(label),
             2 => self.pair_of_loops(),
+            4 if self.rng.bool() => self.around_a_while(),
             3 if self.rng.bool() => self.unrolled_by_hand(),
             _ => self.counted_loop(),
         }
@@ -137,6 +138,20 @@ impl Writer<'_> {
             _ => format!("FOR i := 1 TO {last} DO BEGIN IF {found} THEN BEGIN WRITE(i); GOTO {label} END; {work} END"),
         };
         format!("long[{at}] := {}; {search}", pick(self.rng, &[77, 77, 0]))
+    }
+
+    fn around_a_while(&mut self) -> String {
+        self.depth = 1;
+        let (target, other, value, extra) =
+            (self.element(), self.element(), self.value(), self.rng.bool().then(|| self.element()));
+        self.depth = 0;
+        let start = pick(self.rng, &["s := a[i]; h := 0", "s := i; h := m", "h := 0", "s := c[i]; h := 0; t := t + 1"]);
+        let work = extra.map_or(format!("spare := {other}; s := s + spare"), |it| format!("{it} := s; s := s + 2"));
+        let (range, goes_on) =
+            (pick(self.rng, &["1 TO n", "12 DOWNTO m"]), pick(self.rng, &["s < 9", "100 DIV s > 5", "b[s] <> 3"]));
+        format!(
+            "FOR i := {range} DO BEGIN {start}; WHILE (h < n) AND ({goes_on}) DO BEGIN {work}; h := h + 1 END; {target} := h + {value} END"
+        )
     }
 
     fn unrolled_by_hand(&mut self) -> String {

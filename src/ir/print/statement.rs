@@ -191,7 +191,20 @@ impl<'a> Printer<'a> {
         match &child.work {
             Work::Call(call) => self.indented(|this| this.line(&this.call(call))),
             // Without BEGIN and END, the parent would evaluate a call's arguments.
-            Work::Statements { body, .. } => self.body(body, |only| !matches!(only.kind, StmtKind::Call(_))),
+            Work::Statements { private, body } => {
+                // It is a FOR that makes its index private, and a rewrite may have done away with that.
+                let counts =
+                    |variable| visit::any_statement(body, |it| it.as_for().is_some_and(|it| it.index == variable));
+                let uncounted = Vec::from_iter(private.iter().copied().filter(|&it| !counts(it)));
+                if uncounted.is_empty() {
+                    return self.body(body, |only| !matches!(only.kind, StmtKind::Call(_)));
+                }
+                self.indented(|this| {
+                    this.line(&format!("VAR {};", this.variables(&uncounted).join("; ")));
+                    this.line("");
+                    this.compound(body);
+                });
+            }
         }
     }
 

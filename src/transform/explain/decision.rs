@@ -42,6 +42,16 @@ pub fn outer_loop(program: &Program, head: &For, width: Word, temporaries: &[Var
     vec![format!("{index} runs in strips of {width}, in which each iteration has its own {names} in an array, so that {index} can go innermost").into()]
 }
 
+pub fn lockstep(program: &Program, head: &For, width: Word) -> Vec<Phrase> {
+    let index = &program.variables[head.index].name;
+    vec![
+        format!(
+            "{width} iterations of {index} go round the WHILE in step, each under a mask, until the last has left it"
+        )
+        .into(),
+    ]
+}
+
 fn names(program: &Program, variables: impl Iterator<Item = VariableId>) -> String {
     list(&Vec::from_iter(variables.map(|it| format!("`{}`", program.variables[it].name))), "and")
 }

@@ -5,7 +5,9 @@ mod decision;
 mod evidence;
 mod reason;
 
-pub use decision::{forbidden, index_splitting, outer_loop, peeling, search, strip_mining, vector_of, versioning};
+pub use decision::{
+    forbidden, index_splitting, lockstep, outer_loop, peeling, search, strip_mining, vector_of, versioning,
+};
 pub use reason::{ban, in_strips, only_counts, removed, untested};
 
 use crate::depend::affine::{Affine, Symbol, Symbols, Unknown};

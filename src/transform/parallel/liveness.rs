@@ -17,8 +17,8 @@ pub struct Liveness {
     after_calls: SecondaryMap<RoutineId, FixedBitSet>,
     /// What may be read under another name, or by another process.
     escaping: FxHashSet<VariableId>,
-    /// For each loop, by its head, what it assigns and may be read after it.
-    after_loops: FxHashMap<Span, FxHashSet<VariableId>>,
+    /// For each loop, by its head, whether what it assigns may be read after it. Inlining may make it assign more.
+    after_loops: FxHashMap<(Span, VariableId), bool>,
     /// Where each array is named.
     mentions: FxHashMap<VariableId, Vec<Span>>,
 }
@@ -67,7 +67,7 @@ impl Liveness {
         variable.index() >= self.known
             || program.variables[variable].kind != VariableKind::Own
             || self.escaping.contains(&variable)
-            || self.after_loops.get(&head).is_none_or(|live| live.contains(&variable))
+            || self.after_loops.get(&(head, variable)) != Some(&false)
     }
 
     /// Whether an array is named only in this loop.
@@ -138,10 +138,12 @@ impl Flow<'_> {
     fn repetition(&mut self, statement: &Stmt, live: &mut FixedBitSet) {
         let (body, index) = (statement.bodies()[0], statement.as_for().map(|head| head.index));
         if self.records {
-            let after = self.liveness.after_loops.entry(statement.span).or_default();
             visit::any_statement(std::slice::from_ref(statement), |it| {
                 let assigned = it.as_for().map(|head| head.index).or_else(|| Some(it.as_assignment()?.0.root));
-                after.extend(assigned.filter(|variable| live.contains(variable.index())));
+                if let Some(variable) = assigned {
+                    *self.liveness.after_loops.entry((statement.span, variable)).or_default() |=
+                        live.contains(variable.index());
+                }
                 false
             });
         }

@@ -1,5 +1,5 @@
-//! Innermost loops that the dependence tests cannot take as they are: those that call, that have no count, or that
-//! leave early. Each is brought into shape and planned on trial, and kept only if that has given vector code.
+//! Loops that the dependence tests cannot take as they are: those that call, that have no count, that leave early,
+//! or that hold a WHILE. Each is brought into shape and planned on trial, and kept only if that has given vector code.
 
 use super::{Planner, Setting};
 use crate::depend::alias::Storage;
@@ -8,7 +8,8 @@ use crate::ir::*;
 use crate::source::Span;
 use crate::transform::inlining::{self, Inliner};
 use crate::transform::search::{self, Strip, Usual};
-use crate::transform::{Transform, Vectors, counting, explain};
+use crate::transform::strips::Strips;
+use crate::transform::{Transform, Vectors, counting, explain, lockstep};
 
 /// On the host, a strip of a search must be this long to repay the call of its kernel.
 const HOST_SEARCH_WIDTH: Word = 128;
@@ -87,6 +88,41 @@ impl Planner<'_> {
             Vec::from_iter((!is_all).then(|| statement.clone())),
             span,
         ))
+    }
+
+    pub(super) fn go_in_step(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
+        let (transform, span, head) = (Transform::OuterLoop, statement.span, statement.as_for()?);
+        let (once, position) = lockstep::with_one_round(statement).filter(|_| self.target.allows(transform))?;
+        let temporaries = self.look_at(&once, setting, |subject| lockstep::temporaries(subject, position))?;
+        let (body, condition) = counting::parts(&head.body[position])?;
+        let endless = self.numbered("trip", Word::MAX, body.to_vec(), span).at(span);
+        // A loop that only counts is vector code by itself.
+        self.look_at(&endless, Setting::default(), |subject| {
+            (counting::is_sure_to_end(subject, &condition) && counting::rewrite(subject, &condition).is_none())
+                .then_some(())
+        })?;
+
+        let width =
+            if let Vectors::Model { length } = self.target.vectors { length as Word } else { lockstep::HOST_WIDTH };
+        let (mut strips, busy) = (
+            Strips::new(self.program, self.routine, &once, width),
+            self.program.declare(self.routine, "busy", TypeId::BOOLEAN, span),
+        );
+        temporaries.iter().for_each(|&variable| strips.expand(self.program, variable));
+        let enclosing = [setting.enclosing, &[strips.outer()]].concat();
+        let within = Setting { enclosing: &enclosing, ..Setting::default() };
+        let parts = lockstep::parts(&strips.lanes(), position, &busy);
+        let work = self.vector_work(&parts[1].clone().at(span), within)?;
+        // About half the lanes are taken to be idle.
+        let (scalar, vector) =
+            (work.scalar(self.target.vectors), 2.0 * work.over(width as f64).vector(self.target.vectors));
+        self.pays(transform, Some(scalar), Some(vector)).then_some(())?;
+        self.log.decide(transform, span, true, explain::lockstep(self.program, head, width));
+        let [before, round, after] =
+            parts.map(|it| if it.body.is_empty() { Some(Vec::new()) } else { self.divide(&it.at(span), within) });
+        let code = [before?, vec![lockstep::until_idle(round?, &busy)], after?].concat();
+        let code = strips.apply(code, |variable| !self.facts.scratch.contains(variable));
+        Some(Stmt::block(vec![busy.root], code, span))
     }
 
     fn search(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {

@@ -25,8 +25,8 @@ const RESHAPINGS: [(Transform, Reshaping); 4] = [
 impl Planner<'_> {
     /// The code for a FOR loop, unless it is too large to analyse.
     pub(super) fn counted_loop(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
-        if let Some(versions) = self.tell_apart(statement, setting) {
-            return Some(versions);
+        if let Some(code) = self.go_in_step(statement, setting).or_else(|| self.tell_apart(statement, setting)) {
+            return Some(code);
         }
         let draft = self.remove_dependences(statement, setting);
         let (draft, span) = (self.reshape(draft, setting), statement.span);

@@ -59,8 +59,9 @@ impl Expansion {
             }
             UnaryOp::Abs => {
                 // Only the least integer stays negative.
-                let negative = self.is_negative(a);
-                let size = self.negated_where(negative, a);
+                let zero = self.constant(0);
+                let opposite = self.apply(Primitive::Sub, zero, a);
+                let size = self.apply(Primitive::Max, a, opposite);
                 if self.size(a) == WORD_BITS {
                     self.doubt(size);
                 }

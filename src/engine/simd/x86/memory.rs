@@ -58,6 +58,28 @@ impl Kernel<'_> {
         self.cursors.iter().any(|cursor| cursor.stride.is_some())
     }
 
+    /// The stream that the kernel stores last, unless it counts its iterations, or may stop in the middle of a strip.
+    pub(super) fn stream_to_align(&self) -> Option<Stream> {
+        let mut last = None;
+        for (_, step) in self.steps.of(Phase::EachStrip) {
+            match step {
+                Step::Store(stream, ..) => last = Some(stream),
+                Step::Doubt(_, 1..) => return None,
+                _ => {}
+            }
+        }
+        last.filter(|_| self.steps.of(Phase::Before).all(|(_, step)| step != Step::Lanes))
+    }
+
+    /// Puts in `rax` how many of a stream's elements come before a cache line starts, and tests that for zero.
+    pub(super) fn lanes_to_next_line(&mut self, stream: Stream) -> Assembled {
+        let first = self.element(stream, Strip::default(), 0)?;
+        self.a.lea(rax, first)?;
+        self.a.neg(eax)?;
+        self.a.shr(eax, 3)?;
+        self.a.and(eax, self.lanes - 1)
+    }
+
     pub(super) fn start_cursors(&mut self) -> Assembled {
         for Cursor { stream, pointer, stride } in self.cursors.clone() {
             self.scalar(rax, stream.base)?;

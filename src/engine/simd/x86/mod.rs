@@ -20,6 +20,8 @@ type Vector = u32;
 const SPARE: [Vector; 3] = [0, 1, 2];
 /// A body of up to this many steps is laid out twice in a row, since its loop's own instructions would weigh.
 const SHORT_BODY: usize = 20;
+/// A store that straddles two cache lines takes twice as long. From this count on, a short first strip pays for itself.
+const WORTH_ALIGNING: i32 = 64;
 const LINE_BYTES: i32 = 64;
 /// For `vroundpd` and `vrndscalepd`: towards zero, and silently.
 const TOWARDS_ZERO: i32 = 0b1011;
@@ -126,13 +128,24 @@ pub fn assemble(steps: &Steps, inputs: &[Reg], simd: Simd) -> Assembled<(Vec<u8>
 impl Kernel<'_> {
     /// Pairs of strips if the body is short, then single ones, then a partial one. Leaves the count done in `rcx`.
     fn loops(&mut self) -> Assembled {
+        let (mut whole, mut top, mut rest, mut tail, mut partial, mut finished) =
+            [(); 6].map(|()| self.a.create_label()).into();
+        let has_partial = self.is_wide && !self.has_strides();
         self.a.xor(ecx, ecx)?;
+        let aligned = self.stream_to_align().filter(|_| has_partial);
+        if let Some(stream) = aligned {
+            self.a.cmp(rsi, WORTH_ALIGNING)?;
+            self.a.jl(whole)?;
+            self.lanes_to_next_line(stream)?;
+            self.a.jnz(partial)?;
+        }
+        self.a.set_label(&mut whole)?;
         let in_pairs = self.steps.of(Phase::EachStrip).count() <= SHORT_BODY;
-        let (mut top, mut rest, mut tail, mut finished) = [(); 4].map(|()| self.a.create_label()).into();
         let stride = if in_pairs { 2 * self.lanes } else { self.lanes };
         // While `rsi` is lowered like this, `rcx` is at most `rsi` exactly if there is room for another round.
         self.a.sub(rsi, stride)?;
-        self.a.jl(rest)?;
+        self.a.cmp(rcx, rsi)?;
+        self.a.jg(rest)?;
         self.a.set_label(&mut top)?;
         (0..stride)
             .step_by(self.lanes as usize)
@@ -143,22 +156,28 @@ impl Kernel<'_> {
         self.a.set_label(&mut rest)?;
         self.a.add(rsi, stride)?;
         if in_pairs {
-            self.a.test(esi, self.lanes)?;
-            self.a.jz(tail)?;
+            self.a.lea(rax, ptr(rcx + self.lanes))?;
+            self.a.cmp(rax, rsi)?;
+            self.a.jg(tail)?;
             self.strip(Strip::default())?;
             self.a.add(rcx, self.lanes)?;
             self.a.set_label(&mut tail)?;
         }
-        if self.is_wide && !self.has_strides() {
-            self.a.mov(eax, esi)?;
-            self.a.and(eax, self.lanes - 1)?;
+        if has_partial {
+            self.a.mov(rax, rsi)?;
+            self.a.sub(rax, rcx)?;
             self.a.jz(finished)?;
+            self.a.set_label(&mut partial)?;
             self.a.mov(r11d, -1)?;
-            self.a.bzhi(eax, r11d, eax)?;
-            self.a.kmovb(k1, eax)?;
+            self.a.bzhi(r11d, r11d, eax)?;
+            self.a.kmovb(k1, r11d)?;
+            let lanes = self.scratch(1);
+            self.a.mov(ptr(rbp + lanes), rax)?;
             self.strip(Strip { ahead: 0, is_partial: true })?;
+            self.a.add(rcx, ptr(rbp + lanes))?;
+            self.a.cmp(rcx, rsi)?;
+            self.a.jl(whole)?;
             self.a.set_label(&mut finished)?;
-            return self.a.mov(rcx, rsi);
         }
         // An instruction can have only one label, and the next wants its own.
         self.a.zero_bytes()
