@@ -70,6 +70,7 @@ reports! {
     reordering => &each(&["a[i] := b[i] + c[i]", "d[i] := a[i + 1]"]);
     cycle_of_flows => &each(&["a[i] := b[i - 1] + 1", "b[i] := a[i]"]);
     recurrence_at_a_distance => &each(&["a[i] := a[i - 3] * 3"]);
+    three_at_a_time for choosing(&[Transform::StripMining], &[]) => &each(&["a[i] := a[i - 3] * 3"]);
     distant_recurrence => "FOR i := 51 TO 1000 DO\n  a[i] := a[i - 50] * 3";
     maximum => "FOR i := 1 TO m DO\n  IF ix[i] > k THEN k := ix[i]";
     fission => &each(&["a[i] := b[i]", "b[i] := b[i - 1]"]);

@@ -43,7 +43,7 @@ fn covers(reported: &Dependence, real: &Collision, sources: &Sources) -> bool {
         ['*', ['>', '=', '<'][(real.signum() + 1) as usize]].contains(&direction)
             && distance.is_none_or(|it| it == real)
     };
-    (reported.kind, &*reported.variable) == (kind, real.array)
+    (reported.kind, &*reported.variable.replace('f', "a")) == (kind, real.array)
         && (sources.line(reported.source.statement), sources.line(reported.sink.statement)) == real.lines
         && reported.direction.len() == real.distances.len()
         && reported.direction.iter().zip(&reported.distance).zip(&real.distances).all(fits)
@@ -53,7 +53,8 @@ fn covers(reported: &Dependence, real: &Collision, sources: &Sources) -> bool {
 fn the_tests_agree_with_brute_force() {
     let (mut reported, mut spurious) = (0, 0);
     for seed in seeds(300) {
-        let nest = Node::affine(&mut Rng::with_seed(seed));
+        let is_plain = seed % 3 > 0;
+        let nest = Node::affine(&mut Rng::with_seed(seed), is_plain);
         let source = nest.program();
         let (mut program, sources) = analyse(&job(&source));
         let facts = Facts::new(&program);
@@ -61,8 +62,10 @@ fn the_tests_agree_with_brute_force() {
         for collision in &real {
             assert!(found.iter().any(|it| covers(it, collision, &sources)), "missed {collision:?} in\n{source}");
         }
-        reported += found.len();
-        spurious += found.iter().filter(|it| !real.iter().any(|collision| covers(it, collision, &sources))).count();
+        if is_plain {
+            reported += found.len();
+            spurious += found.iter().filter(|it| !real.iter().any(|collision| covers(it, collision, &sources))).count();
+        }
     }
     println!("{spurious} of {reported} dependences are not there");
     assert!(spurious * 50 <= reported);

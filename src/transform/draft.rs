@@ -95,6 +95,11 @@ impl<'g> Subject<'g> {
         Expr::load(self.region.program.place(self.head.index, self.head.index_span))
     }
 
+    /// A statement with the index's last value in place of the index.
+    pub fn in_last_iteration(&self, statement: &Stmt) -> Stmt {
+        statement.replacing(&|place| (place.root == self.head.index).then(|| self.head.to.clone()))
+    }
+
     pub fn name(&self, variable: VariableId) -> &'g str {
         &self.region.program.variables[variable].name
     }

@@ -23,7 +23,9 @@ struct Increment<'g> {
 pub struct Inductions<'g>(Vec<Increment<'g>>);
 
 pub fn rewrite(subject: &Subject) -> Option<Change> {
-    Inductions::new(subject, true).removed(subject).filter(|_| subject.has_integer_index())
+    let mut change = Inductions::new(subject, true).removed(subject).filter(|_| subject.has_integer_index())?;
+    change.after = change.after.iter().map(|it| subject.in_last_iteration(it)).collect();
+    Some(change)
 }
 
 impl<'g> Inductions<'g> {

@@ -109,10 +109,12 @@ impl Strip {
         room.dedup_by(|a, b| a.is_same(b));
         let room = room.into_iter().chain(limits).reduce(Expr::and_then)?;
         let work = change.body[usual.tests.len()..].to_vec();
-        let last =
-            |it: &Stmt| it.replacing(&|place| (place.root == subject.head.index).then(|| subject.head.to.clone()));
         let loops = [looks, work].map(|body| For { vector: true, ..subject.head.with_body(body) });
-        is_possible.then(|| Strip { room, loops, advance: change.after.iter().map(last).collect() })
+        is_possible.then(|| Strip {
+            room,
+            loops,
+            advance: change.after.iter().map(|it| subject.in_last_iteration(it)).collect(),
+        })
     }
 
     /// The loop over strips.

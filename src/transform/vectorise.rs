@@ -137,7 +137,12 @@ impl<'g> Candidate<'g> {
         } else if let Some(dependence) = own().find(|dependence| self.is_hoisted(dependence)) {
             Some(Obstacle::Overwritten(dependence))
         } else {
-            it.most_trips().filter(|&trips| trips < cost::fewest_trips(self.target.vectors)).map(Obstacle::Short)
+            let fewest = if self.target.choices.enables(Transform::StripMining) {
+                2
+            } else {
+                cost::fewest_trips(self.target.vectors)
+            };
+            it.most_trips().filter(|&trips| trips < fewest).map(Obstacle::Short)
         }
     }
 

@@ -76,8 +76,17 @@ impl<'a> Printer<'a> {
             }
             StmtKind::For(counted) => self.counted_loop(counted),
             StmtKind::Block { locals, body } => {
-                self.put(&format!("VAR {};", self.variables(locals).join("; ")));
-                self.line("");
+                // In sections, a vector register is shown as an array, and no declaration would fit that.
+                let holds = |it: &Stmt, local| {
+                    it.as_for().is_some_and(|it| it.vector && it.assigned_variables().contains(&local))
+                };
+                let is_shown =
+                    |&local: &VariableId| self.section.is_none() || !visit::any_statement(body, |it| holds(it, local));
+                let shown = Vec::from_iter(locals.iter().copied().filter(is_shown));
+                if !shown.is_empty() {
+                    self.put(&format!("VAR {};", self.variables(&shown).join("; ")));
+                    self.line("");
+                }
                 self.compound(body);
             }
             StmtKind::With { record, body, .. } => {

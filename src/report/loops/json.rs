@@ -52,7 +52,7 @@ fn nest<'a>(nest: &'a record::Nest, sources: &'a Sources) -> Nest<'a> {
         sink_line: sources.line(it.sink.statement),
         direction: &it.direction,
         distance: &it.distance,
-        test: it.test.to_string(),
+        test: if it.is_certain { it.test.to_string() } else { "assumed".to_owned() },
         certain: it.is_certain,
     });
     let statements = nest.verdicts.iter().map(|it| Statement {

@@ -147,6 +147,24 @@ impl Wording<'_> {
         }
     }
 
+    /// The dependences between the iterations of a rewritten loop, on arrays.
+    pub fn what_is_left(&self) -> String {
+        let carried = self
+            .graph
+            .dependences
+            .iter()
+            .filter(|it| it.is_carried() && !self.region.accesses[it.source].path.is_empty());
+        let describe = |it: &Dependence| {
+            let doubt = if it.doubt.is_some() { "assumed " } else { "" };
+            format!("the {doubt}{} dependence from `{}` to `{}`", it.kind, self.access(it.source), self.access(it.sink))
+        };
+        match &Vec::from_iter(carried.map(describe))[..] {
+            [] => "; then no two iterations meet in an array".to_owned(),
+            few @ ([_] | [_, _]) => format!("; that leaves only {}", list(few, "and")),
+            many => format!("; that leaves {} between iterations", count(many.len(), "dependence")),
+        }
+    }
+
     /// Why a new order of the iterations cannot be.
     pub fn illegal(&self, action: &str, dependence: &Dependence) -> String {
         format!("{action} {}", self.objection(&Refusal::Reverses(dependence)))

@@ -4,7 +4,8 @@ use super::{Planner, REMOVALS, Setting, analyse};
 use crate::ir::edit::Editor;
 use crate::ir::*;
 use crate::transform::division::Division;
-use crate::transform::draft::{Attempt, Draft, Subject};
+use crate::transform::draft::{Applied, Attempt, Draft, Subject};
+use crate::transform::explain::Wording;
 use crate::transform::peeling::Peeling;
 use crate::transform::strips::{self, Strips};
 use crate::transform::versioning::{self, Guard, Unalias};
@@ -30,8 +31,16 @@ impl Planner<'_> {
         }
         let draft = self.remove_dependences(statement, setting);
         let (draft, span) = (self.reshape(draft, setting), statement.span);
-        for applied in &draft.applied {
-            self.log.decide(applied.transform, span, true, vec![applied.why.clone().into()]);
+        // These two change what the tests can see, so the report says what they then find.
+        let unveils =
+            |it: &Applied| matches!(it.transform, Transform::InductionVariables | Transform::ForwardSubstitution);
+        let last = draft.applied.iter().rposition(unveils).filter(|_| self.log.explains);
+        for (position, applied) in draft.applied.iter().enumerate() {
+            let graph = (last == Some(position))
+                .then(|| analyse(self.program, self.facts, &draft.statement, setting))
+                .flatten();
+            let why = [applied.why.clone()].into_iter().chain(graph.map(|it| Wording::new(&it).what_is_left()));
+            self.log.decide(applied.transform, span, true, why.map(Into::into).collect());
             applied.removed.iter().for_each(|&removed| self.log.remove(removed, applied.transform));
         }
         let find =
@@ -204,11 +213,14 @@ impl Planner<'_> {
     pub(super) fn mine_strips(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
         let (transform, span) = (Transform::StripMining, statement.span);
         let width = self.look_at(statement, setting, strips::safe_width).filter(|_| self.target.allows(transform))?;
+        if (width as u64) < cost::fewest_trips(self.target.vectors) && !self.target.choices.enables(transform) {
+            self.log.decide(transform, span, false, explain::strip_mining(width, false));
+            return None;
+        }
         let strips = Strips::new(self.program, self.routine, statement, width);
         let each = self.vector_work(&strips.lanes().at(span), setting)?.over(width as f64).vector(self.target.vectors);
         let before = self.time_each(statement, setting)?;
-        let pays = self.pays(transform, Some(before), Some(each))
-            && (width as u64 >= cost::fewest_trips(self.target.vectors) || self.target.choices.enables(transform));
+        let pays = self.pays(transform, Some(before), Some(each));
         self.log.decide(transform, span, pays, explain::strip_mining(width, pays));
         pays.then(|| {
             self.log.strips(statement, statement.as_for().and_then(|it| it.trips().constant), before / each);
