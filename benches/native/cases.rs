@@ -53,6 +53,11 @@ const CALLS: &[(&str, &str)] = &[
     ("dijkstra", "n=20000 steps=60"),
     ("numbers", "n=700000"),
     ("machine", "n=8000000"),
+    ("heapsort", "n=1000000"),
+    ("maze", "n=100 steps=150"),
+    ("factorial", "n=9000"),
+    ("sieve", "n=1000000 steps=100"),
+    ("fourier", "n=4096 steps=2000"),
 ];
 
 const TEXT: &[(&str, &str, Option<&str>)] = &[
