@@ -149,6 +149,8 @@ pub struct Files<'a> {
     temporary_bytes: u64,
     /// How many characters of input were last put on the shelf.
     shelved: Word,
+    /// Whether anything has been written since the last flush.
+    has_written: bool,
 }
 
 impl<'a> Files<'a> {
@@ -157,7 +159,15 @@ impl<'a> Files<'a> {
         memory: &'a Memory,
         Streams { input, output, bound }: Streams<'a>,
     ) -> Files<'a> {
-        let mut files = Files { executable, memory, open: FxHashMap::default(), bound, temporary_bytes: 0, shelved: 0 };
+        let mut files = Files {
+            executable,
+            memory,
+            open: FxHashMap::default(),
+            bound,
+            temporary_bytes: 0,
+            shelved: 0,
+            has_written: false,
+        };
         files.insert(isa::INPUT, File::new(Mode::Text(TextReader::new(input, true))));
         files.insert(isa::OUTPUT, File::new(Mode::Host(output)));
         files
@@ -179,6 +189,7 @@ impl<'a> Files<'a> {
     }
 
     fn append(&mut self, address: Word, bytes: &[u8]) -> Result<(), Fault> {
+        self.has_written = true;
         let file = self.get(address).ok_or(FileFault::NotWriting)?;
         file.is_mid_line = bytes.last().map_or(file.is_mid_line, |last| !matches!(last, b'\n' | b'\x0C'));
         match &mut file.mode {
@@ -209,6 +220,7 @@ impl<'a> Files<'a> {
     }
 
     pub fn flush(&mut self) -> Result<(), Fault> {
+        self.has_written = false;
         let addresses: Vec<Word> = self.bound.keys().copied().chain([isa::OUTPUT]).collect();
         // One file's failure must not lose another's contents.
         addresses.into_iter().map(|address| self.flush_one(address)).fold(Ok(()), Result::and)
@@ -258,6 +270,7 @@ impl<'a> Files<'a> {
             _ => {
                 // Show the prompt before waiting for the answer.
                 if address == isa::INPUT
+                    && self.has_written
                     && self.get(address).is_some_and(|file| file.text().is_ok_and(|text| text.is_drained()))
                 {
                     self.flush()?;

@@ -125,6 +125,7 @@ impl<'a> TextReader<'a> {
     fn start_of(&mut self, wanted: &'static str) -> Scanned<&[u8]> {
         self.refuse_decimal_comma()?;
         loop {
+            self.at += self.upcoming()?.iter().take_while(|&&byte| byte == b' ').count();
             match self.peek()? {
                 None => return Err(FileFault::EndOfFile(wanted)),
                 Some(b' ' | b'\t' | b'\n' | b'\x0C') => _ = self.next()?,
@@ -162,7 +163,14 @@ impl<'a> TextReader<'a> {
     }
 
     pub fn integer(&mut self) -> Scanned<Word> {
-        let length = signed_digits(self.start_of("an INTEGER")?);
+        let rest = self.start_of("an INTEGER")?;
+        let length = signed_digits(rest);
+        // Most have no sign, and too few digits to overflow.
+        if (1..=18).contains(&length) && rest[0].is_ascii_digit() {
+            let value = rest[..length].iter().fold(0, |value, digit| 10 * value + Word::from(digit - b'0'));
+            self.at += length;
+            return Ok(value);
+        }
         self.take_number(length, "an INTEGER", |_| true)
     }
 

@@ -103,10 +103,7 @@ impl Translator<'_, '_> {
                     let fails = self.b.ins().icmp_imm_s(IntCC::SignedLessThanOrEqual, b, 0);
                     self.ask_if(fails, &[a, b]);
                 }
-                let remainder = self.b.ins().srem(a, b);
-                let sign = self.b.ins().sshr_imm_u(remainder, 63);
-                let lift = self.b.ins().band(sign, b);
-                return self.b.ins().iadd(remainder, lift);
+                return self.modulo(a, b);
             }
             BinaryOp::And if right == POINTER_ADDRESS.into() => return self.low_half(a),
             BinaryOp::And => return self.b.ins().band(a, b),
@@ -174,6 +171,24 @@ impl Translator<'_, '_> {
         let (beyond, limit) =
             if step < 0 { (IntCC::SignedLessThan, Word::MIN) } else { (IntCC::SignedGreaterThan, Word::MAX) };
         Some((self.b.ins().iadd_imm_s(a, step), self.b.ins().icmp_imm_s(beyond, a, limit - step)))
+    }
+
+    /// For a positive `b`. Few programs take the MOD of a negative number, so a branch is quicker than arithmetic.
+    fn modulo(&mut self, a: Value, b: Value) -> Value {
+        let (is_negative, done) = (self.b.ins().icmp_imm_s(IntCC::SignedLessThan, a, 0), self.b.create_block());
+        let result = self.b.append_block_param(done, I64);
+        self.off_the_path(is_negative, |this| {
+            // Counting down from -1 is counting up from 0, backwards.
+            let complement = this.b.ins().bnot(a);
+            let remainder = this.b.ins().urem(complement, b);
+            let below = this.b.ins().bnot(remainder);
+            let remainder = this.b.ins().iadd(below, b);
+            this.b.ins().jump(done, &[remainder.into()]);
+        });
+        let remainder = self.b.ins().urem(a, b);
+        self.b.ins().jump(done, &[remainder.into()]);
+        self.continue_in(done);
+        result
     }
 
     /// Both kinds of processor add a number to its shifted self in one short step.

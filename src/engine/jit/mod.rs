@@ -11,6 +11,7 @@ mod arithmetic;
 mod compiler;
 mod context;
 mod exits;
+mod memory;
 mod pieces;
 mod translate;
 

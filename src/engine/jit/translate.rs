@@ -4,10 +4,7 @@ use super::compiler::{Compiler, Convention, Entry, Helper, value_type};
 use super::context::Context;
 use crate::ir::{BinaryOp, Word};
 use crate::isa::liveness::Liveness;
-use crate::isa::{
-    Access, Address, Callee, Code, CodeId, Frequency, Inst, Label, Operand, Order, Reach, Reg, Site, Test, VectorLoop,
-};
-use crate::runtime::memory::GRANULE_BITS;
+use crate::isa::{Callee, Code, CodeId, Frequency, Inst, Label, Operand, Order, Reg, Site, Test, VectorLoop};
 use crate::runtime::request::Allowance;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64, Type};
@@ -20,12 +17,9 @@ use rustc_hash::FxHashMap;
 use std::mem::offset_of;
 use std::ops::Range;
 
-/// Up to this many words are copied or cleared in line.
-const INLINE_WORDS: u64 = 8;
-
 pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 /// For what stays the same throughout a call, and so may be loaded once.
-const FIXED: MemFlagsData = TRUSTED.with_readonly().with_can_move();
+pub const FIXED: MemFlagsData = TRUSTED.with_readonly().with_can_move();
 
 pub struct Translator<'t, 'a> {
     pub b: FunctionBuilder<'t>,
@@ -317,18 +311,18 @@ impl Translator<'_, '_> {
         self.unbooked = 0;
     }
 
-    fn book(&mut self) {
+    pub fn book(&mut self) {
         let work = self.work_so_far();
         self.set_work(work);
     }
 
-    // Memory.
+    // The context.
 
     pub fn context(&mut self) -> Value {
         self.b.ins().get_pinned_reg(I64)
     }
 
-    fn fixed(&mut self, offset: usize) -> Value {
+    pub fn fixed(&mut self, offset: usize) -> Value {
         let context = self.context();
         self.b.ins().load(I64, FIXED, context, offset as i32)
     }
@@ -338,55 +332,12 @@ impl Translator<'_, '_> {
         self.b.def_var(self.words, words);
     }
 
-    fn words(&mut self) -> Value {
+    pub fn words(&mut self) -> Value {
         self.b.use_var(self.words)
     }
 
-    /// Where a word is in the host's memory.
-    fn pointer(&mut self, address: Address) -> (Value, i32) {
-        let mut pointer = self.words();
-        let bytes = address.offset.wrapping_mul(8);
-        let offset = i32::try_from(bytes).ok().filter(|offset| offset.abs_diff(0) < 1 << 30);
-        if offset.is_none() {
-            pointer = self.b.ins().iadd_imm_s(pointer, bytes);
-        }
-        for reg in address.registers() {
-            let words = self.operand(reg.into());
-            let bytes = self.b.ins().ishl_imm_u(words, 3);
-            pointer = self.b.ins().iadd(pointer, bytes);
-        }
-        (pointer, offset.unwrap_or(0))
-    }
-
-    fn sum(&mut self, address: Address) -> Value {
-        let offset = self.operand(address.offset.into());
-        address.registers().fold(offset, |sum, reg| {
-            let words = self.operand(reg.into());
-            self.b.ins().iadd(sum, words)
-        })
-    }
-
-    /// Leaves with a request if an access is out of its turn, or remote.
-    fn guard(&mut self, access: Access, address: Address, value: Option<Value>) {
-        let operands = |this: &mut Self| [this.sum(address)].into_iter().chain(value).collect::<Vec<_>>();
-        if access.order == Order::Timed {
-            self.ask_from(offset_of!(Allowance, horizon), operands);
-        }
-        if access.reach != Reach::Local {
-            let operands = operands(self);
-            let granule = self.b.ins().ushr_imm_u(operands[0], i64::from(GRANULE_BITS));
-            let (homes, bytes) = (self.fixed(offset_of!(Context, homes)), self.b.ins().ishl_imm_u(granule, 2));
-            let entry = self.b.ins().iadd(homes, bytes);
-            let home = self.b.ins().uload32(TRUSTED, entry, 0);
-            let allowance = self.fixed(offset_of!(Context, allowance));
-            let here = self.b.ins().load(I64, FIXED, allowance, offset_of!(Allowance, processor) as i32);
-            let is_remote = self.b.ins().icmp(IntCC::NotEqual, home, here);
-            self.ask_if(is_remote, &operands);
-        }
-    }
-
     /// Leaves with a request if the work has reached a limit in the allowance.
-    fn ask_from(&mut self, limit: usize, operands: impl FnOnce(&mut Self) -> Vec<Value>) {
+    pub fn ask_from(&mut self, limit: usize, operands: impl FnOnce(&mut Self) -> Vec<Value>) {
         self.book();
         let (work, allowance) = (self.work_so_far(), self.fixed(offset_of!(Context, allowance)));
         // Another thread may take the fuel away, so no earlier load of it will do.
@@ -401,65 +352,6 @@ impl Translator<'_, '_> {
             let operands = operands(this);
             this.ask_and_leave(&operands);
         });
-    }
-
-    /// As `Memory::follow`.
-    fn follow(&mut self, pointer: Operand) -> Value {
-        let (pointer, memory) = (self.operand(pointer), self.compiler.memory);
-        let address = self.low_half(pointer);
-        let position = self.b.ins().iadd_imm_s(address, -1 - memory.heap.start as Word);
-        let (used, offset) = self.pointer(Operand::Int(memory.heap_used).into());
-        let used = self.b.ins().load(I64, TRUSTED, used, offset);
-        let is_elsewhere = self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, position, used);
-        self.ask_if(is_elsewhere, &[pointer]);
-        let (words, bytes) = (self.words(), self.b.ins().ishl_imm_u(address, 3));
-        let object = self.b.ins().iadd(words, bytes);
-        let header = self.b.ins().load(I64, TRUSTED, object, -8);
-        let is_stale = self.b.ins().icmp(IntCC::NotEqual, pointer, header);
-        self.ask_if(is_stale, &[pointer]);
-        address
-    }
-
-    fn copy(&mut self, to: Operand, from: Operand, words: Operand) {
-        match words {
-            Operand::Int(words) if words as u64 <= INLINE_WORDS => {
-                let ((to, to_offset), (from, from_offset)) = (self.pointer(to.into()), self.pointer(from.into()));
-                let offsets = || (0..words as i32).map(|word| 8 * word);
-                let values: Vec<Value> =
-                    offsets().map(|offset| self.b.ins().load(I64, TRUSTED, from, from_offset + offset)).collect();
-                offsets()
-                    .zip(values)
-                    .for_each(|(offset, value)| _ = self.b.ins().store(TRUSTED, value, to, to_offset + offset));
-            }
-            _ => {
-                let [to, from, words] = [to, from, words].map(|operand| self.operand(operand));
-                self.helper(Helper::Copy, &[to, from, words]);
-            }
-        }
-    }
-
-    fn clear(&mut self, at: Address, words: u64) {
-        if words <= INLINE_WORDS {
-            let ((pointer, offset), zero) = (self.pointer(at), self.operand(0.into()));
-            (0..words as i32).for_each(|word| _ = self.b.ins().store(TRUSTED, zero, pointer, offset + 8 * word));
-        } else {
-            let (at, words) = (self.sum(at), self.operand((words as Word).into()));
-            self.helper(Helper::Clear, &[at, words]);
-        }
-    }
-
-    fn reserve(&mut self, dst: Reg, stack: Operand, words: u64) {
-        self.book();
-        let (stack, words, next) = (self.operand(stack), self.operand((words as Word).into()), self.b.create_block());
-        self.set(dst, stack);
-        let room = self.b.ins().ushr_imm_u(stack, 32);
-        let is_full = self.b.ins().icmp(IntCC::UnsignedLessThan, room, words);
-        self.off_the_path(is_full, |this| {
-            this.request(Some(dst), &[stack, words], true);
-            this.b.ins().jump(next, &[]);
-        });
-        self.b.ins().jump(next, &[]);
-        self.continue_in(next);
     }
 
     // Jumps and calls.

@@ -154,6 +154,17 @@ impl Graph {
         (line, self.blocks.push(Block { parameters, lines, exit, span, frequency: Frequency::Usual }))
     }
 
+    /// Copies blocks, registers and all, and gives the copies. Jumps among them stay among the copies.
+    pub fn copy(&mut self, blocks: &[Label]) -> Vec<Label> {
+        let copies: Vec<Label> = blocks.iter().map(|&block| self.blocks.push(self.blocks[block].clone())).collect();
+        for &copy in &copies {
+            for target in self.blocks[copy].exit.targets_mut() {
+                *target = blocks.iter().position(|it| it == target).map_or(*target, |at| copies[at]);
+            }
+        }
+        copies
+    }
+
     /// Ends `label` with the lines and the exit of the block that it jumps to. That sets their registers again.
     pub fn append(&mut self, label: Label, next: Block) {
         let block = &mut self.blocks[label];

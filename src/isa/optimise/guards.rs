@@ -11,7 +11,6 @@ use super::shape::{Loop, Shape};
 use super::simplify::wrapping;
 use crate::ir::{BinaryOp, Relation};
 use crate::isa::{Frequency, Inst, Label, Operand, Reg};
-use cranelift_entity::EntityRef;
 
 /// The most instructions that are copied.
 const LARGEST_LOOP: usize = 300;
@@ -41,8 +40,7 @@ pub fn hoist_checks(graph: &mut Graph, shape: &Shape) -> bool {
 impl<'a> Counted<'a> {
     /// For a FOR loop that nothing cuts short.
     fn new(graph: &Graph, shape: &Shape, definitions: &'a ByRegister<Definition>, it: &'a Loop) -> Option<Counted<'a>> {
-        let size: usize = it.blocks.iter().map(|&block| graph.blocks[block].lines.len()).sum();
-        if size > LARGEST_LOOP || shape.exits(graph, it).count() != 1 {
+        if it.insts(graph).count() > LARGEST_LOOP || shape.exits(graph, it).count() != 1 {
             return None;
         }
         let varying = Varying::of(graph, it);
@@ -99,7 +97,9 @@ impl<'a> Counted<'a> {
             return;
         }
         let (mut block, span) = (self.it.preheader, graph.blocks[self.it.preheader].span);
-        let (entry, doomed) = (graph.blocks[block].exit.clone(), self.copy(graph));
+        let (entry, copy) = (graph.blocks[block].exit.clone(), graph.copy(&self.it.blocks)[0]);
+        let doomed = Block::leading_to(copy, graph.blocks[block].arguments().to_vec(), span);
+        let doomed = graph.blocks.push(Block { frequency: Frequency::Doomed, ..doomed });
         for (holder, at, [value, low, high], slope) in checks {
             let mut ends = self.ends.map(|end| self.value_at(graph, block, value, end));
             ends.rotate_left(usize::from(slope < 0));
@@ -112,26 +112,5 @@ impl<'a> Counted<'a> {
             graph.blocks[holder].lines[at].inst = Inst::Assume { value, low, high };
         }
         graph.blocks[block].exit = entry;
-    }
-
-    /// Copies the loop, registers and all, and gives the way into the copy.
-    fn copy(&self, graph: &mut Graph) -> Label {
-        let (first, preheader) = (graph.blocks.len(), &graph.blocks[self.it.preheader]);
-        let entry = Block {
-            exit: preheader.exit.clone(),
-            span: preheader.span,
-            frequency: Frequency::Doomed,
-            ..Block::default()
-        };
-        let copies: Vec<Block> =
-            self.it.blocks.iter().map(|&block| graph.blocks[block].clone()).chain([entry]).collect();
-        for mut block in copies {
-            for target in block.exit.targets_mut() {
-                let position = self.it.blocks.iter().position(|it| it == target);
-                *target = position.map_or(*target, |at| Label::new(first + at));
-            }
-            graph.blocks.push(block);
-        }
-        Label::new(first + self.it.blocks.len())
     }
 }

@@ -23,6 +23,7 @@ mod simplify;
 mod ssa;
 mod thread;
 mod tidy;
+mod unroll;
 
 use super::{Code, CodeId, Executable, Inst};
 use calls::Calls;
@@ -121,6 +122,9 @@ impl Context {
         }
         invariants::hoist(graph, &shape);
         carry::carry_stores(graph, &shape, &self.effects);
+        if unroll::unroll(graph, &shape) {
+            ssa::repair(graph);
+        }
         tidy(graph)
     }
 }

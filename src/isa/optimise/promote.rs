@@ -23,7 +23,7 @@ pub fn promote(graph: &mut Graph, shape: &Shape, effects: &Effects, static_words
     let mut has_changed = false;
     for it in &shape.loops {
         let mut words = candidates(graph, shape, it, static_words);
-        words.retain(|&word| insts(graph, it).all(|inst| word.is_followed_through(inst, effects)));
+        words.retain(|&word| it.insts(graph).all(|inst| word.is_followed_through(inst, effects)));
         for word in words.into_iter().take(MOST_WORDS) {
             let Word { address: from, access, is_real } = word;
             let copy = graph.define(it.preheader, is_real, |dst| Inst::Load { dst, from, access });
@@ -32,10 +32,6 @@ pub fn promote(graph: &mut Graph, shape: &Shape, effects: &Effects, static_words
         }
     }
     has_changed
-}
-
-fn insts<'a>(graph: &'a Graph, it: &'a Loop) -> impl Iterator<Item = &'a Inst> {
-    it.blocks.iter().flat_map(|&block| graph.blocks[block].insts())
 }
 
 /// The fixed words that the loop loads, and that may be loaded before it. Those of its inner loops come first.

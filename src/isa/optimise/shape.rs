@@ -1,7 +1,7 @@
 //! A graph's order, dominators and loops.
 
 use super::graph::{Block, ENTRY, Exit, Graph};
-use crate::isa::{Label, Operand};
+use crate::isa::{Inst, Label, Operand};
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
@@ -38,6 +38,12 @@ pub struct Loop {
     pub parent: Option<usize>,
     pub depth: usize,
     pub is_innermost: bool,
+}
+
+impl Loop {
+    pub fn insts<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = &'a Inst> {
+        self.blocks.iter().flat_map(|&block| graph.blocks[block].insts())
+    }
 }
 
 impl Shape {

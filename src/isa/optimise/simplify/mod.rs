@@ -37,8 +37,8 @@ pub fn simplify(graph: &mut Graph, shape: &Shape, effects: &Effects, stage: Stag
     for it in &shape.loops {
         let integers = graph.blocks[it.header].parameters.iter().filter(|reg| !reg.is_real);
         drifts.extend(integers.filter_map(|&reg| Some((reg, Drift::of(graph, shape, &definitions, it, reg)?))));
-        let insts = it.blocks.iter().flat_map(|&block| graph.blocks[block].insts());
-        loop_writes[it.header] = insts.fold(Regions::NONE, |all, inst| all | effects.writes(inst));
+
+        loop_writes[it.header] = it.insts(graph).fold(Regions::NONE, |all, inst| all | effects.writes(inst));
     }
     let mut walk = Walk {
         facts: Facts::new(graph, shape),
