@@ -251,3 +251,50 @@ fn only_a_childs_own_loops_make_an_index_private() {
         END.";
     assert_eq!(job(source).choose(Choices::new(&[Transform::Skewing], &[])).everywhere().output, "75");
 }
+
+#[test]
+fn a_remote_argument_is_read_exactly_where_the_loop_as_written_reads_it() {
+    for (body, fails) in [
+        ("s := 0; FOR j := 1 TO 40 DO s := s + own[j] + i; d[i] := s", false),
+        ("d[2] := i; own[i] := d[2]", true),
+        ("d[i] := own[i]; d[i + 2] := d[i] * 2", true),
+        ("d[i] := 1; own[i] := d[i]; d[i] := 2", true),
+    ] {
+        let source = format!(
+            "PROGRAM t; ARCHITECTURE RING(2); TYPE Row = ARRAY [1..50] OF INTEGER; VAR r: Row;
+            PROCEDURE Work(VAR d: Row); VAR i, j, s: INTEGER; own: Row; BEGIN FOR i := 1 TO 40 DO BEGIN {body} END END;
+            BEGIN FORK (@1) Work(r); JOIN; WRITE(r[3]) END."
+        );
+        for choices in [Choices::NONE, Choices::new(&[Transform::Renaming, Transform::ScalarReplacement], &[])] {
+            assert_eq!(job(&source).choose(choices).everywhere().diagnostic.is_some(), fails, "{body}");
+        }
+    }
+}
+
+#[test]
+fn a_while_sees_another_process_move_its_limit() {
+    let source = "PROGRAM t; VAR best, k, s: INTEGER;
+        BEGIN best := MAXINT; FORK BEGIN DURATION(500); best := 0 END;
+        WHILE k < best DO BEGIN s := s XOR k; k := k + 1 END; WRITE('done') END.";
+    assert_eq!(job(source).everywhere().output, "done");
+}
+
+#[test]
+fn a_rerolled_loop_still_checks_its_index() {
+    let source = "PROGRAM t; VAR a: ARRAY [1..99] OF INTEGER; i: 1..20; m: INTEGER;
+        BEGIN m := 21; FOR i := 1 TO m DO BEGIN a[2 * i] := 0; a[2 * i + 1] := 0 END END.";
+    assert!(job(source).everywhere().diagnostic.is_some());
+}
+
+#[test]
+fn printed_source_keeps_the_names_in_an_inlined_routine_apart() {
+    let source = "PROGRAM t; VAR a: ARRAY [1..20] OF INTEGER; i, j, g: INTEGER; r: RECORD g, max: INTEGER END;
+        FUNCTION Index: INTEGER; BEGIN Index := i END;
+        FUNCTION Global: INTEGER; BEGIN Global := MAX(g, 1) END;
+        BEGIN i := 9; g := 7; r.g := 100;
+          FORALL i := 1 TO 1 DO FOR j := 1 TO 20 DO a[j] := Index;
+          WITH r DO FOR j := 1 TO 20 DO a[j] := a[j] + Global + g + max;
+          WRITE(a[5]:1)
+        END.";
+    assert_eq!(job(source).everywhere().output, "116");
+}

@@ -242,6 +242,21 @@ impl<'a> Region<'a> {
         it.written.iter().chain(&index).any(|&written| self.may_overlap(written, storage))
     }
 
+    /// On a multicomputer, a VAR parameter may be remote, and then be written but not read. A rewrite must
+    /// neither add a read of such a place nor spare one.
+    pub fn may_be_remote(&self, place: &Place) -> bool {
+        is_second_name(self.program, place.root) && self.facts.creates[RoutineId::MAIN]
+    }
+
+    /// Whether another process may change a place while the loop runs.
+    pub fn may_be_shared(&self, place: &Place) -> bool {
+        let owner = |storage| {
+            if let Storage::Variable(it) = storage { self.program.variables[it].routine } else { RoutineId::MAIN }
+        };
+        let is_fixed = self.program.variables[place.root].kind == VariableKind::Fixed;
+        !is_fixed && self.facts.aliases.resolve(Storage::named_by(place)).any(|it| self.facts.creates[owner(it)])
+    }
+
     /// Whether the two lie in different arms of one IF or CASE.
     pub fn are_alternatives(&self, a: StatementId, b: StatementId) -> bool {
         let arms =

@@ -65,6 +65,8 @@ fn count(subject: &Subject, inductions: &Inductions, comparison: &Expr) -> Optio
         let is_integer = subject.region.program.types.host(side.ty) == TypeId::INTEGER;
         fixed.or_else(|| inductions.step(side.as_variable()?)?.constant).filter(|_| is_integer)
     };
+    // A loop may be waiting for another process to move its limit.
+    comparison.places().into_iter().all(|it| !subject.region.may_be_shared(it)).then_some(())?;
     // The lower side gains on the higher by so much in each iteration.
     let gain = step(a)? - step(b)?;
     let (low, high, pace) = if gain > 0 { (a, b, gain) } else { (b, a, -gain) };

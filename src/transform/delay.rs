@@ -24,6 +24,7 @@ pub fn rewrite(subject: &Subject) -> Option<Change> {
         let overwrites_one_below = |it: &&Dependence| it.kind == Kind::Output && it.to == id && it.from > id;
         if let Some(output) = subject.graph.dependences.iter().find(overwrites_one_below)
             && subject.is_steady_element(place)
+            && !region.may_be_remote(place)
         {
             let temporary = change.temporary(subject, place, "new");
             let (text, name) = (print::place(region.program, place), &change.variables.last()?.name);

@@ -61,5 +61,6 @@ pub fn rewrite(subject: &Subject) -> Option<Change> {
 fn is_free(subject: &Subject, statement: StatementId, element: &Place) -> bool {
     let is_write = |id| subject.region.accesses[id].statement == statement && subject.region.accesses[id].writes;
     subject.is_steady_element(element)
+        && !subject.region.may_be_remote(element)
         && !subject.graph.dependences.iter().any(|it| is_write(it.source) || is_write(it.sink))
 }

@@ -26,6 +26,7 @@ pub struct Inliner<'a> {
     pub takes_loops: bool,
     /// The new variables, to be declared around the loop.
     pub locals: Vec<VariableId>,
+    originals: Vec<Name>,
     /// What has been opened up, and the statements that did the calling.
     pub opened: BTreeSet<String>,
     pub callers: Vec<Span>,
@@ -40,8 +41,18 @@ pub fn applies(body: &[Stmt]) -> bool {
 
 impl<'a> Inliner<'a> {
     pub fn new(program: &'a mut Program, facts: &'a Facts, routine: RoutineId) -> Inliner<'a> {
-        let (locals, opened, callers) = Default::default();
-        Inliner { program, facts, routine, budget: MOST_STATEMENTS, takes_loops: false, locals, opened, callers }
+        let (locals, originals, opened, callers) = Default::default();
+        Inliner {
+            program,
+            facts,
+            routine,
+            budget: MOST_STATEMENTS,
+            takes_loops: false,
+            locals,
+            originals,
+            opened,
+            callers,
+        }
     }
 
     pub fn sequence(&mut self, statements: &[Stmt]) -> Result<Vec<Stmt>, Refusal> {
@@ -66,7 +77,7 @@ impl<'a> Inliner<'a> {
                     self.opened.insert("a block".to_owned());
                     out.extend(self.localise(body, &locals, None, statement.span)?.0);
                 }
-                _ => return Err("it would still hold a loop, a jump, input, output or a process".to_owned()),
+                ref other => return Err(format!("the loop would still hold {}", describe(other))),
             }
         }
         Ok(out)
@@ -91,6 +102,9 @@ impl<'a> Inliner<'a> {
         } else if result.is_some() && self.facts.summaries.of(id).values().any(|effect| effect.writes) {
             return Err(format!("`{name}` changes variables outside it"));
         }
+        if let Some(hidden) = self.hidden_variable(id) {
+            return Err(format!("`{name}` uses a `{hidden}` that has a namesake here"));
+        }
         self.budget -= size;
         let (mut body, mut code, mut names) = (self.sequence(&body)?, Vec::new(), Vec::new());
         for (&parameter, argument) in signature.parameters.iter().zip(&call.arguments) {
@@ -113,6 +127,23 @@ impl<'a> Inliner<'a> {
         Ok((code, result))
     }
 
+    /// A child process has copies of its indices, which no source text could tell from the variables that they copy.
+    fn hidden_variable(&self, callee: RoutineId) -> Option<Name> {
+        let (variables, mut hidden) = (&self.program.variables, None);
+        let has_namesake = |&id: &VariableId| {
+            let is_namesake = |(other, it): (_, &Variable)| {
+                other != id && it.routine == self.routine && it.name == variables[id].name
+            };
+            variables[id].routine != callee && variables.iter().any(is_namesake)
+        };
+        visit::any_statement(&self.program.routines[callee].body, |it| {
+            let roots = it.own_places().into_iter().filter_map(Place::whole);
+            hidden = roots.filter(|_| self.facts.creates[self.routine]).find(has_namesake);
+            hidden.is_some()
+        });
+        hidden.map(|it| variables[it].name.clone())
+    }
+
     /// On a multicomputer, a process may write through a parameter to what it may not touch by name.
     fn can_be_named(&self, parameter: VariableId, argument: &Place) -> bool {
         let Variable { kind, routine, .. } = self.program.variables[argument.root];
@@ -125,7 +156,10 @@ impl<'a> Inliner<'a> {
         if !ty.is_basic() {
             return Err(format!("`{name}` is no INTEGER, REAL, BOOLEAN or CHAR"));
         }
-        let place = self.program.declare(self.routine, &name, ty, span);
+        let namesakes = self.originals.iter().filter(|it| **it == name).count();
+        let own = if namesakes == 0 { name.to_string() } else { format!("{name}_{}", namesakes + 1) };
+        let place = self.program.declare(self.routine, &own, ty, span);
+        self.originals.push(name);
         self.locals.push(place.root);
         Ok(place)
     }
@@ -170,6 +204,15 @@ impl<'a> Inliner<'a> {
             Some((_, place)) => Err(format!("a subscript of `{}` may change", print::place(self.program, place))),
             None => Ok(body),
         }
+    }
+}
+
+fn describe(statement: &StmtKind) -> &'static str {
+    match statement {
+        StmtKind::Read { .. } | StmtKind::Write { .. } => "input or output",
+        StmtKind::Label(_) | StmtKind::Goto(_) => "a GOTO or a label",
+        StmtKind::Forall(_) | StmtKind::Fork(_) => "a process",
+        _ => "another loop",
     }
 }
 

@@ -102,7 +102,7 @@ impl Respell<'_, '_> {
         let variable = is_legal.then(|| self.change.temporary(subject, element, "best"))?;
         self.change.before.push(Stmt::assignment(variable.clone(), (**best).clone(), span));
         let (name, text) = (&self.change.variables.last()?.name, print::place(subject.region.program, element));
-        self.change.why.push(format!("`{name}` keeps `{text}`"));
+        self.change.why.push(format!("the extreme so far, `{text}`, is kept in `{name}`"));
         let condition = condition.replacing(&|it| it.is_same(element).then(|| Expr::load(variable.clone())));
         let then = vec![Stmt::assignment(variable, (**term).clone(), only.span), only.clone()];
         Some(Stmt { kind: StmtKind::If { condition, then, otherwise: Vec::new() }, span })

@@ -57,7 +57,9 @@ fn is_at(subject: &Subject, access: AccessId, place: &Place) -> bool {
 
 /// The variable is loaded before the loop, so the loop itself must be sure to come to the element.
 fn is_reached(subject: &Subject, place: &Place) -> bool {
-    !place.is_on_heap() && subject.head.body.iter().any(|it| it.always_reaches(&|it| it.is_same(place)))
+    !place.is_on_heap()
+        && !subject.region.may_be_remote(place)
+        && subject.head.body.iter().any(|it| it.always_reaches(&|it| it.is_same(place)))
 }
 
 fn is_fixed_and_alone(subject: &Subject, place: &Place) -> bool {

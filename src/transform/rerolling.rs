@@ -9,7 +9,7 @@ use crate::ir::*;
 
 pub fn rewrite(subject: &Subject) -> Attempt {
     let (head, copies) = (subject.head, subject.head.body.len() as Word);
-    let first = head.body.first().filter(|_| copies > 1 && subject.has_integer_index()).ok_or(None)?;
+    let first = head.body.first().filter(|_| copies > 1 && subject.has_plain_index()).ok_or(None)?;
     let mut statements = (0..).zip(&head.body);
     statements.all(|(position, it)| is_copy(subject, first, it, position).is_some()).then_some(()).ok_or(None)?;
 

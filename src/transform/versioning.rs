@@ -107,8 +107,8 @@ fn simplified(subject: &Subject, symbols: &Symbols, gap: &Affine, relation: Rela
 }
 
 /// The test that no two of a nest's variables share a word where that matters, if some call makes two do so.
-pub fn are_distinct(subject: &Subject) -> Option<Expr> {
-    let (region, span) = (subject.region, subject.head.index_span);
+pub fn are_distinct(region: &Region) -> Option<Expr> {
+    let span = region.root().span;
     let named = |writes: bool| -> BTreeSet<VariableId> {
         let accesses = region.accesses.values().filter(|it| it.writes || !writes);
         accesses

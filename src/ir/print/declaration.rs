@@ -144,7 +144,7 @@ impl<'a> Printer<'a> {
     }
 
     fn fields(&self, record: &Record, list: &FieldList) -> Vec<String> {
-        let name = |position: usize| record.fields[position].name.to_string();
+        let name = |position: usize| self.field(&record.fields[position].name);
         let declare = |group: &[usize]| {
             format!("{}: {}", join(group.iter().copied().map(name), ", "), self.ty(record.fields[group[0]].ty))
         };

@@ -137,7 +137,7 @@ impl Printer<'_> {
                 }
                 Selector::Field(position) => {
                     text.extend((!text.is_empty()).then_some('.'));
-                    text += &self.program.field(step.of, *position).name;
+                    text += &self.field(&self.program.field(step.of, *position).name);
                 }
                 Selector::Target | Selector::Buffer => text.push('^'),
             }

@@ -29,6 +29,8 @@ pub enum Entity {
 #[derive(Default)]
 pub struct Names {
     chosen: FxHashMap<Entity, Name>,
+    /// The fields that a WITH would let hide something else, by their names in lower case.
+    fields: FxHashMap<String, Name>,
     pub labels: SecondaryMap<LabelId, Word>,
     /// The routines declared in each routine.
     pub nested: SecondaryMap<RoutineId, Vec<RoutineId>>,
@@ -71,6 +73,14 @@ impl Printer<'_> {
             _ => chosen.or(declared_name(self.program, &entity)),
         }
         .map(Name::to_string)
+    }
+
+    pub(super) fn field(&self, declared: &Name) -> String {
+        self.names
+            .as_ref()
+            .and_then(|names| names.fields.get(&declared.to_ascii_lowercase()))
+            .unwrap_or(declared)
+            .to_string()
     }
 
     pub(super) fn variable(&self, variable: VariableId) -> String {
@@ -241,6 +251,20 @@ impl<'a> Namer<'a> {
         });
     }
 
+    /// Renames the fields that have the name of something which a rewrite has brought into their WITH.
+    fn clear_fields(&mut self, record: TypeId, body: &'a [Stmt]) {
+        let (Type::Record(record), mut uses) = (&self.program.types[record], Uses(self.program, FxHashSet::default()))
+        else {
+            return;
+        };
+        uses.statements(body);
+        let used = uses.1.iter().filter_map(|entity| self.names.get(entity)).map(|name| name.to_ascii_lowercase());
+        let taken: FxHashSet<String> = used.chain(PREDECLARED.split_whitespace().map(str::to_owned)).collect();
+        for field in record.fields.iter().filter(|it| taken.contains(&it.name.to_ascii_lowercase())) {
+            self.names.fields.insert(field.name.to_ascii_lowercase(), format!("{}__field", field.name).into());
+        }
+    }
+
     /// A child's copy of an index is not declared: it goes by the name of the variable that it copies.
     fn name_copy(&mut self, copy: VariableId) {
         let Variable { name, ty, span, .. } = &self.program.variables[copy];
@@ -277,6 +301,9 @@ impl<'a> Visitor<'a> for Namer<'a> {
             _ => {}
         }
         visit::walk_statement(self, statement);
+        if let StmtKind::With { record, body, .. } = &statement.kind {
+            self.clear_fields(record.ty, body);
+        }
     }
 
     fn expression(&mut self, _: &'a Expr) {}

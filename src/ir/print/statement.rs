@@ -55,8 +55,13 @@ impl<'a> Printer<'a> {
             self.vector = None;
             return;
         }
-        if let Some(text) = self.fold(statement) {
-            return self.put(&text);
+        match self.fold(statement) {
+            Some((text, true)) => return self.put(&text),
+            Some((text, false)) => {
+                self.put(&format!("{text};"));
+                self.line("");
+            }
+            None => {}
         }
         match &statement.kind {
             StmtKind::Assign { place, value } => {
@@ -120,14 +125,16 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// A reduction or a scan in sections, in the manner of Fortran: `s := s + SUM(a[1..n])`.
-    fn fold(&self, statement: &Stmt) -> Option<String> {
+    /// A reduction or a scan in sections, in the manner of Fortran: `s := s + SUM(a[1..n])`. Says too whether that
+    /// is all of the statement; an IF may go on to use the extreme of the elements before each.
+    fn fold(&self, statement: &Stmt) -> Option<(String, bool)> {
         use BinaryOp::*;
         let Update { total, op, term, .. } = statement.as_update()?;
         let (variable, term) = (total.whole()?, self.expression(term));
         let (prefix, is_whole) = match self.vector?.role(variable)? {
             Role::Total(_) => ("", true),
-            Role::Running(_) => ("PREFIX_", statement.as_assignment().is_some()),
+            Role::Running(_) if statement.as_assignment().is_some() => ("PREFIX_", true),
+            Role::Running(_) => ("EARLIER_", false),
             Role::Temporary { .. } => return None,
         };
         let (name, symbol) = (self.variable(variable), op.symbol());
@@ -136,7 +143,7 @@ impl<'a> Printer<'a> {
             And | Or | Xor => format!("{name} {symbol} {prefix}{symbol}_ALL({term})"),
             _ => format!("{name} {symbol} {prefix}{}({term})", if op == RealMul { "PRODUCT" } else { "SUM" }),
         };
-        is_whole.then(|| format!("{} := {value}", self.place(total)))
+        Some((format!("{} := {value}", self.place(total)), is_whole))
     }
 
     fn conditional(&mut self, condition: &Expr, then: &'a [Stmt], otherwise: &'a [Stmt]) {

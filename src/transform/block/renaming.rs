@@ -27,7 +27,7 @@ pub fn rewrite(subject: &Subject) -> Option<Change> {
         let next = overwriter(subject, write, place);
         let gains = next.is_some()
             || (!matches!(value.kind, ExprKind::Load(_)) && value.constant.is_none() && waits(subject, id, &renamed));
-        if gains && is_nameable(subject, write, place, next) {
+        if gains && !subject.region.may_be_remote(place) && is_nameable(subject, write, place, next) {
             target = change.temporary(subject, place, "new");
             let names = told.entry((next.is_none(), print::place(subject.region.program, place))).or_default();
             names.push(format!("`{}`", change.variables.last()?.name));

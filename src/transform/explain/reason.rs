@@ -33,8 +33,10 @@ pub fn ban(target: &Target, statement: &Stmt) -> Option<Reason> {
 /// Why a loop was not even tested.
 pub fn untested(statement: &Stmt) -> Reason {
     if statement.as_for().is_none() {
-        return because("the number of iterations of a WHILE or REPEAT is not known when it starts")
-            .help("if it can be worked out beforehand, write a FOR loop");
+        return because("the iterations of this WHILE or REPEAT cannot be counted beforehand, nor tested a strip at a time").help(
+            "counting takes a condition on INTEGER variables that step by constants, and that no other process can see; \
+             a search takes a WHILE whose test of elements cannot overflow",
+        );
     }
     because("its loop is too large to analyse as a whole").help(format!(
         "split it: the limits are about {MOST_STATEMENTS} statements and {MOST_LOOPS_DEEP} levels of loops"
@@ -55,8 +57,10 @@ pub fn in_strips() -> Reason {
 
 impl<'g> Wording<'g> {
     pub fn vector(&self, unit: StatementId) -> Reason {
-        let reads_ahead = self.graph.outgoing(unit).any(|it| it.to == unit && it.is_carried() && it.kind == Kind::Anti);
-        let why = if reads_ahead {
+        let carried = || self.region.subtree(unit).flat_map(|id| self.graph.outgoing(id)).filter(|it| it.is_carried());
+        let why = if carried().any(|it| self.region.accesses[it.source].path.is_empty()) {
+            "its only cycles are through temporaries or totals, which vector registers take over"
+        } else if carried().any(|it| it.to == unit && it.kind == Kind::Anti) {
             "it only reads ahead of what it writes, and a vector is loaded before it is stored"
         } else {
             "it lies on no cycle of dependences"

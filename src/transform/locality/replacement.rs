@@ -75,6 +75,7 @@ impl Element {
         let mut near =
             graph.dependences.iter().filter(|it| self.is_fixed || !it.is_carried() || head.is_some_and(|it| it.vector));
         can_copy_head(graph, LoopId::ROOT)
+            && !region.may_be_remote(&self.place)
             && self.place.subscripts().flat_map(Expr::places).all(is_steady)
             && near.all(|it| is_it(it.source) == is_it(it.sink))
     }

@@ -80,6 +80,7 @@ impl Planner<'_> {
             return None;
         };
         change.removed.into_iter().for_each(|removed| self.log.remove(removed, transform));
+        code.push(Stmt::assignment(self.program.place(head.index, span), head.to.clone(), span));
         code.extend(change.after);
         let is_all = matches!(statement.kind, StmtKind::While { .. }) && counting::is_exact(&condition);
         Some(Stmt::choice(

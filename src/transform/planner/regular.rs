@@ -1,6 +1,7 @@
 //! The rewrites of a plain FOR loop. Each is kept only if the estimates say that the loop then divides better.
 
 use super::{Planner, REMOVALS, Setting, analyse};
+use crate::depend::region::Region;
 use crate::ir::edit::Editor;
 use crate::ir::*;
 use crate::transform::division::Division;
@@ -45,7 +46,9 @@ impl Planner<'_> {
         }
         let find =
             |it: &Subject| Some((Peeling::new(it), index_splitting::parts(it), Guard::new(it), outer::temporaries(it)));
-        let (peeling, parts, guard, temporaries) = self.look_at(&draft.statement, setting, find).unwrap_or_default();
+        let is_promising = depth(&draft.statement) == 1 || assigns_variables(&draft.statement);
+        let found = is_promising.then(|| self.look_at(&draft.statement, setting, find)).flatten();
+        let (peeling, parts, guard, temporaries) = found.unwrap_or_default();
         let was_reshaped = self.is_reshaped;
         self.is_reshaped |=
             draft.applied.iter().any(|it| RESHAPINGS.iter().any(|(transform, _)| it.transform == *transform));
@@ -68,6 +71,10 @@ impl Planner<'_> {
     /// Tries each removal on top of those before it, and keeps them as far as the last that pays.
     fn remove_dependences(&mut self, statement: &Stmt, setting: Setting) -> Draft {
         let mut draft = Draft::new(statement.clone());
+        let follows_assignment = setting.before.last().is_some_and(|it| it.as_assignment().is_some());
+        if depth(statement) > 1 && !assigns_variables(statement) && !follows_assignment {
+            return draft;
+        }
         let (mut best, mut so_far) = (draft.clone(), None);
         let target = self.target;
         let mut removals = REMOVALS.into_iter().filter(|&(transform, _)| target.allows(transform));
@@ -104,8 +111,7 @@ impl Planner<'_> {
         let is_wanted = matches!(self.target.vectors, Vectors::Host { .. }) && self.target.allows(transform);
         for mut statement in std::mem::take(code) {
             let is_left = statement.as_for().is_some_and(|it| it.vector || it.hints.scalar) || !is_wanted;
-            let is_innermost =
-                !is_left && statement.bodies().iter().all(|body| !visit::any_statement(body, Stmt::is_loop));
+            let is_innermost = !is_left && statement.is_loop() && depth(&statement) == 1;
             if let Some(change) =
                 is_innermost.then(|| self.look_at(&statement, Setting::default(), replacement::rewrite)).flatten()
             {
@@ -124,11 +130,10 @@ impl Planner<'_> {
     fn reshape(&mut self, draft: Draft, setting: Setting) -> Draft {
         let (target, span) = (self.target, draft.statement.span);
         // What one has made, another would only undo.
-        let mut reshapings = RESHAPINGS
-            .into_iter()
-            .filter(|&(transform, _)| target.allows(transform) && !self.is_reshaped)
-            .collect::<Vec<_>>()
-            .into_iter();
+        if self.is_reshaped || depth(&draft.statement) > 2 {
+            return draft;
+        }
+        let mut reshapings = RESHAPINGS.into_iter().filter(|&(transform, _)| target.allows(transform));
         let mut refusals = Vec::new();
         let mut next = |subject: &Subject| {
             reshapings.find_map(|(transform, rewrite)| {
@@ -183,7 +188,8 @@ impl Planner<'_> {
 
     /// Versions for VAR parameters that some call makes the same.
     fn tell_apart(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
-        let (test, mut distinct) = (self.look_at(statement, setting, versioning::are_distinct)?, statement.clone());
+        let test = versioning::are_distinct(&Region::new(self.program, self.facts, setting.enclosing, statement)?)?;
+        let mut distinct = self.look_at(statement, setting, |_| Some(statement.clone()))?;
         Unalias.statement(&mut distinct);
         let [before, after] = [statement, &distinct].map(|it| self.best_time(it, setting));
         self.pays(Transform::Versioning, before, after).then_some(())?;
@@ -212,7 +218,8 @@ impl Planner<'_> {
     /// A loop that is left scalar as vector code after all, if its cycles span many iterations.
     pub(super) fn mine_strips(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
         let (transform, span) = (Transform::StripMining, statement.span);
-        let width = self.look_at(statement, setting, strips::safe_width).filter(|_| self.target.allows(transform))?;
+        (self.target.allows(transform) && depth(statement) == 1).then_some(())?;
+        let width = self.look_at(statement, setting, strips::safe_width)?;
         if (width as u64) < cost::fewest_trips(self.target.vectors) && !self.target.choices.enables(transform) {
             self.log.decide(transform, span, false, explain::strip_mining(width, false));
             return None;
@@ -227,4 +234,13 @@ impl Planner<'_> {
             strips.apply(vec![For { vector: true, ..strips.lanes() }.at(span)], |_| true)
         })
     }
+}
+
+/// How many loops lie one inside another here. With [`assigns_variables`], it spares analyses that could find nothing.
+fn depth(statement: &Stmt) -> usize {
+    usize::from(statement.is_loop()) + statement.bodies().into_iter().flatten().map(depth).max().unwrap_or(0)
+}
+
+fn assigns_variables(statement: &Stmt) -> bool {
+    statement.as_for().is_some_and(|head| !head.assigned_variables().is_empty())
 }
