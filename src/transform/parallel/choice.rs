@@ -272,7 +272,7 @@ impl<'g> Chooser<'g> {
             trips,
             is_guessed: dealt.iter().any(|it| it.trips().constant.is_none()),
             written: written / trips,
-            each: (work / trips).max(1.0),
+            each: (work / trips).max(0.01),
             spread,
             results: way.totals.len() + way.privates.iter().filter(|it| it.last == Last::Latest).count(),
             is_vector: dealt.last().is_some_and(|it| estimator.is_vector(it)),

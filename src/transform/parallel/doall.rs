@@ -82,12 +82,13 @@ impl Planner<'_> {
         let mut whole = Gang::new(self.program, self.routine, outer.head.index_span, plan.estimate.most);
         let gang = &mut whole;
         let wanted = self.wanted(plan, gang, settled, [outer, inner]);
-        let (program, is_threads) = (&mut *self.program, self.target.team.is_threads());
+        // In code that is final, the loop's own bounds cost nothing, and spare the checks of its subscripts.
+        let (program, is_planned) = (&mut *self.program, self.survey.is_planned);
         let deal = |program: &mut Program, gang: &mut Gang, range| {
             Deal::new(program, gang, plan.schedule, range, wanted.clone())
         };
         let part = |axis: &Axis, deal: &Deal, body| match deal.ends() {
-            [first, last] if (is_threads || plan.needs_bounds) && !first.is_same(&last) => {
+            [first, last] if (is_planned || plan.needs_bounds) && !first.is_same(&last) => {
                 axis.part_within([first, last], body)
             }
             ends => axis.part(ends, body),

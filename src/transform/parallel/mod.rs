@@ -73,7 +73,7 @@ impl Planner<'_> {
         }
         let is_repeated = self.routine != RoutineId::MAIN || self.log.nest().head != statement.span;
         let verdict = self.consider(statement, setting, is_repeated, |_| true);
-        if is_threads && verdict.plan.as_ref().is_some_and(|plan| plan.way.can_wait(self.program)) {
+        if is_threads && verdict.plan.as_ref().is_some_and(|plan| plan.way.can_wait(self.program, statement)) {
             self.leave_to_wait(statement);
             return None;
         }

@@ -8,6 +8,7 @@ use crate::ir::*;
 
 /// Far enough from MAXINT for any chunk to be added.
 const MODEST: Word = 1 << 60;
+const GRANULE: Word = 4;
 
 /// A range of integers that is not empty, and how it is dealt out.
 pub struct Deal {
@@ -64,7 +65,13 @@ impl Deal {
         let span = high.clone().plus(-1, low.clone());
         let (size, workers, last_worker) = match schedule {
             Schedule::Block => {
-                let size = gang.settle(program, "size", share(span.clone(), wanted));
+                let size = share(span.clone(), wanted);
+                // Threads' blocks are better for being whole vectors, and whole groups of jammed iterations.
+                let whole = size
+                    .constant
+                    .filter(|&size| gang.work.is_some() && size >= 4 * GRANULE)
+                    .map(|size| number(size + (-size).rem_euclid(GRANULE)));
+                let size = gang.settle(program, "size", whole.unwrap_or(size));
                 let last =
                     if size.constant == Some(1) { span.clone() } else { span.clone().combined(Div, size.clone()) };
                 (size, last.clone().offset(1), last)

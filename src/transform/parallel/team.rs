@@ -158,7 +158,11 @@ impl Team {
         let powers =
             |most: f64| (1..).map(|n| f64::powi(2.0, n)).take_while(move |&it| it < most).chain([most.max(1.0)]);
         let most_columns = (self.size() * (across / length).round()).min(MOST_WORKERS as f64);
-        let most_bands = if self.is_threads() { load.trips.min(BANDS as f64 * self.size()) } else { load.trips };
+        let most_bands = if self.is_threads() {
+            load.trips.min(BANDS as f64 * self.size()).min((load.trips * load.each / self.band()).floor())
+        } else {
+            load.trips
+        };
         let tilings =
             powers(most_bands).flat_map(|bands| powers(most_columns).map(move |columns| estimate(bands, columns)));
         tilings.max_by(|a, b| a.1.speedup.total_cmp(&b.1.speedup)).expect("there is one tile at least")
@@ -197,9 +201,14 @@ impl Team {
         count(grain, threads).times(count(load.spread.block().max(grain) * threads as f64, most / threads))
     }
 
-    /// The bands of a wavefront on threads, each of which is a round for all of them.
+    /// The least work in a band of a wavefront on threads, which is a round for all of them.
+    fn band(self) -> f64 {
+        self.size() * 2.0 * GRAIN
+    }
+
+    /// The bands that so much work is good for.
     pub fn bands_for(self, work: Expr) -> Expr {
-        work.combined(Div, number((self.size() * EVEN_BLOCK) as Word)).combined(Max, number(1))
+        work.combined(Div, number(self.band() as Word)).combined(Max, number(1))
     }
 }
 

@@ -1,11 +1,11 @@
 //! Gives threads to loops that are already planned.
 //!
-//! A loop that has been cut into blocks has unknown bounds, and lies under a FORALL. It can no longer be fused with its
-//! neighbours or skewed in time, and is harder to tile. So a loop that threads can take as it is waits until all that is
-//! done, and then runs the same code on any number of threads.
+//! A loop that has been cut into blocks has unknown bounds, and lies under a FORALL, so it can no longer be fused with
+//! its neighbours or skewed in time. A sweep therefore waits until all that is done. A nest that accumulates, such as a
+//! matrix product, is cut first: the planner may well move its parallel loop innermost.
 
 use super::choice::{Shape, Way};
-use super::privatisation::Last;
+use super::privatisation::{Last, Private};
 use super::reduction::Care;
 use crate::depend::region::{LoopId, Region};
 use crate::ir::*;
@@ -13,14 +13,17 @@ use crate::source::Span;
 use crate::transform::planner::{Planner, Setting};
 
 impl Way {
-    /// Whether it is sure to be found again in what the planner makes of the loop.
-    pub(super) fn can_wait(&self, program: &Program) -> bool {
-        matches!(self.shape, Shape::Doall | Shape::Columns | Shape::Coalesced)
-            && self.totals.is_empty()
-            && self
-                .privates
-                .iter()
-                .all(|it| it.last != Last::Latest && program.types.is_scalar(program.variables[it.variable].ty))
+    /// Whether it is likely to be found again in what the planner makes of the loop.
+    pub(super) fn can_wait(&self, program: &Program, statement: &Stmt) -> bool {
+        let is_light =
+            |it: &Private| it.last != Last::Latest && program.types.is_scalar(program.variables[it.variable].ty);
+        self.totals.is_empty()
+            && self.privates.iter().all(is_light)
+            && match self.shape {
+                Shape::Doall | Shape::Columns | Shape::Coalesced => !accumulates(statement),
+                Shape::Wavefront { .. } => true,
+                Shape::Aligned(_) | Shape::Doacross(_) => false,
+            }
     }
 
     /// Whether it adds nothing to the loop's statements, which it could not do in vector code.
@@ -33,10 +36,10 @@ impl Way {
 }
 
 impl Planner<'_> {
-    /// Whether a loop lies in one that waits, or assigns only elements, so that it is not worth a look before its time.
+    /// Whether a loop lies in one that waits, or is so plain a sweep that it is not worth a look before its time.
     pub(super) fn is_left_to_wait(&self, statement: &Stmt) -> bool {
         self.survey.waiting.contains(&statement.span)
-            || statement.as_for().is_some_and(|it| it.assigned_variables().is_empty())
+            || (statement.as_for().is_some_and(|it| it.assigned_variables().is_empty()) && !accumulates(statement))
     }
 
     pub(in crate::transform) fn leave_to_wait(&mut self, statement: &Stmt) {
@@ -122,4 +125,17 @@ impl Planner<'_> {
 /// Whether it is a test of the planner's, with the loop as written after its ELSE. That seldom runs.
 fn has_fallback(statement: &Stmt) -> bool {
     matches!(&statement.kind, StmtKind::If { otherwise, .. } if otherwise.iter().any(|it| it.is_loop() && it.span == statement.span))
+}
+
+/// Whether some FOR loop of a nest works on the same place in one iteration after another.
+fn accumulates(nest: &Stmt) -> bool {
+    visit::any_statement(std::slice::from_ref(nest), |statement| {
+        statement.as_for().is_some_and(|head| {
+            visit::any_statement(&head.body, |it| match it.as_assignment() {
+                Some((place, _)) if place.steps.is_empty() => is_assigned_first(&head.body, place.root).is_none(),
+                Some((place, _)) => !place.varies_with(head.index),
+                None => false,
+            })
+        })
+    })
 }

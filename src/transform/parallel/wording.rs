@@ -189,8 +189,10 @@ impl<'g> Notes<'g> {
                 Shape::Doacross(_) => {
                     "it is legal, but the iterations would overlap too little to repay the signals".to_owned()
                 }
-                _ if plan.load.each > 1.5 * plan.load.written => {
-                    "it is legal, but what it adds to each iteration would cost more than the workers save".to_owned()
+                _ if plan.load.each > 1.5 * plan.load.written
+                    && plan.way.totals.iter().any(|it| it.care == Care::Watched) =>
+                {
+                    "it is legal, but watching its sum for overflow would cost more than the workers save".to_owned()
                 }
                 _ => format!(
                     "it is legal, but its work of about {} instructions would not repay {starting}",
