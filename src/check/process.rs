@@ -51,7 +51,7 @@ impl<'a> Checker<'a> {
             grouping,
             schedule,
             is_doall: false,
-            work: None,
+            
             child,
         })))
     }

@@ -62,7 +62,7 @@ impl Barriers {
 fn of_builtin(builtin: Builtin) -> Option<Barrier> {
     use Builtin::*;
     match builtin {
-        Processor | Process | Pack | Unpack | Overlap => None,
+        Offer | Processor | Process | Pack | Unpack | Overlap => None,
         Reset | Rewrite | Get | Put | Page | Eof | Eoln => Some(Barrier::InputOutput),
         New | Dispose => Some(Barrier::Allocation),
         _ => Some(Barrier::Synchronisation),

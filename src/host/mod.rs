@@ -273,6 +273,7 @@ impl Server for Worker<'_, '_, '_> {
         let (pool, process) = (self.pool, self.process.expect("a process is running"));
         let is_sharing = || pool.crew.has_helpers() && process.is_main() && pool.owner.lock().is_sharing();
         match request.service {
+            Service::Offer => return Some(pool.owner.lock().offer(request.span, request.operands[0])),
             Service::Share { helper } => {
                 // The helpers may need the runtime.
                 self.state = None;

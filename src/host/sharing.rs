@@ -10,7 +10,8 @@ use crate::ir::Word;
 use crate::isa::{CodeId, Service, Stack};
 use crate::runtime::ProcessId;
 use crate::runtime::request::{Request, Server, Strand};
-use cranelift_entity::SecondaryMap;
+use crate::source::Span;
+use rustc_hash::FxHashMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread::Thread;
 use std::time::{Duration, Instant};
@@ -27,7 +28,7 @@ const AFTERMATH: Duration = Duration::from_millis(1);
 pub struct Owner {
     trial: Trial,
     /// For each loop, the owner's seconds for a unit of work when it was last shared.
-    paces: SecondaryMap<CodeId, Option<f64>>,
+    paces: FxHashMap<Span, f64>,
     serial: u32,
     open: Option<Job>,
     latest: Option<Latest>,
@@ -35,6 +36,7 @@ pub struct Owner {
 
 /// The loop that was last offered.
 struct Latest {
+    at: Span,
     work: f64,
     is_short: bool,
     start: Instant,
@@ -47,23 +49,21 @@ impl Owner {
         self.open.is_some()
     }
 
-    /// Puts a loop out, unless that has not been paying. `start` starts the helper for a seat.
-    pub fn share(
-        &mut self,
-        crew: &Crew,
-        helper: CodeId,
-        operands: [Word; 4],
-        start: impl Fn(usize) -> Option<Thread>,
-    ) -> bool {
-        let ([parcel, first, last, work], now) = (operands, Instant::now());
-        let work = work.max(1) as f64;
-        let is_short = self.paces[helper].is_some_and(|pace| pace * work < LONG.as_secs_f64());
-        let before = self.latest.replace(Latest { work, is_short, start: now, waited: Duration::ZERO });
-        if let Some(Latest { work, is_short: true, start, waited }) = before {
-            self.trial.count(work, AFTERMATH.min((now - start).saturating_sub(waited)) + waited);
+    /// Gives a loop its work back if it is to be shared, and 0 if it is to run as one block.
+    pub fn offer(&mut self, at: Span, work: Word) -> Word {
+        let start = Instant::now();
+        let is_short = self.paces.get(&at).is_some_and(|pace| pace * (work as f64) < LONG.as_secs_f64());
+        let before = self.latest.replace(Latest { at, work: work as f64, is_short, start, waited: Duration::ZERO });
+        if let Some(it) = before.filter(|it| it.is_short) {
+            self.trial.count(it.work, AFTERMATH.min((start - it.start).saturating_sub(it.waited)) + it.waited);
         }
-        let blocks = Block::try_from(last - first + 1).ok().filter(|&blocks| blocks < Block::MAX);
-        let Some(blocks) = blocks.filter(|_| !is_short || self.trial.is_sharing()) else { return false };
+        if is_short && !self.trial.is_sharing() { 0 } else { work }
+    }
+
+    /// Puts a loop out, unless it has too many blocks. `start` starts the helper for a seat.
+    pub fn share(&mut self, crew: &Crew, helper: CodeId, operands: [Word; 4], start: impl Fn(usize) -> Option<Thread>) -> bool {
+        let [parcel, first, last, _] = operands;
+        let Some(blocks) = Block::try_from(last - first + 1).ok().filter(|&blocks| blocks < Block::MAX) else { return false };
         self.serial = self.serial.checked_add(1).unwrap_or(1);
         crew.hire(blocks.into(), start);
         crew.open(*self.open.insert(Job { serial: self.serial, helper, parcel, first }), blocks);
@@ -72,17 +72,17 @@ impl Owner {
 
     /// The owner's next block. After the last it waits for the helpers; there is no reply if the run stops first.
     pub fn claim(&mut self, crew: &Crew, is_stopped: impl Fn() -> bool) -> Option<Word> {
-        let (job, latest) = self.open.zip(self.latest.as_mut()).expect("a loop has been put out");
+        let job = self.open.expect("a loop has been put out");
         if let Some(block) = crew.claim(Crew::OWNER, job.serial) {
             return Some(job.first + Word::from(block));
         }
-        let finished = Instant::now();
-        // If the owner itself has lost its core, that must not make a short loop look long for good.
-        let pace = (finished - latest.start).as_secs_f64() / latest.work;
-        self.paces[job.helper] = Some(self.paces[job.helper].map_or(pace, |known| pace.min(2.0 * known)));
-        if !crew.is_done_before(Block::MAX) {
-            crew.wait_for(Block::MAX, is_stopped).then_some(())?;
-            latest.waited = finished.elapsed();
+        let (finished, must_wait) = (Instant::now(), !crew.is_done_before(Block::MAX));
+        (!must_wait || crew.wait_for(Block::MAX, is_stopped)).then_some(())?;
+        if let Some(latest) = &mut self.latest {
+            // If the owner itself has lost its core, that must not make a short loop look long for good.
+            let pace = (finished - latest.start).as_secs_f64() / latest.work;
+            self.paces.entry(latest.at).and_modify(|known| *known = pace.min(2.0 * *known)).or_insert(pace);
+            latest.waited += if must_wait { finished.elapsed() } else { Duration::ZERO };
         }
         self.open = None;
         Some(NO_BLOCK)

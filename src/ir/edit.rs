@@ -45,8 +45,8 @@ pub fn walk_statement(e: &mut impl Editor, statement: &mut Stmt) {
         }
         StmtKind::Label(_) | StmtKind::Goto(_) => {}
         StmtKind::Forall(forall) => {
-            let Forall { index, from, to, grouping, work, child, .. } = &mut **forall;
-            [from, to].into_iter().chain(grouping).chain(work).for_each(|bound| e.expression(bound));
+            let Forall { index, from, to, grouping, child, .. } = &mut **forall;
+            [from, to].into_iter().chain(grouping).for_each(|bound| e.expression(bound));
             e.variable(index);
             walk_child(e, child);
         }

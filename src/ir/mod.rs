@@ -221,8 +221,6 @@ pub struct Forall {
     /// Set by the planner, as a promise to lowering: the main program runs it, and its children are statements that
     /// neither race, nor wait, nor have children. So any thread may run them, in any order, as part of the parent.
     pub is_doall: bool,
-    /// With that, an estimate of all their work, by which the threads judge how they are getting on.
-    pub work: Option<Expr>,
     pub child: Child,
 }
 

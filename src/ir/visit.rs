@@ -80,7 +80,7 @@ pub fn walk_statement<'a>(v: &mut impl Visitor<'a>, statement: &'a Stmt) {
             [&forall.from, &forall.to]
                 .into_iter()
                 .chain(&forall.grouping)
-                .chain(&forall.work)
+                
                 .for_each(|e| v.expression(e));
             walk_child(v, &forall.child);
         }

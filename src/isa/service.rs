@@ -48,7 +48,9 @@ pub enum Service {
     },
     /// Waits for the children of the FORALL.
     Await,
-    /// `[parcel, first block, last block, a measure of their work]`: offers the blocks of a loop to other threads, which run `helper`.
+    /// `[work]`: the same, or 0 if the loop that has it had better not be shared.
+    Offer,
+    /// `[parcel, first block, last block]`: hands the blocks of a loop to other threads, which run `helper`.
     /// The reply is 0 if the caller is to run them all itself.
     Share {
         helper: CodeId,

@@ -120,3 +120,11 @@ fn a_printed_program_takes_the_same_time_and_draws_no_warning() {
     assert_eq!(run.output, written.output);
     assert!(8 * run.statistics.parallel_time < written.statistics.parallel_time);
 }
+
+#[test]
+fn a_temporary_that_stays_shared_is_still_waited_for() {
+    let source = "PROGRAM T; VAR a: ARRAY [1..40] OF INTEGER; i, h: INTEGER;
+        BEGIN FOR i := 1 TO 40 DO BEGIN h := i; a[i] := ROUND(SIN(i) + COS(i)); a[i] := h END; WRITE(a[7]:1) END.";
+    let choices = Choices { auto_parallel: true, ..Choices::new(&[Transform::Doacross], &[Transform::Privatisation]) };
+    assert_eq!(job(source).choose(choices).run(INTERPRETER).output, "7");
+}

@@ -79,7 +79,9 @@ impl Writer<'_> {
     fn nest(&mut self) -> String {
         let outer = self.head("i", "a[2] MOD 5");
         if self.0.u8(..3) == 0 {
-            let (inner, body) = (self.head("j", "9"), Vec::from_iter((0..self.0.usize(1..=2)).map(|_| self.in_grid())));
+            let end = self.pick(&["9", "9", "i"]);
+            let (inner, body) =
+                (self.head("j", &end), Vec::from_iter((0..self.0.usize(1..=2)).map(|_| self.in_grid())));
             return format!("{outer} {inner} BEGIN {} END", body.join("; "));
         }
         let body: Vec<String> = (0..self.0.usize(1..=3)).map(|_| self.in_row()).collect();
@@ -112,6 +114,7 @@ impl Writer<'_> {
             ]),
             2 => format!("b[j] := (b[{q}] + u[i, j]) MOD 70"),
             3 => format!("v[i, j] := u[{p}, {q}] + i"),
+            4 => format!("u[i, j] := (u[{}, j] + u[i, j] + 1) MOD 90", self.pick(&["m", "n", "3", "h"])),
             _ => format!("u[i, j] := (u[{p}, {q}] + 2 * u[{r}, {s}] + j) MOD 90"),
         }
     }

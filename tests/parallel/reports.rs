@@ -57,6 +57,7 @@ reports! {
     triangle => "FOR i := 1 TO n DO\n  FOR j := 1 TO i DO u[i, j] := 0";
     guided => "{$SCHEDULE guided 2} FOR i := 1 TO n DO\n  WHILE a[i] > 1 DO a[i] := a[i] / 2";
     subscript_in_a_temporary => "FOR i := 0 TO 9 DO\n  FOR j := 1 TO 10 DO BEGIN\n    k := 10 * i + j;\n    a[k] := SIN(a[k])\n  END";
+    pivot_row => "FOR i := 1 TO n DO\n  FOR j := 1 TO n DO u[i, j] := u[i, j] + v[i, k] * u[k, j]";
     columns => &format!("{GRID}u[i, j] := u[i - 1, j] + 1");
     coalescing => "FOR i := 1 TO 3 DO\n  FOR j := 1 TO n DO u[i, j] := SQRT(v[i, j])";
     alignment => "FOR i := 1 TO n DO BEGIN\n  a[i] := b[i] + c[i];\n  d[i] := a[i - 1]\nEND";

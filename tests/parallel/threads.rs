@@ -46,6 +46,20 @@ fn each_sweep_sees_all_of_the_last() {
     assert_eq!(agrees(sweeps), Status::Ok);
 }
 
+/// Unasked, short loops are tried both shared and alone, and tiny ones run in a copy of their own.
+#[test]
+fn a_loop_may_change_its_way_from_one_run_to_the_next() {
+    let source = "PROGRAM T; VAR u: ARRAY [1..200, 1..200] OF INTEGER; i, j, n, step: INTEGER;
+        BEGIN FOR step := 1 TO 600 DO BEGIN
+          n := 200 - step MOD 3 * 98;
+          FOR i := 1 TO n DO FOR j := 1 TO n DO u[i, j] := (3 * u[i, j] + i + step) AND 1023;
+          u[n, 1] := u[1, n]
+        END; FOR i := 1 TO 200 DO WRITE(u[i, i]:5, u[i, 1]:5) END.";
+    let [one, two] = [1, 2].map(|threads| Way::native(Simd::best(), threads));
+    assert!(job(source).emitted(two).source().contains("FORALL worker"));
+    assert_eq!(job(source).run(two).output, job(source).run(one).output);
+}
+
 #[test]
 fn helpers_have_frames_of_their_own() {
     assert_eq!(agrees("BEGIN FOR i := 1 TO 64 DO a[i] := Deep(40 * i); WRITE(a[1], a[33], a[64])"), Status::Ok);
@@ -84,4 +98,18 @@ fn a_failure_ends_the_later_iterations_that_never_would() {
 fn a_failure_after_an_endless_iteration_is_never_reached() {
     let job = program(&format!("BEGIN FOR i := 1 TO 64 DO IF i = 2 THEN {SPIN} ELSE IF i > 40 THEN a[i] := Ratio(0)"));
     ways().for_each(|way| assert_eq!(job.run_briefly(way).status, Status::Limit, "{way:?}"));
+}
+
+#[test]
+fn the_blocks_of_a_triangle_leave_out_no_row() {
+    for head in ["i := 1 TO step", "i := step DOWNTO 1"] {
+        for inner in ["j := 1 TO i", "j := i TO step"] {
+            let text = format!(
+                "BEGIN FOR step := 0 TO 64 DO BEGIN WRITE(i:3, j:3); FOR {head} DO FOR {inner} DO a[i] := (3 * a[i] + j) MOD 997 END;
+                FOR i := 1 TO 64 DO WRITE(a[i]:4)"
+            );
+            assert!(program(&text).emitted(Way::native(Simd::best(), 2)).source().contains("SQRT"));
+            assert_eq!(agrees(&text), Status::Ok);
+        }
+    }
 }

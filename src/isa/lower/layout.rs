@@ -287,7 +287,7 @@ impl<'a> Visitor<'a> for Survey<'_, 'a> {
                 [&forall.from, &forall.to]
                     .into_iter()
                     .chain(&forall.grouping)
-                    .chain(&forall.work)
+                    
                     .for_each(|bound| self.expression(bound));
                 self.sharer = (forall.is_doall && self.is_host).then_some(self.code);
                 self.child(&forall.child);

@@ -15,6 +15,15 @@ use crate::isa::{self, Access, Address, CodeId, Inst, Operand, Platform, Role, S
 const HELPER_STACK_WORDS: u64 = 1 << 12;
 
 impl<'a> Lower<'a, '_> {
+    pub(super) fn offer(&mut self, work: &'a Expr, least: &'a Expr) -> Operand {
+        let (work, least, done) = (self.scalar(work), self.scalar(least), self.b.label());
+        let reply = self.b.copy(work);
+        self.b.branch(work, Relation::Less, least, done);
+        self.b.emit(Inst::Request { service: Service::Offer, dst: Some(reply), operands: [work][..].into() });
+        self.b.place(done);
+        reply.into()
+    }
+
     pub(super) fn share(&mut self, forall: &'a Forall, body: &'a [Stmt]) {
         let (next, done) = (self.b.label(), self.b.label());
         let ([first, last], range) = self.loop_bounds(forall.index, [&forall.from, &forall.to], 1, done);
@@ -27,11 +36,10 @@ impl<'a> Lower<'a, '_> {
         let (parcel, code) = (self.b.sum(parcel), self.block_code(forall, body, &captures, range));
         let service = Service::Share { helper: self.helper_code(code) };
 
-        // A single block, or blocks that are not worth sharing, are run here without another request.
+        // A single block, or blocks that the threads cannot take, are run here without another request.
         let (block, is_shared, run) = (self.b.copy(first), self.b.copy(0), self.b.label());
         self.b.branch(first, Relation::Equal, last, run);
-        let work = forall.work.as_ref().map_or(1.into(), |work| self.scalar(work));
-        self.b.emit(Inst::Request { service, dst: Some(is_shared), operands: [parcel, first, last, work][..].into() });
+        self.b.emit(Inst::Request { service, dst: Some(is_shared), operands: [parcel, first, last][..].into() });
         self.b.branch(is_shared, Relation::Equal, 0, run);
         self.b.place(next);
         self.b.emit(Inst::Request { service: Service::Claim, dst: Some(block), operands: Default::default() });

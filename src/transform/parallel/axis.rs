@@ -11,6 +11,8 @@ pub struct Axis {
     /// With bounds that can be evaluated again, and no body.
     pub head: For,
     pub span: Span,
+    /// The bounds as written, if those can be evaluated again too. They may say more to the dependence tests.
+    limits: [Expr; 2],
     index: Place,
     locals: Vec<VariableId>,
     setup: Vec<Stmt>,
@@ -31,9 +33,12 @@ impl Axis {
             setup.push(Stmt::assignment(place.clone(), bound.clone(), at));
             Expr::load(place)
         });
+        let is_simple = |bound: &Expr| are_plain && bound.places().iter().all(|it| it.steps.is_empty());
+        let limits = [(&written.from, &from), (&written.to, &to)]
+            .map(|(bound, held)| if is_simple(bound) { bound } else { held }.clone());
         let hints = Hints { schedule: None, ..written.hints };
         let head = For { from, to, hints, body: Vec::new(), ..*written };
-        Axis { head, span, index: program.place(written.index, at), locals, setup }
+        Axis { head, span, limits, index: program.place(written.index, at), locals, setup }
     }
 
     /// The first and the last position.
@@ -75,7 +80,7 @@ impl Axis {
         let [later, earlier] =
             if self.head.step > 0 { [BinaryOp::Max, BinaryOp::Min] } else { [BinaryOp::Min, BinaryOp::Max] };
         let [from, to] = self.values(ends);
-        let (from, to) = (from.combined(later, self.head.from.clone()), to.combined(earlier, self.head.to.clone()));
+        let (from, to) = (from.combined(later, self.limits[0].clone()), to.combined(earlier, self.limits[1].clone()));
         For { from, to, body, ..self.head }.at(self.span)
     }
 

@@ -1,15 +1,16 @@
 //! Chooses among the ways in which a loop could run in parallel, by what each is expected to gain.
 
 use super::alignment;
+use super::balance::Slope;
 use super::doacross::Doacross;
 use super::finding::{self, Finding, Order};
 use super::privatisation::{Last, Private};
 use super::reduction::{Care, Total};
 use super::survey::Survey;
 use super::team::{Estimate, Load, Spread};
-use super::wavefront;
 use super::wording::Notes;
 use super::work::Estimator;
+use super::{threading, wavefront};
 use crate::depend::graph::Graph;
 use crate::depend::pair::Direction;
 use crate::depend::region::LoopId;
@@ -62,6 +63,8 @@ pub struct Plan {
     /// Those of a wavefront.
     pub bands: Word,
     pub schedule: Schedule,
+    /// For threads, how the work of a triangular loop grows or shrinks.
+    pub slope: Option<Slope>,
     /// Whether `--enable` asks for it.
     pub is_forced: bool,
     /// Whether the root loop leaves its bounds alone, and whether some proof of independence may rest on them.
@@ -223,19 +226,23 @@ impl<'g> Chooser<'g> {
             _ => team.schedule(&load, estimate.workers),
         };
         let (is_steady, needs_bounds) = (region.loops[LoopId::ROOT].is_steady, !self.graph.independences.is_empty());
-        Plan { way, load, estimate, bands, schedule, is_forced, is_steady, needs_bounds }
+        let is_triangle = team.is_threads() && matches!(way.shape, Shape::Doall) && load.spread == Spread::Triangular;
+        // An empty block ends just before its start, so there must be a value there.
+        let has_room = head.step < 0 || head.from.constant.is_some_and(|it| it > Word::MIN);
+        let slope = (is_triangle && has_room).then(|| Slope::new(self.estimator().ends(head))).flatten();
+        Plan { way, load, estimate, bands, schedule, slope, is_forced, is_steady, needs_bounds }
     }
 
     /// Threads count the work when the loop runs, so for them it is enough that it may be large.
     fn trips(&self, head: &For) -> f64 {
         let estimator = self.estimator();
-        if self.target.team.is_threads() { estimator.generous() } else { estimator }.guess_trips(head)
+        if self.target.team.is_threads() { estimator.for_threads(true) } else { estimator }.guess_trips(head)
     }
 
     fn load(&self, way: &Way, is_repeated: bool, inner: &For) -> Load {
         let region = &self.graph.region;
         let (root, head) = (std::slice::from_ref(region.root()), region.root().as_for().expect("the root is a FOR"));
-        let mut estimator = if self.target.team.is_threads() { self.estimator().generous() } else { self.estimator() };
+        let mut estimator = if self.target.team.is_threads() { self.estimator().for_threads(is_repeated) } else { self.estimator() };
         let written = estimator.guess(root);
         estimator.watched = way.totals.iter().filter(|it| it.care == Care::Watched).map(|it| it.variable).collect();
         let (work, dealt) = match &way.shape {
@@ -276,6 +283,7 @@ impl<'g> Chooser<'g> {
             spread,
             results: way.totals.len() + way.privates.iter().filter(|it| it.last == Last::Latest).count(),
             is_vector: dealt.last().is_some_and(|it| estimator.is_vector(it)),
+            reuses: spread != Spread::Irregular && !self.survey.is_planned && threading::accumulates(region.root()),
             is_repeated,
         }
     }

@@ -11,7 +11,21 @@ use super::work::{self, Estimator};
 use crate::depend::alias::Storage;
 use crate::ir::visit::Visitor;
 use crate::ir::*;
+use crate::source::Span;
 use crate::transform::planner::Planner;
+
+/// A nest of this many statements is cheap to have twice, and could be slowed down by the call of a block.
+const SMALL_NEST: usize = 8;
+const GRANULE: Word = 4;
+
+/// A loop's work, as the parent estimates it and offers it to the threads.
+struct Offer {
+    work: Place,
+    assignment: Stmt,
+    /// The work below which it is not shared, and whether it may often have less.
+    least: Expr,
+    may_be_slight: bool,
+}
 
 /// How the children of the FORALL come by their iterations.
 enum Dealer {
@@ -37,20 +51,26 @@ impl Planner<'_> {
         let (is_outer_read, is_inner_read) = (outlasts(&outer), inner.as_ref().is_some_and(outlasts));
 
         // Where the bounds can be read again, they may say more about the work than the variables that hold them.
-        let is_readable =
-            plan.is_steady && nested.is_none() && written.from.is_polynomial() && written.to.is_polynomial();
-        let mut code = self.gang_up(
-            plan,
-            if is_readable { statement } else { &settled },
-            [&outer, inner.as_ref().unwrap_or(&outer)],
-            body.to_vec(),
-            finish,
-        );
-        if let Some(fewest) = self.fewest_trips(plan, statement) {
-            let mut alone = vec![settled];
-            finish(self, &mut alone);
-            let is_long = apart(&outer.range(), fewest - 1);
-            code = Stmt::choice(is_long, code, alone, written.index_span);
+        let is_readable = plan.is_steady && nested.is_none() && written.from.is_polynomial() && written.to.is_polynomial();
+        let whole = if is_readable { statement } else { &settled };
+        let offer = (self.target.team.is_threads() && !plan.is_forced).then(|| self.offer(plan, whole, written.index_span));
+        let work = offer.as_ref().map(|offer| Expr::load(offer.work.clone()));
+        let mut code = self.gang_up(plan, whole, [&outer, inner.as_ref().unwrap_or(&outer)], body.to_vec(), work.clone(), finish);
+        let alone = |planner: &mut Self, test, shared| {
+            let mut alone = vec![settled.clone()];
+            finish(planner, &mut alone);
+            Stmt::choice(test, shared, alone, written.index_span)
+        };
+        let fewest = self.fewest_trips(plan, statement);
+        if let Some((offer, work)) = offer.zip(work) {
+            if fewest.is_none() && offer.may_be_slight && self.survey.is_planned && statements_in(statement) <= SMALL_NEST {
+                code = alone(self, work.compared(Relation::GreaterOrEqual, offer.least), code);
+            }
+            code.insert(0, offer.assignment);
+            code = Stmt::block(vec![offer.work.root], code, written.index_span);
+        }
+        if let Some(fewest) = fewest {
+            code = alone(self, apart(&outer.range(), fewest - 1), code);
         }
         if let Some(inner) = inner {
             code = inner.around(code, is_inner_read);
@@ -77,11 +97,12 @@ impl Planner<'_> {
         settled: &Stmt,
         [outer, inner]: [&Axis; 2],
         body: Vec<Stmt>,
+        work: Option<Expr>,
         finish: &dyn Fn(&mut Self, &mut Vec<Stmt>),
     ) -> Vec<Stmt> {
         let mut whole = Gang::new(self.program, self.routine, outer.head.index_span, plan.estimate.most);
         let gang = &mut whole;
-        let wanted = self.wanted(plan, gang, settled, [outer, inner]);
+        let wanted = self.wanted(plan, gang, work, [outer, inner]);
         // In code that is final, the loop's own bounds cost nothing, and spare the checks of its subscripts.
         let (program, is_planned) = (&mut *self.program, self.survey.is_planned);
         let deal = |program: &mut Program, gang: &mut Gang, range| {
@@ -95,7 +116,10 @@ impl Planner<'_> {
         };
         let (nest, dealer) = match &plan.way.shape {
             Shape::Doall => {
-                let deal = deal(program, gang, outer.range());
+                let deal = match plan.slope {
+                    Some(slope) => Deal::sloping(program, gang, outer.range(), wanted.clone(), slope),
+                    None => deal(program, gang, outer.range()),
+                };
                 (part(outer, &deal, body), Dealer::Range(deal.into()))
             }
             Shape::Columns => {
@@ -158,44 +182,45 @@ impl Planner<'_> {
 
     /// How many workers to ask for; for a wavefront, a limit on its bands and its columns. Where the amount of
     /// work is not known before the run, the parent works that out.
-    fn wanted(&mut self, plan: &Plan, gang: &mut Gang, settled: &Stmt, [outer, inner]: [&Axis; 2]) -> Expr {
+    fn wanted(&mut self, plan: &Plan, gang: &mut Gang, work: Option<Expr>, [outer, inner]: [&Axis; 2]) -> Expr {
         let (team, Plan { load, estimate, .. }) = (self.target.team, plan);
-        let trips = |axis: &Axis| axis.gap().shifted(1);
-        match plan.way.shape {
-            Shape::Wavefront { .. } if plan.is_forced || !team.is_threads() => number(Word::MAX),
-            // Each band is a round of the threads.
-            Shape::Wavefront { .. } => {
-                let work = self.work(gang, settled);
-                let bands = gang.settle(self.program, "bands", team.bands_for(work.clone()));
-                gang.work =
-                    Some(work.combined(BinaryOp::Div, bands.clone().combined(BinaryOp::Min, number(plan.bands))));
-                bands
+        let trips = match (&plan.way.shape, [outer, inner].map(|axis| axis.gap().shifted(1))) {
+            (Shape::Columns, [_, inner]) => inner,
+            (Shape::Coalesced, [outer, inner]) => outer.times(inner),
+            (_, [outer, _]) => outer,
+        };
+        match (&plan.way.shape, work) {
+            (Shape::Wavefront { .. }, Some(work)) => gang.settle(self.program, "bands", team.bands_for(work)),
+            (Shape::Wavefront { .. }, None) => number(Word::MAX),
+            (Shape::Doacross(_), _) => number(estimate.most),
+            (_, Some(work)) => {
+                // Blocks are better for being whole vectors, and whole groups of jammed iterations.
+                gang.granule = if !load.is_guessed && load.trips as Word >= 4 * GRANULE * estimate.workers { GRANULE } else { 1 };
+                team.blocks_for(load, work, trips, estimate.most)
             }
-            Shape::Doacross(_) => number(estimate.most),
             _ if plan.is_forced => number(estimate.most),
-            _ if team.is_threads() => {
-                let work = self.work(gang, settled);
-                team.blocks_for(load, gang.work.insert(work).clone(), estimate.most)
-            }
             _ if !load.is_guessed => number(estimate.workers),
-            ref shape => {
-                let trips = match shape {
-                    Shape::Columns => trips(inner),
-                    Shape::Coalesced => trips(outer).times(trips(inner)),
-                    _ => trips(outer),
-                };
-                gang.settle(self.program, "wanted", team.processes_for(load, trips, estimate.most))
-            }
+            _ => gang.settle(self.program, "wanted", team.processes_for(load, trips, estimate.most)),
         }
     }
 
-    /// The work of a loop, which the parent estimates before it.
-    fn work(&mut self, gang: &mut Gang, statement: &Stmt) -> Expr {
+    fn offer(&mut self, plan: &Plan, statement: &Stmt, span: Span) -> Offer {
         let effects = self.facts.summaries.gather(self.program, &self.facts.calls, |v| v.statement(statement));
         let can_read = |variable| effects.get(&Storage::Variable(variable)).is_some_and(|effect| !effect.writes);
-        let formula = Estimator::new(self.program, self.survey, self.target).formula(statement, &can_read);
-        gang.settle(self.program, "work", work::whole(formula))
+        let estimator = Estimator::new(self.program, self.survey, self.target).for_threads(plan.load.is_repeated);
+        let estimate = work::whole(estimator.formula(statement, &can_read));
+        let least = number(self.target.team.least_work(plan.load.is_repeated) as Word);
+        let may_be_slight = plan.load.is_repeated && estimate.constant.is_none();
+        let arguments = [estimate, least.clone()].map(Argument::Value).to_vec();
+        let call = ExprKind::Call(Call { callee: Callee::Builtin(Builtin::Offer), arguments, span });
+        let work = self.program.declare(self.routine, "work", TypeId::INTEGER, span);
+        let assignment = Stmt::assignment(work.clone(), Expr::new(call, TypeId::INTEGER, span), span);
+        Offer { work, assignment, least, may_be_slight }
     }
+}
+
+fn statements_in(nest: &Stmt) -> usize {
+    1 + nest.bodies().into_iter().flatten().map(statements_in).sum::<usize>()
 }
 
 /// `i := first; ...` in place of `FOR i := first TO first DO ...`, which the planner needed to see.

@@ -28,8 +28,8 @@ pub struct Gang {
     /// from each chunk to the next.
     pub is_final: Expr,
     pub ordinal: Expr,
-    /// See [`Forall::work`].
-    pub work: Option<Expr>,
+    /// What the size of a block is rounded up to a multiple of.
+    pub granule: Word,
     shared: Vec<VariableId>,
     own: Vec<VariableId>,
     copies: Vec<(VariableId, VariableId)>,
@@ -73,7 +73,7 @@ impl Gang {
             most,
             is_final: truth(true),
             ordinal: number(1),
-            work: None,
+            granule: 1,
             own: Vec::new(),
             copies: Vec::new(),
             doubt: None,
@@ -169,7 +169,7 @@ impl Gang {
         let body = Stmt::block(std::mem::take(&mut self.own), body, self.span);
         let child = Child { processor: None, ports: Vec::new(), work: Work::Statements { private: Vec::new(), body } };
         let index = self.worker.as_variable().expect("it is a variable");
-        Forall { index, from, to, grouping: None, schedule: None, is_doall, work: self.work.clone(), child }
+        Forall { index, from, to, grouping: None, schedule: None, is_doall, child }
     }
 
     /// A FORALL, and the parent's taking in of its results. `written` is the loop as written.

@@ -7,6 +7,7 @@
 
 mod alignment;
 mod axis;
+mod balance;
 mod choice;
 mod coalescing;
 mod doacross;
@@ -19,6 +20,7 @@ mod privatisation;
 mod reduction;
 mod schedule;
 mod scratch;
+mod splitting;
 mod survey;
 mod team;
 mod threading;
@@ -48,14 +50,29 @@ struct Verdict {
     decisions: Vec<Decision>,
 }
 
+impl Verdict {
+    fn is_doall(&self) -> bool {
+        self.plan.as_ref().is_some_and(|plan| matches!(plan.way.shape, Shape::Doall | Shape::Coalesced))
+    }
+}
+
 impl Planner<'_> {
     /// Records how much of a nest, as it was written, could run in parallel.
     pub(super) fn find_parallelism(&mut self, nest: &Stmt) {
         let choices = Choices::NONE.with_fast_math(self.target.choices.fast_math);
         let (target, mut found) = (&Target { level: Level::Full, choices, ..*self.target }, Parallelism::None);
         visit::any_statement(if self.log.explains { std::slice::from_ref(nest) } else { &[] }, |statement| {
-            let own = self.with_chooser(statement, Setting::default(), target, |mut it| it.parallelism());
-            found = found.max(own.unwrap_or_default());
+            let of = |it: &Stmt| {
+                self.with_chooser(it, Setting::default(), target, |mut it| it.parallelism()).unwrap_or_default()
+            };
+            found = found.max(of(statement));
+            let parts = splitting::point(statement)
+                .filter(|_| found != Parallelism::Doall)
+                .and_then(|it| self.parts_around(&it, statement));
+            if parts.is_some_and(|[before, _, after]| [before, after].iter().all(|it| of(&it.1) == Parallelism::Doall))
+            {
+                found = Parallelism::Doall;
+            }
             found == Parallelism::Doall
         });
         self.log.nest().parallelism = found;
@@ -67,23 +84,62 @@ impl Planner<'_> {
 
     /// The planned code for a loop whose iterations are shared among the team, if they can be and that pays.
     pub(super) fn parallelise(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
-        let is_threads = self.target.team.is_threads();
-        if !self.has_team() || self.survey.is_inside || (is_threads && self.is_left_to_wait(statement)) {
+        if !self.has_team() || self.survey.is_inside || self.survey.waiting.contains(&statement.span) {
             return None;
         }
-        let is_repeated = self.routine != RoutineId::MAIN || self.log.nest().head != statement.span;
+        let (is_threads, point) = (self.target.team.is_threads(), splitting::point(statement));
+        if is_threads && point.is_none() && threading::is_plain_sweep(statement) {
+            return None;
+        }
+        let is_repeated = self.survey.repeated.contains(&self.routine) || self.log.nest().head != statement.span;
         let verdict = self.consider(statement, setting, is_repeated, |_| true);
+        if !verdict.is_doall()
+            && let Some(code) = point.and_then(|point| self.split_at(&point, statement, setting, is_repeated))
+        {
+            return Some(code);
+        }
         if is_threads && verdict.plan.as_ref().is_some_and(|plan| plan.way.can_wait(self.program, statement)) {
             self.leave_to_wait(statement);
             return None;
         }
         let plan = self.adopt(verdict, statement)?;
+        Some(self.cut(statement, Some(&plan), setting))
+    }
+
+    /// Carries out a plan, and plans the loops in what it makes. With none, it plans the loop to be sequential.
+    fn cut(&mut self, statement: &Stmt, plan: Option<&Plan>, setting: Setting) -> Vec<Stmt> {
         // The loops that are added are put down to the index.
-        self.survey.settled.extend([statement.span, statement.as_for()?.index_span]);
+        self.survey.settled.extend([statement.span].into_iter().chain(statement.as_for().map(|it| it.index_span)));
         self.survey.is_inside = true;
-        let code = self.carry_out(statement, &plan, &|planner, nest| planner.sequence(nest, setting.enclosing));
+        let code = match plan {
+            Some(plan) => self.carry_out(statement, plan, &|planner, nest| planner.sequence(nest, setting.enclosing)),
+            None => self.any_loop(statement.clone(), Setting { before: &[], ..setting }),
+        };
         self.survey.is_inside = false;
-        Some(code)
+        code
+    }
+
+    fn parts_around(&self, point: &Expr, statement: &Stmt) -> Option<[(Expr, Stmt); 3]> {
+        splitting::parts(&Region::new(self.program, self.facts, &[], statement)?, point)
+    }
+
+    /// A loop in three parts, if that makes the first or the last a doall.
+    fn split_at(&mut self, point: &Expr, statement: &Stmt, setting: Setting, is_repeated: bool) -> Option<Vec<Stmt>> {
+        let is_worth_trying = self.target.allows(Transform::IndexSplitting)
+            && !self.is_slight(std::slice::from_ref(statement), is_repeated);
+        let parts = is_worth_trying.then(|| self.parts_around(point, statement)).flatten()?;
+        let consider = |part| Some(self.consider(part, setting, is_repeated, |_| true)).filter(Verdict::is_doall);
+        let verdicts = [consider(&parts[0].1), None, consider(&parts[2].1)];
+        verdicts.iter().any(Option::is_some).then_some(())?;
+        let why = wording::split(self.program, statement.as_for()?, point);
+        self.log.decide(Transform::IndexSplitting, statement.span, true, vec![why.into()]);
+        let code = parts.into_iter().zip(verdicts).filter(|((test, _), _)| test.constant != Some(0)).flat_map(
+            |((test, part), verdict)| {
+                let plan = self.adopt(verdict.unwrap_or_default(), &part);
+                Stmt::choice(test, self.cut(&part, plan.as_ref(), setting), Vec::new(), statement.span)
+            },
+        );
+        Some(code.collect())
     }
 
     fn has_team(&self) -> bool {
@@ -92,7 +148,7 @@ impl Planner<'_> {
 
     /// Whether there is no need to look at some statements: they hold too little work, and nobody wants to know more.
     fn is_slight(&self, statements: &[Stmt], is_repeated: bool) -> bool {
-        let most = || Estimator::new(self.program, self.survey, self.target).generous().guess(statements);
+        let most = || Estimator::new(self.program, self.survey, self.target).for_threads(is_repeated).guess(statements);
         !self.log.explains
             && !self.target.choices.enables_parallel()
             && most() < self.target.team.least_work(is_repeated)

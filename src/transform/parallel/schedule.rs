@@ -2,13 +2,13 @@
 //!
 //! Nothing is computed that lies beyond the range, so a loop that ends at MAXINT is dealt out like any other.
 
+use super::balance::Slope;
 use super::gang::{Gang, number};
 use crate::ir::BinaryOp::{Div, Max, Min, Mul};
 use crate::ir::*;
 
 /// Far enough from MAXINT for any chunk to be added.
 const MODEST: Word = 1 << 60;
-const GRANULE: Word = 4;
 
 /// A range of integers that is not empty, and how it is dealt out.
 pub struct Deal {
@@ -24,6 +24,7 @@ pub struct Deal {
     /// The ends of the chunk in progress. They are one variable if every chunk is one iteration.
     first: Place,
     last: Place,
+    slope: Option<Slope>,
 }
 
 /// `a / b`, rounded up, from `a - 1`.
@@ -65,13 +66,11 @@ impl Deal {
         let span = high.clone().plus(-1, low.clone());
         let (size, workers, last_worker) = match schedule {
             Schedule::Block => {
-                let size = share(span.clone(), wanted);
-                // Threads' blocks are better for being whole vectors, and whole groups of jammed iterations.
-                let whole = size
-                    .constant
-                    .filter(|&size| gang.work.is_some() && size >= 4 * GRANULE)
-                    .map(|size| number(size + (-size).rem_euclid(GRANULE)));
-                let size = gang.settle(program, "size", whole.unwrap_or(size));
+                let size = match gang.granule {
+                    1 => share(span.clone(), wanted),
+                    granule => share(span.clone(), wanted.times(number(granule))).times(number(granule)),
+                };
+                let size = gang.settle(program, "size", size);
                 let last =
                     if size.constant == Some(1) { span.clone() } else { span.clone().combined(Div, size.clone()) };
                 (size, last.clone().offset(1), last)
@@ -87,7 +86,14 @@ impl Deal {
         let last = if is_single { first.clone() } else { gang.own(program, "last", TypeId::INTEGER) };
         gang.is_final = Expr::load(last.clone()).compared(Relation::Equal, high.clone());
         gang.ordinal = Expr::load(first.clone()).plus(-1, low.clone()).shifted(1);
-        Deal { schedule, low, high, span, size, workers, last_worker, first, last }
+        Deal { schedule, low, high, span, size, workers, last_worker, first, last, slope: None }
+    }
+
+    /// Deals one block to each of the workers, of equal work rather than of equal length.
+    pub fn sloping(program: &mut Program, gang: &mut Gang, range: [Expr; 2], workers: Expr, slope: Slope) -> Deal {
+        // Like a guided one, it has a known number of workers, and chunks of no fixed size.
+        let deal = Deal::new(program, gang, Schedule::Guided(1), range, workers);
+        Deal { schedule: Schedule::Block, slope: Some(slope), ..deal }
     }
 
     pub fn ends(&self) -> [Expr; 2] {
@@ -98,6 +104,7 @@ impl Deal {
     pub fn forall(&self, program: &mut Program, gang: &mut Gang, nest: Vec<Stmt>, is_doall: bool) -> Forall {
         let chunk = gang.chunk(nest);
         let work = match self.schedule {
+            Schedule::Block if let Some(slope) = self.slope => self.balanced(gang, slope, chunk),
             Schedule::Block => self.numbered(gang, gang.worker.clone(), chunk),
             Schedule::Cyclic(_) => self.cyclic(program, gang, chunk),
             _ => self.dynamic(program, gang, chunk),
@@ -123,6 +130,19 @@ impl Deal {
         };
         let ends = [(&self.first, start), (&self.last, end)].map(|(place, value)| gang.assign(place, value));
         [&ends[..if self.first.is_same(&self.last) { 1 } else { 2 }], &chunk].concat()
+    }
+
+    fn balanced(&self, gang: &Gang, slope: Slope, chunk: Vec<Stmt>) -> Vec<Stmt> {
+        let start = |block| self.low.clone().plus(1, slope.start(block, self.workers.clone(), self.span.clone()));
+        let (own, next) = (start(gang.worker.clone()), start(gang.worker.clone().offset(1)));
+        let is_last = gang.worker.clone().compared(Relation::Equal, self.last_worker.clone());
+        let ends = Stmt::choice(
+            is_last,
+            vec![gang.assign(&self.last, self.high.clone())],
+            vec![gang.assign(&self.last, next.offset(-1))],
+            gang.span,
+        );
+        [vec![gang.assign(&self.first, own)], ends, chunk].concat()
     }
 
     fn cyclic(&self, program: &mut Program, gang: &mut Gang, chunk: Vec<Stmt>) -> Vec<Stmt> {

@@ -19,6 +19,10 @@ pub struct Survey {
     pub liveness: Liveness,
     /// The work of one call of each routine.
     pub costs: SecondaryMap<RoutineId, f64>,
+    /// Whether it may reach a WHILE, a REPEAT or a recursion.
+    pub is_unbounded: SecondaryMap<RoutineId, bool>,
+    /// The routines that are called in a loop or a recursion.
+    pub repeated: FxHashSet<RoutineId>,
     /// Whether a call of each routine may ask which process or processor it is on.
     pub asks_identity: SecondaryMap<RoutineId, bool>,
     /// Whether the program ever looks at `%MYID`, which more processes would change.
@@ -47,6 +51,13 @@ impl Survey {
             counts_processes: program.routines.keys().any(asks_number),
             ..Survey::default()
         };
+        let recursive = facts.calls.groups.iter().filter(|group| facts.calls.is_recursive(group)).flatten();
+        let recursive: FxHashSet<RoutineId> = recursive.copied().collect();
+        let is_open = |it: &Stmt| it.is_loop() && it.as_for().is_none();
+        survey.is_unbounded = facts.calls.reaches(|id| recursive.contains(&id) || visit::any_statement(&program.routines[id].body, is_open));
+        for (id, routine) in program.routines.iter() {
+            note_repeated(facts, &routine.body, recursive.contains(&id), &mut survey.repeated);
+        }
         for group in &facts.calls.groups {
             for &id in group.iter().filter(|&&id| id != RoutineId::MAIN) {
                 let once = Estimator::new(program, &survey, target).guess(&program.routines[id].body);
@@ -80,6 +91,16 @@ impl Survey {
     /// Whether a loop may be run by a child, so that the processors are shared out already.
     pub fn is_busy(&self, routine: RoutineId, head: Span) -> bool {
         self.busy_routines.contains(&routine) || self.busy_loops.contains(&head)
+    }
+}
+
+fn note_repeated(facts: &Facts, statements: &[Stmt], are_repeated: bool, repeated: &mut FxHashSet<RoutineId>) {
+    for statement in statements {
+        if are_repeated || statement.is_loop() {
+            reach(facts, statement, repeated);
+        } else {
+            statement.bodies().into_iter().for_each(|body| note_repeated(facts, body, false, repeated));
+        }
     }
 }
 

@@ -39,6 +39,8 @@ const SINGLE_GRAIN: f64 = 400_000.0;
 /// The blocks for each thread, so that one that is late or has the harder part can be helped out.
 const EVEN_BLOCKS: u64 = 4;
 const UNEVEN_BLOCKS: u64 = 16;
+/// The iterations in one of several blocks, if they share their loads.
+const LONG_BLOCK: Word = 128;
 /// The bands of a wavefront on threads. It starts and ends with only some of them busy.
 const BANDS: u64 = 32;
 
@@ -64,6 +66,8 @@ pub struct Load {
     /// How many results each worker hands back.
     pub results: usize,
     pub is_vector: bool,
+    /// Whether its iterations will share loads with their neighbours in a block, which therefore should be long.
+    pub reuses: bool,
     /// Whether the loop may run more than once.
     pub is_repeated: bool,
 }
@@ -193,12 +197,14 @@ impl Team {
     }
 
     /// The same for threads, from the work. Each thread gets one block before any gets several.
-    pub fn blocks_for(self, load: &Load, work: Expr, most: Word) -> Expr {
+    pub fn blocks_for(self, load: &Load, work: Expr, trips: Expr, most: Word) -> Expr {
         let count = |size: f64, most: Word| {
             work.clone().combined(Div, number(size as Word)).combined(Min, number(most)).combined(Max, number(1))
         };
         let (threads, grain) = (most.min(self.size() as Word), grain(load.is_repeated));
-        count(grain, threads).times(count(load.spread.block().max(grain) * threads as f64, most / threads))
+        let each = count(load.spread.block().max(grain) * threads as f64, most / threads);
+        let long = trips.combined(Div, number(LONG_BLOCK * threads)).combined(Max, number(1));
+        count(grain, threads).times(if load.reuses { each.combined(Min, long) } else { each })
     }
 
     /// The least work in a band of a wavefront on threads, which is a round for all of them.

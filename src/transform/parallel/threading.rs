@@ -36,12 +36,6 @@ impl Way {
 }
 
 impl Planner<'_> {
-    /// Whether a loop lies in one that waits, or is so plain a sweep that it is not worth a look before its time.
-    pub(super) fn is_left_to_wait(&self, statement: &Stmt) -> bool {
-        self.survey.waiting.contains(&statement.span)
-            || (statement.as_for().is_some_and(|it| it.assigned_variables().is_empty()) && !accumulates(statement))
-    }
-
     pub(in crate::transform) fn leave_to_wait(&mut self, statement: &Stmt) {
         visit::any_statement(std::slice::from_ref(statement), |it| {
             self.survey.waiting.extend(it.is_loop().then_some(it.span));
@@ -52,7 +46,7 @@ impl Planner<'_> {
     /// Gives threads to the loops of a routine that have waited.
     pub(in crate::transform) fn thread(&mut self, body: &mut Vec<Stmt>) {
         self.survey.is_planned = true;
-        let is_repeated = self.routine != RoutineId::MAIN;
+        let is_repeated = self.survey.repeated.contains(&self.routine);
         if self.has_team()
             && self.target.team.is_threads()
             && !self.log.nests.is_empty()
@@ -66,7 +60,7 @@ impl Planner<'_> {
 
     /// `nest` is the head of the outermost loop around the statements.
     fn thread_sequence(&mut self, body: &mut Vec<Stmt>, enclosing: &[For], nest: Option<Span>) {
-        let is_repeated = self.routine != RoutineId::MAIN || nest.is_some();
+        let is_repeated = self.survey.repeated.contains(&self.routine) || nest.is_some();
         for mut statement in std::mem::take(body) {
             let is_left = match &statement.kind {
                 StmtKind::For(head) if head.hints.scalar || self.survey.settled.contains(&statement.span) => true,
@@ -127,8 +121,13 @@ fn has_fallback(statement: &Stmt) -> bool {
     matches!(&statement.kind, StmtKind::If { otherwise, .. } if otherwise.iter().any(|it| it.is_loop() && it.span == statement.span))
 }
 
+/// Whether a loop assigns only elements, each once, so that it is not worth a look before its time.
+pub fn is_plain_sweep(statement: &Stmt) -> bool {
+    statement.as_for().is_some_and(|it| it.assigned_variables().is_empty()) && !accumulates(statement)
+}
+
 /// Whether some FOR loop of a nest works on the same place in one iteration after another.
-fn accumulates(nest: &Stmt) -> bool {
+pub fn accumulates(nest: &Stmt) -> bool {
     visit::any_statement(std::slice::from_ref(nest), |statement| {
         statement.as_for().is_some_and(|head| {
             visit::any_statement(&head.body, |it| match it.as_assignment() {

@@ -1,6 +1,7 @@
 //! A loop as the dependence tests should see it: after `k := 4 * i + 1`, `a[k]` is `a[4 * i + 1]`.
 //!
-//! The copy does just what the loop does, so what is proved of one holds for the other.
+//! The copy does just what the loop does, so what is proved of one holds for the other, provided that the
+//! temporaries become private: the copy no longer reads them.
 
 use super::privatisation::is_only_named;
 use crate::depend::alias::Storage;
@@ -69,6 +70,7 @@ impl Editor for Walk<'_, '_> {
                 && let Some(variable) = place.whole().filter(|_| place.ty == TypeId::INTEGER)
                 && self.is_steady(value)
                 && self.is_plain(variable)
+                && is_assigned_first(self.region.root().bodies()[0], variable).is_some()
             {
                 self.known.push((variable, value.clone()));
             }

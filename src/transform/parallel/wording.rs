@@ -21,6 +21,11 @@ pub const RECURSIVE: &str = "it calls the routine that it is in, so each worker 
 pub const NUMBERED: &str = "the program looks at %MYID, which more processes would change";
 pub const TOO_LARGE: &str = "the loop is too large to analyse as a whole";
 
+pub fn split(program: &Program, head: &For, point: &Expr) -> String {
+    let (index, point) = (&program.variables[head.index].name, print::expression(program, point));
+    format!("the iteration in which {index} = {point} runs by itself, since the others use what it writes or reads")
+}
+
 /// The decisions about one loop. They stay empty if nobody will read them.
 pub struct Notes<'g> {
     words: Wording<'g>,

@@ -14,6 +14,8 @@ use crate::transform::{Target, Team, Vectors};
 const DATA_TRIPS: f64 = 16.0;
 /// Those of a loop that nothing limits.
 const ENDLESS_TRIPS: f64 = 1e6;
+/// What stands for every unknown, where only the shape of a nest matters.
+const SUPPOSED: f64 = 1000.0;
 const LOOP_OVERHEAD: f64 = 2.0;
 const CALL_OVERHEAD: f64 = 4.0;
 /// What the modelled vector unit saves, and the host's for each lane, with the addresses; and the start of a vector loop.
@@ -31,6 +33,8 @@ enum Unknowns<'a> {
     Guessed,
     /// As great as the arrays allow.
     Generous,
+    /// Every variable has this value.
+    Supposed(f64),
     /// These variables can be read before the loop.
     Read(&'a dyn Fn(VariableId) -> bool),
 }
@@ -41,6 +45,8 @@ pub struct Estimator<'a> {
     survey: &'a Survey,
     vectors: Vectors,
     unknowns: Unknowns<'a>,
+    /// Whether what cannot be bounded is taken to be long.
+    is_hopeful: bool,
     /// The sums that are to be watched for overflow.
     pub watched: Vec<VariableId>,
     /// The open loops' indices, each with the value in the middle of its range.
@@ -51,19 +57,29 @@ impl<'a> Estimator<'a> {
     pub fn new(program: &'a Program, survey: &'a Survey, target: &Target) -> Estimator<'a> {
         let lacks_unit = matches!(target.team, Team::Processors { have_vectors: false, .. });
         let (vectors, unknowns) = (if lacks_unit { Vectors::None } else { target.vectors }, Unknowns::Guessed);
-        Estimator { program, survey, vectors, unknowns, watched: Vec::new(), open: Vec::new() }
+        Estimator { program, survey, vectors, unknowns, is_hopeful: false, watched: Vec::new(), open: Vec::new() }
     }
 
     pub fn guess(&self, statements: &[Stmt]) -> f64 {
         value(&self.clone().sequence(statements))
     }
 
-    pub fn generous(self) -> Estimator<'a> {
-        Estimator { unknowns: Unknowns::Generous, ..self }
+    /// Threads count the work when the loop runs, so for them it is enough that it may be large. If the loop runs only
+    /// once, little is lost by hoping for much from a WHILE or a recursion.
+    pub fn for_threads(self, is_repeated: bool) -> Estimator<'a> {
+        Estimator { unknowns: Unknowns::Generous, is_hopeful: !is_repeated, ..self }
     }
 
     pub fn formula(&self, statement: &Stmt, can_read: &dyn Fn(VariableId) -> bool) -> Expr {
         Estimator { unknowns: Unknowns::Read(can_read), ..self.clone() }.statement(statement)
+    }
+
+    /// The work of a loop's first iteration, and of its last.
+    pub fn ends(&self, head: &For) -> [f64; 2] {
+        let supposing = Estimator { unknowns: Unknowns::Supposed(SUPPOSED), ..self.clone() };
+        [&head.from, &head.to].map(|end| {
+            Estimator { open: vec![(head.index, supposing.real(end))], ..supposing.clone() }.guess(&head.body)
+        })
     }
 
     pub fn guess_trips(&self, head: &For) -> f64 {
@@ -88,7 +104,7 @@ impl<'a> Estimator<'a> {
     }
 
     fn statement(&mut self, statement: &Stmt) -> Expr {
-        let mut own = Operations { survey: self.survey, count: 0.0 };
+        let mut own = Operations { survey: self.survey, is_hopeful: self.is_hopeful, count: 0.0 };
         visit::walk_statement(&mut own, statement);
         let is_watched = statement.as_assignment().is_some_and(|(place, _)| self.watched.contains(&place.root));
         let own = real(own.count + if is_watched { WATCH } else { 0.0 });
@@ -110,7 +126,7 @@ impl<'a> Estimator<'a> {
                 }
             }
             StmtKind::While { body, .. } | StmtKind::Repeat { body, .. } => {
-                product(sum(self.sequence(body), own), real(DATA_TRIPS))
+                product(sum(self.sequence(body), own), real(if self.is_hopeful { ENDLESS_TRIPS } else { DATA_TRIPS }))
             }
             _ => {
                 let bodies = statement.bodies();
@@ -136,7 +152,7 @@ impl<'a> Estimator<'a> {
                 let unknown = match self.unknowns {
                     _ if is_from_data => DATA_TRIPS,
                     Unknowns::Generous => ENDLESS_TRIPS,
-                    Unknowns::Guessed | Unknowns::Read(_) => USUAL_TRIPS as f64,
+                    _ => USUAL_TRIPS as f64,
                 };
                 real(unknown.min(extent(self.program, head)))
             }
@@ -150,6 +166,7 @@ impl<'a> Estimator<'a> {
             _ if bound.constant.is_some() => Some(real(bound.constant? as f64)),
             (_, Some(variable)) => match (self.open.iter().rfind(|it| it.0 == variable), self.unknowns) {
                 (Some((_, middle)), _) => middle.clone(),
+                (None, Unknowns::Supposed(value)) => Some(real(value)),
                 (None, Unknowns::Read(can_read)) if self.program.types.host(bound.ty) == TypeId::INTEGER => {
                     can_read(variable).then(|| Expr::unary(UnaryOp::ToReal, bound.clone(), TypeId::REAL, bound.span))
                 }
@@ -198,6 +215,7 @@ fn extent(program: &Program, head: &For) -> f64 {
 /// Counts the instructions of a statement, without those of the statements in it.
 struct Operations<'a> {
     survey: &'a Survey,
+    is_hopeful: bool,
     count: f64,
 }
 
@@ -222,7 +240,11 @@ impl<'a> Visitor<'a> for Operations<'_> {
     }
 
     fn call(&mut self, call: &'a Call) {
-        self.count += CALL_OVERHEAD + if let Callee::Routine(id) = call.callee { self.survey.costs[id] } else { 0.0 };
+        self.count += CALL_OVERHEAD + match call.callee {
+            Callee::Routine(id) if self.is_hopeful && self.survey.is_unbounded[id] => ENDLESS_TRIPS,
+            Callee::Routine(id) => self.survey.costs[id],
+            _ => 0.0,
+        };
         visit::walk_call(self, call);
     }
 }
