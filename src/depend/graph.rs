@@ -150,6 +150,9 @@ impl<'a> Graph<'a> {
     /// Finds the dependences between two accesses, of which `first` comes no later in an iteration.
     fn examine(&mut self, first: AccessId, second: AccessId) {
         let (region, a, b) = (&self.region, &self.region.accesses[first], &self.region.accesses[second]);
+        if a.renewed.max(b.renewed) >= region.levels {
+            return;
+        }
         let anywhere = Pair::new(region, a, b, 0);
         let common = anywhere.common;
         let distances = match anywhere.test(&Directions::from_elem(Direction::ANY, common)) {
@@ -157,7 +160,7 @@ impl<'a> Graph<'a> {
             Err(Proof::Evident) => return,
             Err(proof) => return self.independences.push(Independence { first, second, proof }),
         };
-        for level in a.renewed.max(b.renewed)..=common {
+        for level in a.renewed.max(b.renewed)..region.levels.min(common + 1) {
             // A known distance says which of the two comes first, and spares the other test.
             let distance = distances.get(level).copied().flatten();
             let (forwards, backwards) = if level < common {
@@ -211,7 +214,7 @@ fn dependence<'a>(region: &Region<'a>, source: AccessId, sink: AccessId, level: 
         return None;
     }
     let mut directions = asked.clone();
-    for depth in level..pair.common {
+    for depth in level..pair.common.min(region.levels) {
         distances[depth] = distances[depth].or_else(|| pair.only_distance(&asked, depth, point.as_ref()?));
         if let Some(distance) = distances[depth] {
             directions[depth] = Direction::of_distance(distance.into());

@@ -53,6 +53,8 @@ pub struct Region<'a> {
     pub outer_indices: Vec<Unknown>,
     /// Forms that the bounds of those loops keep at 0 or above.
     pub given: Vec<Affine>,
+    /// How many levels of loops are of interest, from the outermost. No dependence within those is looked for.
+    pub levels: usize,
     is_unaliased: bool,
 }
 
@@ -204,6 +206,7 @@ impl<'a> Region<'a> {
             symbols: Symbols::default(),
             outer_indices: Vec::new(),
             given: Vec::new(),
+            levels: usize::MAX,
             is_unaliased: root.as_for().is_some_and(|head| head.hints.unaliased),
         };
         for head in enclosing {

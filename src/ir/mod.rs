@@ -298,6 +298,10 @@ pub enum Builtin {
     Pack,
     Unpack,
     Overlap,
+    /// The planner's own, before a loop for threads. It gives its first argument, an estimate of the loop's work. But
+    /// if that is at least the second, and sharing such loops has not been paying, the host may give 0.
+    #[strum(serialize = "an offer to the threads")]
+    Offer,
 }
 
 #[derive(Clone, Debug)]

@@ -92,12 +92,17 @@ impl<'g> Chooser<'g> {
 
     /// The legal ways, the plainest first.
     fn ways(&mut self) -> Vec<Way> {
-        if let Some(obstacle) = finding::obstacle(self.graph, self.survey) {
+        if let Some(obstacle) = finding::obstacle(&self.graph.region, self.survey) {
             self.notes.obstacle(obstacle);
             return Vec::new();
         }
         let way = |shape, it: &Finding| Way { shape, privates: it.privates.clone(), totals: it.totals.clone() };
         let Some(chunks) = self.finding(Order::Chunks) else { return Vec::new() };
+        // What the locality rewrites have found speaks only of the loop itself.
+        if chunks.head.hints.elements_apart.is_some() {
+            self.notes.no_doall(&chunks);
+            return Vec::from_iter(chunks.carried.is_empty().then(|| way(Shape::Doall, &chunks)));
+        }
         let tiles = self.finding(Order::Tiles);
         let mut ways = Vec::new();
         match tiles.as_ref().map(|tiles| (tiles, tiles.carried.first())) {
@@ -121,6 +126,10 @@ impl<'g> Chooser<'g> {
                 Err(dependence) => self.notes.no_wavefront(dependence),
             },
             None => self.notes.no_rectangle(Transform::Wavefront),
+        }
+        // The rest add to the statements, and take the dependences within an iteration, too.
+        if self.survey.is_planned {
+            return ways;
         }
         match alignment::find(&chunks) {
             Ok(alignment) => ways.extend(self.aligned(alignment)),
@@ -162,11 +171,11 @@ impl<'g> Chooser<'g> {
         self.ways().into_iter().map(kind).max().unwrap_or_default()
     }
 
-    /// The best way among those that pass `is_possible`, if one pays or is asked for.
-    pub fn choose(&mut self, is_repeated: bool, is_possible: impl Fn(&Way) -> bool) -> Option<Plan> {
+    /// The best way, if one pays or is asked for.
+    pub fn choose(&mut self, is_repeated: bool) -> Option<Plan> {
         let has_parallel_inside = self.graph.parallel_loops().any(|id| id != LoopId::ROOT);
         let mut best: Option<Plan> = None;
-        for way in self.ways().into_iter().filter(is_possible) {
+        for way in self.ways() {
             let (transform, is_threads) = (way.shape.transform(), self.target.team.is_threads());
             let is_doall = !matches!(transform, Transform::Wavefront | Transform::Doacross);
             if !self.target.allows(transform) || (is_doall && !self.target.allows(Transform::Doall)) {

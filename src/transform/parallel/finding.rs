@@ -7,7 +7,7 @@ use super::survey::{self, Survey};
 use crate::depend::alias::Storage;
 use crate::depend::barrier::Barrier;
 use crate::depend::graph::{Dependence, Graph, Kind};
-use crate::depend::region::{LoopId, Origin, StatementId};
+use crate::depend::region::{LoopId, Origin, Region, StatementId};
 use crate::ir::visit::{self, Visitor};
 use crate::ir::*;
 use crate::transform::{Target, Transform};
@@ -51,8 +51,7 @@ pub struct Finding<'g> {
     pub carried: Vec<&'g Dependence<'g>>,
 }
 
-pub fn obstacle(graph: &Graph, survey: &Survey) -> Option<Obstacle> {
-    let region = &graph.region;
+pub fn obstacle(region: &Region, survey: &Survey) -> Option<Obstacle> {
     let (program, facts, head) = (region.program, region.facts, region.root().as_for()?);
     let barriers = || region.statements.iter().skip(1).filter_map(|(id, it)| Some((id, it.barrier?.0)));
     let asks = |call: &Call| {
@@ -98,7 +97,7 @@ impl<'g> Finding<'g> {
             }
             let private = Private::temporary(region, survey, &inner.body, variable)
                 .or_else(|| Private::array(region, survey, variable).filter(|_| order != Order::Tiles))
-                .filter(|it| order != Order::Tiles || it.last != Last::Latest)
+                .filter(|it| it.last != Last::Latest || (order != Order::Tiles && (is_index || !survey.is_planned)))
                 .filter(|_| is_index || target.allows(Transform::Privatisation));
             match private {
                 Some(private) => finding.privates.push(private),
@@ -106,7 +105,8 @@ impl<'g> Finding<'g> {
                 None => finding.left.extend(Total::new(region.program, head, variable, target.choices.fast_math)),
             }
         }
-        let can_repeat = finding.can_repeat();
+        // Nothing can be added to loops that may be vector code already: no mark, as above, and no watch.
+        let can_repeat = !survey.is_planned && finding.can_repeat();
         let is_possible = |total: &mut Total| match total.care {
             _ if !target.allows(Transform::ParallelReduction) => false,
             Care::None => true,

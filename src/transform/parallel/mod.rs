@@ -33,13 +33,13 @@ pub use forall::follow_schedules;
 pub use survey::Survey;
 pub use team::Team;
 
-use super::planner::{self, Planner, Setting};
+use super::planner::{Planner, Setting};
 use super::record::{Decision, Parallelism, Speedup};
 use super::{Choices, Level, Target, Transform};
 use crate::depend::graph::Graph;
 use crate::depend::region::Region;
 use crate::ir::*;
-use choice::{Chooser, Plan, Shape, Way};
+use choice::{Chooser, Plan, Shape};
 use wording::Notes;
 use work::Estimator;
 
@@ -88,11 +88,15 @@ impl Planner<'_> {
             return None;
         }
         let (is_threads, point) = (self.target.team.is_threads(), splitting::point(statement));
-        if is_threads && point.is_none() && threading::is_plain_sweep(statement) {
+        if is_threads
+            && point.is_none()
+            && !self.target.choices.enables_parallel()
+            && threading::is_plain_sweep(statement)
+        {
             return None;
         }
         let is_repeated = self.survey.repeated.contains(&self.routine) || self.log.nest().head != statement.span;
-        let verdict = self.consider(statement, setting, is_repeated, |_| true);
+        let verdict = self.consider(statement, setting, is_repeated);
         if !verdict.is_doall()
             && let Some(code) = point.and_then(|point| self.split_at(&point, statement, setting, is_repeated))
         {
@@ -101,6 +105,9 @@ impl Planner<'_> {
         if is_threads && verdict.plan.as_ref().is_some_and(|plan| plan.way.can_wait(self.program, statement)) {
             self.leave_to_wait(statement);
             return None;
+        }
+        if verdict.plan.is_none() {
+            self.survey.refused.insert((statement.span, statement.as_for()?.index));
         }
         let plan = self.adopt(verdict, statement)?;
         Some(self.cut(statement, Some(&plan), setting))
@@ -128,7 +135,7 @@ impl Planner<'_> {
         let is_worth_trying = self.target.allows(Transform::IndexSplitting)
             && !self.is_slight(std::slice::from_ref(statement), is_repeated);
         let parts = is_worth_trying.then(|| self.parts_around(point, statement)).flatten()?;
-        let consider = |part| Some(self.consider(part, setting, is_repeated, |_| true)).filter(Verdict::is_doall);
+        let consider = |part| Some(self.consider(part, setting, is_repeated)).filter(Verdict::is_doall);
         let verdicts = [consider(&parts[0].1), None, consider(&parts[2].1)];
         verdicts.iter().any(Option::is_some).then_some(())?;
         let why = wording::split(self.program, statement.as_for()?, point);
@@ -162,34 +169,30 @@ impl Planner<'_> {
         target: &Target,
         ask: impl FnOnce(Chooser) -> T,
     ) -> Option<T> {
-        let is_known = statement.as_for()?.hints.elements_apart == Some(true);
-        let has_temporaries = !is_known && !statement.as_for()?.assigned_variables().is_empty();
-        let region = has_temporaries.then(|| Region::new(self.program, self.facts, &[], statement)).flatten();
-        let view = region.and_then(|region| view::substituted(&region));
-        let graph = &match is_known {
-            true => Graph::of_scalars(Region::new(self.program, self.facts, setting.enclosing, statement)?),
-            false => planner::analyse(self.program, self.facts, view.as_ref().unwrap_or(statement), setting),
-        }?;
+        let (head, lay_out) = (statement.as_for()?, |it| Region::new(self.program, self.facts, setting.enclosing, it));
+        let written = lay_out(statement)?;
+        let has_obstacle = finding::obstacle(&written, self.survey).is_some();
+        let is_known = head.hints.elements_apart == Some(true);
+        let has_temporaries = target.allows(Transform::Privatisation) && !head.assigned_variables().is_empty();
+        let view = (has_temporaries && !has_obstacle && !is_known).then(|| view::substituted(&written)).flatten();
+        let mut region = view.as_ref().map_or(Some(written), lay_out)?;
+        // Code that has been tiled and jammed is costly to analyse, so no more is asked of it than is needed.
+        if has_obstacle {
+            region.levels = 0;
+        } else if self.survey.is_planned {
+            region.levels = if let [Stmt { kind: StmtKind::For(_), .. }] = head.body[..] { 2 } else { 1 };
+        }
+        let graph = &if is_known { Graph::of_scalars(region) } else { Graph::of(region) }?;
         let notes = Notes::new(graph, target, self.log.explains && target.team != Team::None);
         Some(ask(Chooser { graph, survey: self.survey, target, enclosing: setting.enclosing, notes }))
     }
 
     /// Chooses how a loop is to run in parallel, if at all.
-    fn consider(
-        &self,
-        statement: &Stmt,
-        setting: Setting,
-        is_repeated: bool,
-        is_possible: impl Fn(&Way) -> bool,
-    ) -> Verdict {
-        let Some(finding) = statement.as_for().map(|it| it.hints.elements_apart) else { return Verdict::default() };
-        if finding == Some(false) || self.is_slight(std::slice::from_ref(statement), is_repeated) {
+    fn consider(&self, statement: &Stmt, setting: Setting, is_repeated: bool) -> Verdict {
+        if statement.as_for().is_none_or(|it| it.hints.elements_apart == Some(false)) || self.is_slight(std::slice::from_ref(statement), is_repeated) {
             return Verdict::default();
         }
-        // What the locality rewrites have found speaks only of the loop itself.
-        let is_possible = |way: &Way| is_possible(way) && (finding.is_none() || matches!(way.shape, Shape::Doall));
-        let choose =
-            |mut it: Chooser| Verdict { plan: it.choose(is_repeated, is_possible), decisions: it.notes.decisions };
+        let choose = |mut it: Chooser| Verdict { plan: it.choose(is_repeated), decisions: it.notes.decisions };
         let verdict = match self.hindrance(statement) {
             None => self.with_chooser(statement, setting, self.target, choose).ok_or(wording::TOO_LARGE),
             Some(why) => Err(why),

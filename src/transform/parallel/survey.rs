@@ -37,6 +37,8 @@ pub struct Survey {
     pub settled: FxHashSet<Span>,
     /// The heads of the loops that are to get threads once they have been planned.
     pub waiting: FxHashSet<Span>,
+    /// The heads and indices of the loops that had no way to run in parallel as they were written.
+    pub refused: FxHashSet<(Span, VariableId)>,
     /// Whether the loops in view have been planned, so that it is known which are vector code.
     pub is_planned: bool,
 }

@@ -6,7 +6,6 @@
 
 use super::choice::{Shape, Way};
 use super::privatisation::{Last, Private};
-use super::reduction::Care;
 use crate::depend::region::{LoopId, Region};
 use crate::ir::*;
 use crate::source::Span;
@@ -24,14 +23,6 @@ impl Way {
                 Shape::Wavefront { .. } => true,
                 Shape::Aligned(_) | Shape::Doacross(_) => false,
             }
-    }
-
-    /// Whether it adds nothing to the loop's statements, which it could not do in vector code.
-    fn leaves_statements(&self, head: &For) -> bool {
-        let assigned = head.assigned_variables();
-        !matches!(self.shape, Shape::Aligned(_) | Shape::Doacross(_))
-            && self.totals.iter().all(|it| it.care != Care::Watched)
-            && self.privates.iter().all(|it| it.last != Last::Latest || !assigned.contains(&it.variable))
     }
 }
 
@@ -102,14 +93,19 @@ impl Planner<'_> {
         is_repeated: bool,
     ) -> Option<Vec<Stmt>> {
         let head = statement.as_for()?;
-        let has_vectors =
-            visit::any_statement(std::slice::from_ref(statement), |it| it.as_for().is_some_and(|it| it.vector));
+        // A loop that was not parallel as written has not become so, while it still sweeps one array again and again.
+        let is_again = |it: &Stmt| {
+            it.as_assignment().is_some_and(|(place, _)| !place.steps.is_empty() && !place.varies_with(head.index))
+        };
+        if self.survey.refused.contains(&(statement.span, head.index)) && visit::any_statement(&head.body, is_again) {
+            return None;
+        }
         // The log writes in its last record.
         let (start, last) = (nest.unwrap_or(statement.span).start, self.log.nests.len() - 1);
         let own = self.log.nests.partition_point(|it| it.head.start <= start).saturating_sub(1);
         self.log.nests.swap(own, last);
         let setting = Setting { enclosing, ..Setting::default() };
-        let verdict = self.consider(statement, setting, is_repeated, |way| !has_vectors || way.leaves_statements(head));
+        let verdict = self.consider(statement, setting, is_repeated);
         let plan = self.adopt(verdict, statement);
         self.log.nests.swap(own, last);
         Some(self.carry_out(statement, &plan?, &|_, _| {}))
