@@ -40,9 +40,9 @@ pub enum Coverage {
 pub enum Parallelism {
     #[default]
     None,
-    /// The iterations of some loop can overlap, if they wait for one another.
+    /// The iterations of some loop depend on one another, but can overlap.
     Doacross,
-    /// Those of some loop can be made independent.
+    /// Those of some loop are independent, once its temporaries are private and its reductions are taken out.
     Doall,
 }
 

@@ -165,7 +165,7 @@ impl<'g> Chooser<'g> {
     /// How the loop could run, whether or not that would pay.
     pub fn parallelism(&mut self) -> Parallelism {
         let kind = |way: Way| match way.shape {
-            Shape::Wavefront { .. } | Shape::Doacross(_) => Parallelism::Doacross,
+            Shape::Aligned(_) | Shape::Wavefront { .. } | Shape::Doacross(_) => Parallelism::Doacross,
             _ => Parallelism::Doall,
         };
         self.ways().into_iter().map(kind).max().unwrap_or_default()

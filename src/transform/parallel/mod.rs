@@ -67,11 +67,11 @@ impl Planner<'_> {
             };
             found = found.max(of(statement));
             let parts = splitting::point(statement)
-                .filter(|_| found != Parallelism::Doall)
+                .filter(|_| found == Parallelism::None)
                 .and_then(|it| self.parts_around(&it, statement));
             if parts.is_some_and(|[before, _, after]| [before, after].iter().all(|it| of(&it.1) == Parallelism::Doall))
             {
-                found = Parallelism::Doall;
+                found = Parallelism::Doacross;
             }
             found == Parallelism::Doall
         });

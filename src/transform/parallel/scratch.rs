@@ -31,8 +31,14 @@ pub fn filling(region: &Region, array: VariableId) -> Option<Filling> {
     let walk = Walk { region, array, whole };
     let mut filled = Vec::new();
     let accesses = || region.accesses.values().filter(|it| it.storage == Storage::Variable(array));
-    (accesses().all(|it| it.place().is_some()) && walk.check(walk.body(StatementId::ROOT, 0), &mut filled))
-        .then_some(())?;
+    // One that is only written, or in other elements by each iteration, is a result, even if the program never uses it.
+    let index = region.root().as_for()?.index;
+    let is_reused = accesses().any(|it| !it.writes)
+        && accesses().any(|it| it.writes && it.place().is_some_and(|it| !it.varies_with(index)));
+    (is_reused
+        && accesses().all(|it| it.place().is_some())
+        && walk.check(walk.body(StatementId::ROOT, 0), &mut filled))
+    .then_some(())?;
     filled.retain(|section| section.iter().all(|dimension| !moves(dimension, 0)));
     Some(Filling { is_uniform: accesses().filter(|it| it.writes).all(|it| walk.is_within(it, &filled)) })
 }
