@@ -44,16 +44,7 @@ impl<'a> Checker<'a> {
             ));
         }
         let (index, grouping, schedule, child) = (index?, grouping?, schedule?.map(|(schedule, _)| schedule), child?);
-        Ok(StmtKind::Forall(Box::new(Forall {
-            index,
-            from,
-            to,
-            grouping,
-            schedule,
-            is_doall: false,
-            
-            child,
-        })))
+        Ok(StmtKind::Forall(Box::new(Forall { index, from, to, grouping, schedule, is_doall: false, child })))
     }
 
     /// The last schedule among a loop's hints, with its place.

@@ -61,9 +61,17 @@ impl Owner {
     }
 
     /// Puts a loop out, unless it has too many blocks. `start` starts the helper for a seat.
-    pub fn share(&mut self, crew: &Crew, helper: CodeId, operands: [Word; 4], start: impl Fn(usize) -> Option<Thread>) -> bool {
+    pub fn share(
+        &mut self,
+        crew: &Crew,
+        helper: CodeId,
+        operands: [Word; 4],
+        start: impl Fn(usize) -> Option<Thread>,
+    ) -> bool {
         let [parcel, first, last, _] = operands;
-        let Some(blocks) = Block::try_from(last - first + 1).ok().filter(|&blocks| blocks < Block::MAX) else { return false };
+        let Some(blocks) = Block::try_from(last - first + 1).ok().filter(|&blocks| blocks < Block::MAX) else {
+            return false;
+        };
         self.serial = self.serial.checked_add(1).unwrap_or(1);
         crew.hire(blocks.into(), start);
         crew.open(*self.open.insert(Job { serial: self.serial, helper, parcel, first }), blocks);

@@ -77,11 +77,7 @@ pub fn walk_statement<'a>(v: &mut impl Visitor<'a>, statement: &'a Stmt) {
         }
         StmtKind::Label(_) | StmtKind::Goto(_) => {}
         StmtKind::Forall(forall) => {
-            [&forall.from, &forall.to]
-                .into_iter()
-                .chain(&forall.grouping)
-                
-                .for_each(|e| v.expression(e));
+            [&forall.from, &forall.to].into_iter().chain(&forall.grouping).for_each(|e| v.expression(e));
             walk_child(v, &forall.child);
         }
         StmtKind::Fork(child) => walk_child(v, child),

@@ -171,7 +171,8 @@ impl<'a> Runtime<'a> {
             | Service::Sleep
             | Service::Clock
             | Service::SeqTime
-            | Service::Offer | Service::Share { .. }
+            | Service::Offer
+            | Service::Share { .. }
             | Service::Claim => {
                 unreachable!("the scheduler serves this")
             }

@@ -68,7 +68,10 @@ impl Printer<'_> {
                 format!("[{}]", join(members.iter().map(member), ", "))
             }
             ExprKind::Call(Call { callee: Callee::Builtin(Builtin::Offer), arguments, .. })
-                if let [Argument::Value(work), _] = &arguments[..] => return self.spell(work),
+                if let [Argument::Value(work), _] = &arguments[..] =>
+            {
+                return self.spell(work);
+            }
             ExprKind::Call(call) => self.call(call),
         };
         (factor, Factor)

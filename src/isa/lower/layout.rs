@@ -284,11 +284,7 @@ impl<'a> Visitor<'a> for Survey<'_, 'a> {
                 return;
             }
             StmtKind::Forall(forall) => {
-                [&forall.from, &forall.to]
-                    .into_iter()
-                    .chain(&forall.grouping)
-                    
-                    .for_each(|bound| self.expression(bound));
+                [&forall.from, &forall.to].into_iter().chain(&forall.grouping).for_each(|bound| self.expression(bound));
                 self.sharer = (forall.is_doall && self.is_host).then_some(self.code);
                 self.child(&forall.child);
                 self.sharer = None;

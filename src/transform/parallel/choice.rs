@@ -251,7 +251,8 @@ impl<'g> Chooser<'g> {
     fn load(&self, way: &Way, is_repeated: bool, inner: &For) -> Load {
         let region = &self.graph.region;
         let (root, head) = (std::slice::from_ref(region.root()), region.root().as_for().expect("the root is a FOR"));
-        let mut estimator = if self.target.team.is_threads() { self.estimator().for_threads(is_repeated) } else { self.estimator() };
+        let mut estimator =
+            if self.target.team.is_threads() { self.estimator().for_threads(is_repeated) } else { self.estimator() };
         let written = estimator.guess(root);
         estimator.watched = way.totals.iter().filter(|it| it.care == Care::Watched).map(|it| it.variable).collect();
         let (work, dealt) = match &way.shape {

@@ -51,11 +51,14 @@ impl Planner<'_> {
         let (is_outer_read, is_inner_read) = (outlasts(&outer), inner.as_ref().is_some_and(outlasts));
 
         // Where the bounds can be read again, they may say more about the work than the variables that hold them.
-        let is_readable = plan.is_steady && nested.is_none() && written.from.is_polynomial() && written.to.is_polynomial();
+        let is_readable =
+            plan.is_steady && nested.is_none() && written.from.is_polynomial() && written.to.is_polynomial();
         let whole = if is_readable { statement } else { &settled };
-        let offer = (self.target.team.is_threads() && !plan.is_forced).then(|| self.offer(plan, whole, written.index_span));
+        let offer =
+            (self.target.team.is_threads() && !plan.is_forced).then(|| self.offer(plan, whole, written.index_span));
         let work = offer.as_ref().map(|offer| Expr::load(offer.work.clone()));
-        let mut code = self.gang_up(plan, whole, [&outer, inner.as_ref().unwrap_or(&outer)], body.to_vec(), work.clone(), finish);
+        let mut code =
+            self.gang_up(plan, whole, [&outer, inner.as_ref().unwrap_or(&outer)], body.to_vec(), work.clone(), finish);
         let alone = |planner: &mut Self, test, shared| {
             let mut alone = vec![settled.clone()];
             finish(planner, &mut alone);
@@ -63,7 +66,11 @@ impl Planner<'_> {
         };
         let fewest = self.fewest_trips(plan, statement);
         if let Some((offer, work)) = offer.zip(work) {
-            if fewest.is_none() && offer.may_be_slight && self.survey.is_planned && statements_in(statement) <= SMALL_NEST {
+            if fewest.is_none()
+                && offer.may_be_slight
+                && self.survey.is_planned
+                && statements_in(statement) <= SMALL_NEST
+            {
                 code = alone(self, work.compared(Relation::GreaterOrEqual, offer.least), code);
             }
             code.insert(0, offer.assignment);
@@ -195,7 +202,8 @@ impl Planner<'_> {
             (Shape::Doacross(_), _) => number(estimate.most),
             (_, Some(work)) => {
                 // Blocks are better for being whole vectors, and whole groups of jammed iterations.
-                gang.granule = if !load.is_guessed && load.trips as Word >= 4 * GRANULE * estimate.workers { GRANULE } else { 1 };
+                gang.granule =
+                    if !load.is_guessed && load.trips as Word >= 4 * GRANULE * estimate.workers { GRANULE } else { 1 };
                 team.blocks_for(load, work, trips, estimate.most)
             }
             _ if plan.is_forced => number(estimate.most),

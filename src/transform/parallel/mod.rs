@@ -189,7 +189,9 @@ impl Planner<'_> {
 
     /// Chooses how a loop is to run in parallel, if at all.
     fn consider(&self, statement: &Stmt, setting: Setting, is_repeated: bool) -> Verdict {
-        if statement.as_for().is_none_or(|it| it.hints.elements_apart == Some(false)) || self.is_slight(std::slice::from_ref(statement), is_repeated) {
+        if statement.as_for().is_none_or(|it| it.hints.elements_apart == Some(false))
+            || self.is_slight(std::slice::from_ref(statement), is_repeated)
+        {
             return Verdict::default();
         }
         let choose = |mut it: Chooser| Verdict { plan: it.choose(is_repeated), decisions: it.notes.decisions };

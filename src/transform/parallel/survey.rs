@@ -56,7 +56,9 @@ impl Survey {
         let recursive = facts.calls.groups.iter().filter(|group| facts.calls.is_recursive(group)).flatten();
         let recursive: FxHashSet<RoutineId> = recursive.copied().collect();
         let is_open = |it: &Stmt| it.is_loop() && it.as_for().is_none();
-        survey.is_unbounded = facts.calls.reaches(|id| recursive.contains(&id) || visit::any_statement(&program.routines[id].body, is_open));
+        survey.is_unbounded = facts
+            .calls
+            .reaches(|id| recursive.contains(&id) || visit::any_statement(&program.routines[id].body, is_open));
         for (id, routine) in program.routines.iter() {
             note_repeated(facts, &routine.body, recursive.contains(&id), &mut survey.repeated);
         }

@@ -240,11 +240,12 @@ impl<'a> Visitor<'a> for Operations<'_> {
     }
 
     fn call(&mut self, call: &'a Call) {
-        self.count += CALL_OVERHEAD + match call.callee {
-            Callee::Routine(id) if self.is_hopeful && self.survey.is_unbounded[id] => ENDLESS_TRIPS,
-            Callee::Routine(id) => self.survey.costs[id],
-            _ => 0.0,
-        };
+        self.count += CALL_OVERHEAD
+            + match call.callee {
+                Callee::Routine(id) if self.is_hopeful && self.survey.is_unbounded[id] => ENDLESS_TRIPS,
+                Callee::Routine(id) => self.survey.costs[id],
+                _ => 0.0,
+            };
         visit::walk_call(self, call);
     }
 }
