@@ -75,9 +75,15 @@ impl Affine {
     }
 
     /// `self + factor * other`
-    pub fn plus(mut self, factor: Number, other: &Affine) -> Affine {
-        self.constant += factor * other.constant;
-        other.terms.iter().fold(self, |sum, &(unknown, coefficient)| sum.plus_term(factor * coefficient, unknown))
+    pub fn plus(self, factor: Number, other: &Affine) -> Affine {
+        let (mut terms, mut own) = (SmallVec::new(), self.terms.iter().copied().peekable());
+        for &(unknown, coefficient) in &other.terms {
+            terms.extend(std::iter::from_fn(|| own.next_if(|term| term.0 < unknown)));
+            let sum = factor * coefficient + own.next_if(|term| term.0 == unknown).map_or(0, |term| term.1);
+            terms.extend((sum != 0).then_some((unknown, sum)));
+        }
+        terms.extend(own);
+        Affine { constant: self.constant + factor * other.constant, terms }
     }
 
     pub fn offset(self, by: Number) -> Affine {
@@ -85,7 +91,8 @@ impl Affine {
     }
 
     pub fn times(&self, factor: Number) -> Affine {
-        Affine::default().plus(factor, self)
+        let terms = self.terms.iter().map(|&(unknown, coefficient)| (unknown, factor * coefficient)).filter(|_| factor != 0);
+        Affine { constant: factor * self.constant, terms: terms.collect() }
     }
 
     /// Divides every number, rounding down.
@@ -95,8 +102,10 @@ impl Affine {
     }
 
     pub fn substitute(self, unknown: Unknown, value: &Affine) -> Affine {
-        let coefficient = self.coefficient(unknown);
-        self.plus_term(-coefficient, unknown).plus(coefficient, value)
+        match self.coefficient(unknown) {
+            0 => self,
+            coefficient => self.plus_term(-coefficient, unknown).plus(coefficient, value),
+        }
     }
 
     /// The form with the indices from `depth` inwards primed.
