@@ -182,6 +182,38 @@ fn the_functions_give_the_digits_of_scalar_code() {
     }
 }
 
+/// Each way to give an element a large value must bring the checks back.
+#[test]
+fn only_arrays_that_are_sure_to_be_small_go_unchecked() {
+    for (spoil, fails) in [
+        ("k := a[1] * 99; IF k > 255 THEN k := 255; a[9] := k", false),
+        ("k := MAXINT - a[2]; IF k < 255 THEN k := 255; a[9] := k", true),
+        ("k := 1; Grow(k); a[9] := k", true),
+        ("k := 1; a[9] := Raise + k", true),
+        ("k := 1; FOR i := 1 TO 63 DO BEGIN a[9] := k; k := k + k MOD (1 SHL 62) END", true),
+        ("k := 1; 1: a[9] := k; IF k = 1 THEN BEGIN k := MAXINT; GOTO 1 END", true),
+        ("k := 1; IF a[1] > 0 THEN WHILE k < 9 DO k := MAXINT; a[9] := k", true),
+        ("Grow(a[9])", true),
+        ("READ(a[9])", true),
+        ("b[9] := MAXINT; a := b", true),
+        ("b[9] := MAXINT; UNPACK(b, a, 1)", true),
+        ("FORK pipe := MAXINT; a[9] := pipe", true),
+        ("FOR k := MAXINT TO MAXINT DO a[9] := k", true),
+    ] {
+        let source = format!(
+            "PROGRAM t; LABEL 1; VAR a, b: ARRAY [1..40] OF INTEGER; i, k: INTEGER; pipe: CHANNEL OF INTEGER;
+            PROCEDURE Grow(VAR x: INTEGER); BEGIN x := MAXINT END;
+            FUNCTION Raise: INTEGER; BEGIN k := MAXINT; Raise := 0 END;
+            BEGIN FOR i := 1 TO 40 DO a[i] := i * i MOD 256; {spoil}; {}
+              FOR i := 1 TO 40 DO b[i] := a[i] + a[i]; WRITE(b[9])
+            END.",
+            if spoil.contains("GOTO") { "" } else { "1:" }
+        );
+        let outcome = job(&source).input(i64::MAX.to_string()).run(Way::native(Simd::best(), 1));
+        assert_eq!(outcome.report.contains("overflow"), fails, "{spoil}");
+    }
+}
+
 #[test]
 fn a_loop_that_no_array_bounds_runs_in_several_calls() {
     let source =

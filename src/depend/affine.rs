@@ -91,7 +91,8 @@ impl Affine {
     }
 
     pub fn times(&self, factor: Number) -> Affine {
-        let terms = self.terms.iter().map(|&(unknown, coefficient)| (unknown, factor * coefficient)).filter(|_| factor != 0);
+        let terms =
+            self.terms.iter().map(|&(unknown, coefficient)| (unknown, factor * coefficient)).filter(|_| factor != 0);
         Affine { constant: factor * self.constant, terms: terms.collect() }
     }
 

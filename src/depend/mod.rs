@@ -8,6 +8,7 @@ pub mod effects;
 mod exact;
 pub mod graph;
 pub mod pair;
+pub mod ranges;
 pub mod region;
 pub mod scratch;
 pub mod sharing;

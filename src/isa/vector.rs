@@ -235,6 +235,8 @@ pub struct VectorLoop {
     /// Their values. Those are the same registers, until the code around the loop is optimised.
     pub arguments: Vec<Operand>,
     pub body: Vec<(VectorInst, Span)>,
+    /// How many bits, with the sign, the integers in some of its registers are sure to fit.
+    pub sizes: Vec<(VectorReg, u8)>,
 }
 
 impl VectorLoop {

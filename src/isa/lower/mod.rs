@@ -19,6 +19,7 @@ use super::{
     Target,
 };
 use crate::depend::Facts;
+use crate::depend::ranges::Ranges;
 use crate::depend::sharing::{Sharing, Surroundings};
 use crate::ir::{self, BinaryOp, LabelId, Name, Program, RoutineId, StmtKind, TypeId, VariableId, Word, visit};
 use crate::source::Span;
@@ -26,13 +27,15 @@ use builder::Builder;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use layout::{FrameId, Held, Home, Layout};
 use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 
 const MAIN_SPARE_WORDS: u64 = 1 << 14;
 const CHILD_SPARE_WORDS: u64 = 24;
 
 pub fn lower(program: &Program, facts: &Facts, target: Target) -> Executable {
     let layout = Layout::new(program, &facts.calls, target.platform == Platform::Host);
-    let context = Context { program, facts, target, sharing: Sharing::new(program, facts), layout };
+    let context =
+        Context { program, facts, target, sharing: Sharing::new(program, facts), ranges: OnceCell::new(), layout };
     let address = |variable: VariableId| match context.layout.homes[variable] {
         Home::Frame(FrameId::STATIC, offset) => Some((program.variables[variable].name.clone(), offset as Word)),
         _ => None,
@@ -87,6 +90,7 @@ struct Context<'a> {
     facts: &'a Facts,
     target: Target,
     sharing: Sharing<'a>,
+    ranges: OnceCell<Ranges<'a>>,
     layout: Layout<'a>,
 }
 

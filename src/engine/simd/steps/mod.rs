@@ -119,6 +119,9 @@ impl Steps {
             }
             resume = if inst.has_effect() { position + 1 } else { resume };
             expansion.instruction(inst);
+            if let Some(&(reg, bits)) = region.sizes.iter().find(|it| Some(it.0) == inst.dst()) {
+                expansion.sized(expansion.registers[&reg], bits);
+            }
         }
         expansion.settle_doubts(region, resume);
         for (count, increment) in std::mem::take(&mut expansion.counts).into_iter().map(|(_, it)| it) {

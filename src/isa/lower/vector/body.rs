@@ -5,9 +5,10 @@
 
 use super::region::Region;
 use crate::depend::alias::Storage;
+use crate::depend::ranges::Ranges;
 use crate::ir::*;
 use crate::isa::lower::Lower;
-use crate::isa::{Condition, Failure, VectorInst, VectorOperand};
+use crate::isa::{Condition, Failure, Platform, VectorInst, VectorOperand};
 use crate::source::Span;
 
 impl<'a> Lower<'a, '_> {
@@ -178,7 +179,8 @@ impl<'a> Lower<'a, '_> {
     fn elements(&mut self, region: &mut Region<'a>, place: &'a Place) -> VectorOperand {
         if place.root == region.index {
             let (first, step) = (region.ends[0], region.step);
-            region.define(place.span, |dst| VectorInst::Count { dst, first, step })
+            let count = region.define(place.span, |dst| VectorInst::Count { dst, first, step });
+            self.sized(region, place, count)
         } else if let Some(temporary) = place.whole() {
             region.temporaries[&temporary]
         } else if let Some(value) = region.holding(place) {
@@ -186,8 +188,20 @@ impl<'a> Lower<'a, '_> {
         } else {
             let from = self.stream(region, place);
             region.reads(|other| self.may_overlap(place, other));
-            region.load(place, from)
+            let loaded = region.load(place, from);
+            self.sized(region, place, loaded)
         }
+    }
+
+    /// Notes how small a place's integers are, which spares the host's kernel its checks.
+    fn sized(&self, region: &mut Region, place: &Place, value: VectorOperand) -> VectorOperand {
+        if let (VectorOperand::Vector(reg), Platform::Host, TypeId::INTEGER) =
+            (value, self.context.target.platform, self.types().host(place.ty))
+        {
+            let ranges = self.context.ranges.get_or_init(|| Ranges::new(self.program, &self.context.facts.aliases));
+            region.sizes.push((reg, ranges.of(place).bits()));
+        }
+        value
     }
 
     /// The second operand is evaluated under the mask of the elements that the first leaves open.

@@ -100,12 +100,13 @@ impl<'a> Lower<'a, '_> {
         inputs.sort_by_key(|reg| reg.number);
         inputs.dedup();
         let arguments = inputs.iter().map(|&reg| reg.into()).collect();
-        let (left, body) = (self.b.copy(count), std::mem::take(&mut region.body));
+        let (left, body, sizes) =
+            (self.b.copy(count), std::mem::take(&mut region.body), std::mem::take(&mut region.sizes));
         let top = self.b.here();
         let count = if resumes { self.b.binary(BinaryOp::Min, left, MOST_AT_A_TIME) } else { count };
-        let done = self
-            .b
-            .define(false, |done| Inst::VectorLoop(Box::new(VectorLoop { done, count, inputs, arguments, body })));
+        let done = self.b.define(false, |done| {
+            Inst::VectorLoop(Box::new(VectorLoop { done, count, inputs, arguments, body, sizes }))
+        });
         self.advance(&cursors, left, done.into());
         if resumes {
             let enough = self.b.label();

@@ -17,6 +17,7 @@ pub struct Region<'a> {
     /// The scalar loop.
     pub fallback: Label,
     pub body: Vec<(VectorInst, Span)>,
+    pub sizes: Vec<(VectorReg, u8)>,
     registers: u32,
     pub is_contended: bool,
     /// The conditions around what is being lowered, and those that the instructions so far have put in the mask.
@@ -54,6 +55,7 @@ impl<'a> Region<'a> {
             range,
             fallback,
             body: Vec::new(),
+            sizes: Vec::new(),
             registers: 0,
             is_contended: false,
             conditions: Vec::new(),

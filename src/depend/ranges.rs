@@ -1,0 +1,210 @@
+//! The least and the greatest value that each integer variable, or any element of an array, can ever hold.
+//!
+//! The pixels of an image may all come from `MOD 256`, or be clamped by an IF. Sums of them then need no check.
+//! Every variable starts at zero, and its range grows with each assignment until nothing changes.
+
+use super::alias::{Aliases, Storage};
+use crate::ir::visit::{self, Use, Visitor};
+use crate::ir::*;
+use cranelift_entity::SecondaryMap;
+use std::collections::BTreeMap;
+
+/// A range that still grows after so many rounds, as a sum's does, is taken to be everything.
+const PATIENT_ROUNDS: usize = 3;
+const MOST_ROUNDS: usize = 12;
+/// Only this many recent values are followed, so that a round takes linear time.
+const MOST_RECENT: usize = 32;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Range(Word, Word);
+
+impl Range {
+    const ANY: Range = Range(Word::MIN, Word::MAX);
+
+    fn join(self, other: Range) -> Range {
+        Range(self.0.min(other.0), self.1.max(other.1))
+    }
+
+    /// The bits that its values take, with the sign.
+    pub fn bits(self) -> u8 {
+        [self.0, self.1].map(|it| 65 - (it ^ (it >> 63)).leading_zeros() as u8).into_iter().max().unwrap_or(64)
+    }
+}
+
+pub struct Ranges<'a> {
+    program: &'a Program,
+    aliases: &'a Aliases,
+    ever: SecondaryMap<VariableId, Range>,
+    /// Narrower ranges of whole variables, at the statement that a round has come to.
+    now: BTreeMap<VariableId, Range>,
+    round: usize,
+    has_grown: bool,
+}
+
+impl<'a> Ranges<'a> {
+    pub fn new(program: &'a Program, aliases: &'a Aliases) -> Ranges<'a> {
+        let (mut ever, types) = (SecondaryMap::with_default(Range::ANY), &program.types);
+        for (id, Variable { ty, kind, routine, .. }) in program.variables.iter() {
+            let parts = std::iter::successors(Some(*ty), |&it| {
+                if let Type::Array { element, .. } = types[it] { Some(element) } else { None }
+            });
+            let is_integers = parts.last().is_some_and(|it| types.host(it) == TypeId::INTEGER);
+            if is_integers
+                && *kind == VariableKind::Own
+                && !program.routines[*routine].signature.parameters.contains(&id)
+            {
+                ever[id] = Range(0, 0);
+            }
+        }
+        let mut ranges = Ranges { program, aliases, ever, now: BTreeMap::new(), round: 0, has_grown: true };
+        while std::mem::take(&mut ranges.has_grown) {
+            if ranges.round == MOST_ROUNDS {
+                ranges.ever.clear();
+                break;
+            }
+            for routine in program.routines.values() {
+                ranges.statements(&routine.body);
+                ranges.now.clear();
+            }
+            ranges.round += 1;
+        }
+        ranges
+    }
+
+    pub fn of(&self, place: &Place) -> Range {
+        let ever = |storage| if let Storage::Variable(it) = storage { self.ever[it] } else { Range::ANY };
+        let anywhere = || self.aliases.resolve(Storage::named_by(place)).map(ever).reduce(Range::join);
+        place.whole().and_then(|it| self.now.get(&it).copied()).or_else(anywhere).unwrap_or(Range::ANY)
+    }
+
+    fn value(&self, value: &Expr) -> Range {
+        use BinaryOp::*;
+        let corners = |op: BinaryOp, a: Range, b: Range| {
+            let all =
+                [(a.0, b.0), (a.0, b.1), (a.1, b.0), (a.1, b.1)].map(|(x, y)| op.apply(x, y).map(|it| Range(it, it)));
+            all.into_iter().reduce(|a, b| Some(a?.join(b?))).flatten().unwrap_or(Range::ANY)
+        };
+        match &value.kind {
+            _ if let Some(constant) = value.constant => Range(constant, constant),
+            ExprKind::Load(place) => self.of(place),
+            ExprKind::Narrow(_) => {
+                self.program.types.range(value.ty).map_or(Range::ANY, |(low, high)| Range(low, high))
+            }
+            ExprKind::Unary(UnaryOp::Ord, a) => self.value(a),
+            ExprKind::Unary(UnaryOp::Neg, a) => corners(Sub, Range(0, 0), self.value(a)),
+            ExprKind::Unary(UnaryOp::Abs, a) => {
+                let Range(low, high) = self.value(a);
+                Range(0, high.max(low.saturating_neg()))
+            }
+            ExprKind::Binary(op, a, b) => match (op, self.value(a), self.value(b)) {
+                (Add | Sub | Mul | Min | Max, a, b) | (Div, a, b @ Range(1.., _)) => corners(*op, a, b),
+                (Mod, _, Range(_, most @ 1..)) => Range(0, most - 1),
+                (And, _, Range(0.., most)) => Range(0, most),
+                (Compare(_) | RealCompare(_), ..) => Range(0, 1),
+                _ => Range::ANY,
+            },
+            _ => Range::ANY,
+        }
+    }
+
+    fn assign(&mut self, place: &Place, range: Range) {
+        for storage in self.aliases.resolve(Storage::named_by(place)) {
+            let Storage::Variable(variable) = storage else { continue };
+            let joined = self.ever[variable].join(range);
+            if joined != self.ever[variable] {
+                self.ever[variable] = if self.round < PATIENT_ROUNDS { joined } else { Range::ANY };
+                self.has_grown = true;
+            }
+            self.now.remove(&variable);
+        }
+        place.whole().into_iter().for_each(|variable| self.note(variable, range));
+    }
+
+    fn note(&mut self, variable: VariableId, range: Range) {
+        let Variable { kind, ty, .. } = self.program.variables[variable];
+        if kind == VariableKind::Own && self.program.types.host(ty) == TypeId::INTEGER {
+            if self.now.len() == MOST_RECENT {
+                self.now.pop_first();
+            }
+            self.now.insert(variable, range);
+        }
+    }
+
+    /// Narrows a variable by what a comparison with it has given.
+    fn assume(&mut self, condition: &Expr, holds: bool) {
+        let ExprKind::Binary(BinaryOp::Compare(relation), a, b) = &condition.kind else { return };
+        let (relation, Range(low, high), other) =
+            (if holds { *relation } else { relation.negated() }, self.value(a), self.value(b));
+        let narrower = match relation {
+            Relation::Less | Relation::LessOrEqual => Range(low, high.min(other.1)),
+            Relation::Greater | Relation::GreaterOrEqual => Range(low.max(other.0), high),
+            _ => return,
+        };
+        if let Some(variable) = a.as_variable().filter(|_| narrower.0 <= narrower.1 && condition.is_pure()) {
+            self.note(variable, narrower);
+        }
+    }
+}
+
+impl<'v> Visitor<'v> for Ranges<'_> {
+    fn statement(&mut self, statement: &'v Stmt) {
+        // A call may change any variable, and so may whatever runs before a label, a loop's next round or a child.
+        let is_straight = matches!(statement.kind, StmtKind::Assign { .. } | StmtKind::If { .. });
+        match &statement.kind {
+            StmtKind::Assign { place, value } => {
+                self.expression(value);
+                visit::walk_place(self, place);
+                self.assign(place, self.value(value));
+            }
+            StmtKind::If { condition, then, otherwise } => {
+                self.expression(condition);
+                let before = self.now.clone();
+                let [first, second] = [(true, then), (false, otherwise)].map(|(holds, arm)| {
+                    self.now.clone_from(&before);
+                    self.assume(condition, holds);
+                    arm.iter().for_each(|it| self.statement(it));
+                    std::mem::take(&mut self.now)
+                });
+                self.now =
+                    first.into_iter().filter_map(|(it, range)| Some((it, range.join(*second.get(&it)?)))).collect();
+            }
+            StmtKind::For(For { index, index_span, from, to, body, .. }) => {
+                [from, to].into_iter().for_each(|bound| self.expression(bound));
+                self.assign(&self.program.place(*index, *index_span), self.value(from).join(self.value(to)));
+                self.statements(body);
+            }
+            _ => {
+                self.now.clear();
+                visit::walk_statement(self, statement);
+            }
+        }
+        if !is_straight {
+            self.now.clear();
+        }
+    }
+
+    fn statements(&mut self, statements: &'v [Stmt]) {
+        self.now.clear();
+        statements.iter().for_each(|statement| self.statement(statement));
+    }
+
+    /// What READ assigns.
+    fn place(&mut self, place: &'v Place, usage: Use) {
+        visit::walk_place(self, place);
+        if usage == Use::Write {
+            self.assign(place, Range::ANY);
+        }
+    }
+
+    fn call(&mut self, call: &'v Call) {
+        visit::walk_call(self, call);
+        for argument in &call.arguments {
+            if let (Argument::Reference(place), Callee::Builtin(Builtin::Pack | Builtin::Unpack)) =
+                (argument, call.callee)
+            {
+                self.assign(place, Range::ANY);
+            }
+        }
+        self.now.clear();
+    }
+}
