@@ -246,6 +246,24 @@ fn the_host_aligns_the_vectors_along_a_row() {
     assert_eq!(Vec::from_iter(job(source).everywhere().output.split_whitespace()), ["6", "68"]);
 }
 
+/// A child may assign its parent's array through a VAR parameter, but not read it.
+#[test]
+fn a_remote_argument_is_read_where_it_was() {
+    for (body, fails) in [
+        ("FOR i := 1 TO 20 DO d[2] := i", false),
+        ("d[2] := 1; i := d[2]; d[2] := 3", true),
+        ("d[2] := i XOR j XOR 4; i := d[2] XOR 1 XOR j", true),
+    ] {
+        let source = format!(
+            "PROGRAM T; ARCHITECTURE RING(2); CACHE ON; TYPE Row = ARRAY [1..9] OF INTEGER; VAR a: Row;
+            PROCEDURE Fill(VAR d: Row); VAR i, j: INTEGER; BEGIN {body} END;
+            BEGIN FORK (@1) Fill(a); JOIN END."
+        );
+        let choices = Choices::new(&[Transform::Renaming, Transform::TreeHeightReduction], &[]);
+        assert_eq!(!job(&source).choose(choices).run(INTERPRETER).report.is_empty(), fails, "{body}");
+    }
+}
+
 #[test]
 fn caches_are_described_and_checked() {
     let describe = |directives: &[&str]| {

@@ -13,7 +13,7 @@ pub mod region;
 pub mod scratch;
 pub mod sharing;
 
-use crate::ir::{Program, RoutineId, Stmt, StmtKind, visit};
+use crate::ir::{Program, RoutineId, Stmt, StmtKind, VariableId, visit};
 use alias::Aliases;
 use barrier::Barriers;
 use calls::CallGraph;
@@ -33,6 +33,11 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// Whether a name may stand for a variable on another processor, which can be assigned, but fails when it is read.
+    pub fn may_be_write_only(&self, program: &Program, name: VariableId) -> bool {
+        self.creates[RoutineId::MAIN] && alias::is_second_name(program, name)
+    }
+
     pub fn new(program: &Program) -> Facts {
         let calls = CallGraph::new(program);
         let is_creation = |statement: &Stmt| matches!(statement.kind, StmtKind::Forall(_) | StmtKind::Fork(_));

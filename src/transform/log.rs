@@ -111,8 +111,10 @@ impl Log {
     /// Tells the record of the nest before this one that the two have been fused.
     pub fn join_previous(&mut self) {
         if let [.., earlier, _] = &mut self.nests[..] {
-            let (transform, why) = (Transform::Fusion, vec!["the next loop joins this one".into()]);
+            let (transform, why) =
+                (Transform::Fusion, vec!["the next loop joins this one, and its result shows both".into()]);
             earlier.decisions.push(Decision { transform, at: earlier.head, is_applied: true, why });
+            earlier.result = None;
         }
     }
 

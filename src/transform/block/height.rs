@@ -144,6 +144,7 @@ impl Tree<'_> {
     /// What an earlier statement has put in a term, if that would have the same value at the statement `user`.
     fn definition(&self, term: &Term, op: BinaryOp, user: usize) -> Option<Term> {
         let ExprKind::Load(place) = &term.value.kind else { return None };
+        (!self.graph.region.facts.may_be_write_only(self.graph.region.program, place.root)).then_some(())?;
         let source = self.schedule.sources(place).filter(|it| it.1 < term.at).max_by_key(|it| it.1);
         let (_, at) = source.filter(|it| it.0.is_certain_in(self.graph))?;
         let value = self.code[at].as_assignment()?.1;

@@ -88,6 +88,7 @@ fn is_nameable(subject: &Subject, write: AccessId, place: &Place, next: Option<A
         it.source == write && next.is_none_or(|next| it.sink < next) && !is_at(subject, it.sink, place)
     };
     [TypeId::INTEGER, TypeId::REAL].contains(&place.ty)
+        && !region.facts.may_be_write_only(region.program, place.root)
         && place.subscripts().count() == place.steps.len()
         && place.subscripts().all(|it| it.is_polynomial() && it.places().iter().all(is_steady))
         && !in_one_iteration(subject).any(is_other_name)

@@ -160,6 +160,7 @@ impl Planner<'_> {
             replacement::candidates(statement.as_for().filter(|_| self.target.wants(transform, || true))?);
         // Few statements share an element that moves, unless they are jammed copies.
         elements.retain(|it| it.is_fixed || jammed.is_some() || is_asked_for);
+        elements.retain(|it| it.is_loaded || !self.facts.may_be_write_only(self.program, it.place.root));
         let first = elements.first()?.place.clone();
         if !jammed.is_some_and(|it| it.is_clean) {
             let graph = Graph::new(self.program, self.facts, enclosing, statement)?;

@@ -17,7 +17,7 @@ pub struct Element {
     pub is_fixed: bool,
     /// The first statement that names it, and whether that one reads it.
     first: usize,
-    is_loaded: bool,
+    pub is_loaded: bool,
     /// The last statement that assigns it.
     last_store: Option<usize>,
 }
@@ -106,7 +106,9 @@ pub fn apply(program: &mut Program, routine: RoutineId, statement: &Stmt, elemen
         );
         body.extend(stores(&|it| !it.is_fixed && it.last_store == Some(position)));
     }
-    let mut code = [loads(&|it| it.is_fixed), vec![head.around(body).at(span)], stores(&|it| it.is_fixed)].concat();
+    let mut code =
+        [loads(&|it| it.is_fixed && it.is_loaded), vec![head.around(body).at(span)], stores(&|it| it.is_fixed)]
+            .concat();
     if elements.iter().any(|it| it.is_fixed) {
         code = Stmt::choice(head.runs(), code, Vec::new(), span);
     }
