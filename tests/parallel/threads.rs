@@ -113,3 +113,11 @@ fn the_blocks_of_a_triangle_leave_out_no_row() {
         }
     }
 }
+
+#[test]
+fn a_few_iterations_of_unknown_length_get_threads() {
+    for iteration in ["WHILE a[i] < 9 DO a[i] := a[i] + 1", "a[i] := Deep(i)"] {
+        let unasked = job(&format!("{DECLARATIONS} BEGIN FOR i := 1 TO 40 DO {iteration} END."));
+        assert!(unasked.emitted(Way::native(Simd::best(), 2)).source().contains("FORALL worker"), "{iteration}");
+    }
+}

@@ -22,9 +22,8 @@ const GRANULE: Word = 4;
 struct Offer {
     work: Place,
     assignment: Stmt,
-    /// The work below which it is not shared, and whether it may often have less.
-    least: Expr,
-    may_be_slight: bool,
+    /// The test that there is enough to share, if there may often be less.
+    is_enough: Option<Expr>,
 }
 
 /// How the children of the FORALL come by their iterations.
@@ -58,26 +57,18 @@ impl Planner<'_> {
             (self.target.team.is_threads() && !plan.is_forced).then(|| self.offer(plan, whole, written.index_span));
         let work = offer.as_ref().map(|offer| Expr::load(offer.work.clone()));
         let mut code =
-            self.gang_up(plan, whole, [&outer, inner.as_ref().unwrap_or(&outer)], body.to_vec(), work.clone(), finish);
-        let alone = |planner: &mut Self, test, shared| {
-            let mut alone = vec![settled.clone()];
-            finish(planner, &mut alone);
-            Stmt::choice(test, shared, alone, written.index_span)
-        };
-        let fewest = self.fewest_trips(plan, statement);
-        if let Some((offer, work)) = offer.zip(work) {
-            if fewest.is_none()
-                && offer.may_be_slight
-                && self.survey.is_planned
-                && statements_in(statement) <= SMALL_NEST
-            {
-                code = alone(self, work.compared(Relation::GreaterOrEqual, offer.least), code);
-            }
+            self.gang_up(plan, whole, [&outer, inner.as_ref().unwrap_or(&outer)], body.to_vec(), work, finish);
+        let mut is_long = self.fewest_trips(plan, statement).map(|fewest| apart(&outer.range(), fewest - 1));
+        if let Some(offer) = offer {
+            let is_small = self.survey.is_planned && statements_in(statement) <= SMALL_NEST;
+            is_long = is_long.or(offer.is_enough.filter(|_| is_small));
             code.insert(0, offer.assignment);
             code = Stmt::block(vec![offer.work.root], code, written.index_span);
         }
-        if let Some(fewest) = fewest {
-            code = alone(self, apart(&outer.range(), fewest - 1), code);
+        if let Some(is_long) = is_long {
+            let mut alone = vec![settled];
+            finish(self, &mut alone);
+            code = Stmt::choice(is_long, code, alone, written.index_span);
         }
         if let Some(inner) = inner {
             code = inner.around(code, is_inner_read);
@@ -216,14 +207,16 @@ impl Planner<'_> {
         let effects = self.facts.summaries.gather(self.program, &self.facts.calls, |v| v.statement(statement));
         let can_read = |variable| effects.get(&Storage::Variable(variable)).is_some_and(|effect| !effect.writes);
         let estimator = Estimator::new(self.program, self.survey, self.target).for_threads(plan.load.is_repeated);
-        let estimate = work::whole(estimator.formula(statement, &can_read));
-        let least = number(self.target.team.least_work(plan.load.is_repeated) as Word);
-        let may_be_slight = plan.load.is_repeated && estimate.constant.is_none();
-        let arguments = [estimate, least.clone()].map(Argument::Value).to_vec();
+        let (estimate, least) =
+            (estimator.formula(statement, &can_read), self.target.team.least_work(plan.load.is_repeated));
+        let at_least = BinaryOp::RealCompare(Relation::GreaterOrEqual);
+        let is_enough = Some(Expr::binary(at_least, estimate.clone(), work::real(least), TypeId::BOOLEAN, span))
+            .filter(|test| plan.load.is_repeated && test.constant.is_none());
+        let arguments = [work::whole(estimate), number(least as Word)].map(Argument::Value).to_vec();
         let call = ExprKind::Call(Call { callee: Callee::Builtin(Builtin::Offer), arguments, span });
         let work = self.program.declare(self.routine, "work", TypeId::INTEGER, span);
         let assignment = Stmt::assignment(work.clone(), Expr::new(call, TypeId::INTEGER, span), span);
-        Offer { work, assignment, least, may_be_slight }
+        Offer { work, assignment, is_enough }
     }
 }
 

@@ -131,7 +131,8 @@ impl Team {
         };
         let workers = if is_forced { most } else { best.floor().min(most) }.min(load.trips).max(1.0);
         let workers = if self.is_threads() { workers - workers % workers.min(self.size()) } else { workers };
-        let time = self.round(load, workers, (load.trips / workers).ceil() * load.each);
+        let size = (load.trips / workers).ceil();
+        let time = self.round(load, (load.trips / size).ceil(), size * load.each);
         let most = if load.is_guessed || self.is_threads() { most } else { workers };
         Estimate { workers: workers as Word, most: most as Word, speedup: load.trips * load.written / time }
     }
