@@ -82,6 +82,7 @@ fn masks_and_temporaries() {
         "IF i > 3 THEN z[i - 4] := x[i]",
         "IF x[i] > 1 THEN x[i] := 1 ELSE IF x[i] < -5 THEN x[i] := -5; z[i] := x[i]",
         "IF a[i] > 9 THEN c[i] := a[i] ELSE IF a[i] = 0 THEN c[i] := c[i] + 1 ELSE c[i] := 100 DIV a[i]",
+        "IF a[i] > 45 THEN z[i] := SIN(x[i]) + a[i] MOD i; x[i] := SIN(x[i]) + a[i] MOD i",
         "CASE a[i] MOD 7 OF 0: z[i] := 1; 1, 3..5: c[i] := i; ELSE x[i] := s END",
     ] {
         assert_eq!(check("", "1 TO n", body).report, "");

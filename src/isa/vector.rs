@@ -214,6 +214,11 @@ impl VectorInst {
         }
     }
 
+    /// Whether ordinary data holds the odd element that the host's quick sequence cannot take.
+    pub fn has_rare_doubts(&self) -> bool {
+        matches!(self, VectorInst::Unary { op: UnaryOp::Sin | UnaryOp::Cos | UnaryOp::Exp, .. })
+    }
+
     /// Whether it changes memory, and so must not be done twice.
     pub fn has_effect(&self) -> bool {
         use VectorInst::*;
@@ -240,6 +245,10 @@ pub struct VectorLoop {
 }
 
 impl VectorLoop {
+    pub fn has_rare_doubts(&self) -> bool {
+        self.body.iter().any(|(inst, _)| inst.has_rare_doubts())
+    }
+
     /// What finishes a strip that has got as far as `position`: the masks then in force, and the rest.
     pub fn resumed(&self, position: usize) -> impl Iterator<Item = &(VectorInst, Span)> {
         let (done, rest) = self.body.split_at(position);

@@ -65,8 +65,8 @@ const POSITION_SHIFT: u32 = 36;
 /// The words that a saved vector takes, whatever the lanes.
 const SLOT_WORDS: usize = 8;
 
-fn doubt_code(position: usize) -> Word {
-    Word::MIN | (position as Word) << POSITION_SHIFT
+fn doubt_code(position: Option<usize>) -> Word {
+    position.map_or(0, |position| Word::MIN | (position as Word) << POSITION_SHIFT)
 }
 
 /// The position to resume at, and the iterations that are done.

@@ -27,6 +27,7 @@ struct Kernel<'a> {
     done: Value,
     /// It takes the kernel's result.
     exit: Block,
+    rejoin: Option<Block>,
 }
 
 /// Defines the kernel, and gives the end of its scratch memory.
@@ -40,7 +41,7 @@ pub fn define(steps: &Steps, inputs: &[Reg], signature: Signature, id: FuncId, m
     b.switch_to_block(start);
     let [input_values, count, memory] = b.block_params(start).try_into().expect("it takes three");
     let (values, sink) = (steps.all.iter().map(|_| b.declare_var(I64X2)).collect(), scratch_offset(inputs, steps));
-    let mut k = Kernel { b, steps, values, inputs, input_values, memory, sink, done, exit };
+    let mut k = Kernel { b, steps, values, inputs, input_values, memory, sink, done, exit, rejoin: None };
 
     k.phase(Phase::Before);
     let (end, zero) = (k.b.ins().band_imm_s(count, -2), k.b.ins().iconst(I64, 0));
@@ -149,6 +150,18 @@ impl Kernel<'_> {
             Step::Save(slot, value) => {
                 let value = self.get(value);
                 self.b.ins().store(UNALIGNED, value, self.input_values, slot_offset(self.inputs, slot));
+            }
+            Step::Skip(lanes) => {
+                let (lanes, next, rejoin) =
+                    (self.get(lanes), self.b.create_block(), *self.rejoin.insert(self.b.create_block()));
+                let any = self.b.ins().vany_true(lanes);
+                self.b.ins().brif(any, next, &[], rejoin, &[]);
+                self.b.switch_to_block(next);
+            }
+            Step::Rejoin => {
+                let rejoin = self.rejoin.take().expect("a skip comes first");
+                self.b.ins().jump(rejoin, &[]);
+                self.b.switch_to_block(rejoin);
             }
             Step::Doubt(lanes, position) => {
                 let (lanes, stop, next) = (self.get(lanes), self.b.create_block(), self.b.create_block());

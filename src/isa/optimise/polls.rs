@@ -7,10 +7,10 @@ use super::shape::{Loop, Shape};
 use super::simplify::Returning;
 use crate::isa::{Frequency, Inst, Order};
 
-/// The most instructions that may run between two polls: some tens of milliseconds.
-const LONGEST: u64 = 1 << 28;
-/// A bound on a loop's length may be far above the truth, so no more than this is charged for one.
-const MOST_FUEL: u64 = 256;
+/// The most instructions that may run between two polls: some tens of milliseconds, even if all are slow.
+const LONGEST: u64 = 1 << 20;
+/// A bound on a loop's length may be far above the truth, but it is better to yield too often than too seldom.
+const MOST_FUEL: u64 = 1 << 14;
 
 pub fn drop_needless(graph: &mut Graph, shape: &Shape, returning: &Returning) {
     let (definitions, frequencies) = (Definition::all(graph), frequencies(graph, shape));
@@ -54,6 +54,7 @@ fn length(inst: &Inst) -> u64 {
         Inst::Request { .. } | Inst::Call { .. } | Inst::VectorLoop(_) => u64::MAX,
         Inst::Copy { words, .. } => words.word().map_or(u64::MAX, |words| words as u64),
         Inst::Clear { words, .. } => *words,
+        Inst::Unary { op, .. } if op.gives_real() => 16,
         _ => 1,
     }
 }

@@ -1,7 +1,7 @@
 //! The language's operations in primitives. A lane that might fail, or that is too large for the short
 //! sequence here, comes into doubt.
 
-use super::{Expansion, Primitive, Step, Value};
+use super::{Expansion, Phase, Primitive, Step, Value};
 use crate::ir::{BinaryOp, Relation, UnaryOp, Word, op};
 
 /// Around this REAL the last bits count in ones, so an integer can be added to them, or read from them.
@@ -23,7 +23,9 @@ impl Expansion {
                 self.doubt(negative);
                 self.step(Step::Sqrt(a))
             }
-            UnaryOp::Sin | UnaryOp::Cos | UnaryOp::Arctan | UnaryOp::Exp | UnaryOp::Ln => self.function(op, a),
+            UnaryOp::Sin | UnaryOp::Cos | UnaryOp::Arctan | UnaryOp::Exp | UnaryOp::Ln => {
+                self.unless_idle(|this| this.function(op, a))
+            }
             UnaryOp::ToReal => {
                 self.doubt_unless_fits(a, EXACT_BITS);
                 self.real(a)
@@ -95,9 +97,11 @@ impl Expansion {
             }
             BinaryOp::Mul => return self.multiply(a, b),
             BinaryOp::Div | BinaryOp::Mod => {
-                let result = self.divide(op, a, b);
+                let is_shift = self.constant_in(b).is_some_and(|it| it.count_ones() == 1);
+                let result =
+                    if is_shift { self.divide(op, a, b) } else { self.unless_idle(|this| this.divide(op, a, b)) };
                 // Outside the mask, a divisor may be anything.
-                let is_sure = self.mask.is_none() || self.constant_in(b).is_some_and(|it| it.count_ones() == 1);
+                let is_sure = self.mask.is_none() || is_shift;
                 let size = if op == BinaryOp::Mod { self.size(b) } else { self.size(a) + 1 };
                 return self.sized(result, if is_sure { size } else { WORD_BITS });
             }
@@ -138,6 +142,23 @@ impl Expansion {
             return self.truth(lanes);
         }
         self.apply(primitive, a, b)
+    }
+
+    /// Computes something slow only in the strips that have a lane in the mask.
+    fn unless_idle(&mut self, compute: impl FnOnce(&mut Self) -> Value) -> Value {
+        let Some(mask) = self.mask.take() else { return compute(self) };
+        let outside = (self.doubt.take(), std::mem::take(&mut self.must_fit), self.sizes.clone());
+        let start = self.push(Step::Skip(mask));
+        let value = compute(self);
+        self.doubt_sizes();
+        self.push(Step::Rejoin);
+        let (inside, phases) = (self.doubt, &self.steps.phases);
+        self.known.retain(|_, value| *value < start || phases[*value] == Phase::Before);
+        ((self.doubt, self.must_fit, self.sizes), self.mask) = (outside, Some(mask));
+        inside.into_iter().for_each(|lanes| self.doubt(lanes));
+        // What a register has left over may be a subnormal number, on which arithmetic is very slow.
+        let harmless = self.constant(op::from_real(1.0));
+        self.select(mask, value, harmless)
     }
 
     fn multiply(&mut self, a: Value, b: Value) -> Value {

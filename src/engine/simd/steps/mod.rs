@@ -66,8 +66,12 @@ pub enum Step {
     Top(Value),
     /// The first value in the lanes that the strip has, and the second in any that a last, short strip lacks.
     Pad(Value, Value),
-    /// Stops if any lane's top bit is set. The strip is then resumed at this position in the loop's body.
-    Doubt(Value, usize),
+    /// Stops if any lane's top bit is set. The strip is then resumed at this position in the loop's body, or
+    /// else left to scalar code.
+    Doubt(Value, Option<usize>),
+    /// If no lane of a mask is set, the steps up to the next [`Step::Rejoin`] may be left out.
+    Skip(Value),
+    Rejoin,
 }
 
 /// A comparison gives all ones or all zeros in each lane.
@@ -271,7 +275,8 @@ impl Expansion {
             for (slot, reg) in region.live(position).into_iter().enumerate() {
                 self.push(Step::Save(slot, self.registers[&reg]));
             }
-            self.push(Step::Doubt(lanes, position));
+            // Resuming is slow. A strip that has changed nothing yet needs it only if the kernel is to go on.
+            self.push(Step::Doubt(lanes, Some(position).filter(|&it| it > 0 || region.has_rare_doubts())));
         }
     }
 
@@ -369,17 +374,23 @@ impl Step {
             Select(a, b, c) | Logic(_, [a, b, c]) => [Some(a), Some(b), Some(c)],
             Apply(_, a, b) | Scatter(a, b) | Carry(a, b) | Slide(a, b, _) | Pad(a, b) => [Some(a), Some(b), None],
             Store(_, a, mask) => [Some(a), mask, None],
-            Put(_, a) | Carried(a) | Gather(a) | Save(_, a) | Sqrt(a) | Truncate(a) | Top(a) | Doubt(a, _) => {
-                [Some(a), None, None]
-            }
-            Splat(_) | Lanes | Sink | Fetch(_) | Load(_) => [None; 3],
+            Put(_, a)
+            | Carried(a)
+            | Gather(a)
+            | Save(_, a)
+            | Sqrt(a)
+            | Truncate(a)
+            | Top(a)
+            | Doubt(a, _)
+            | Skip(a) => [Some(a), None, None],
+            Splat(_) | Lanes | Sink | Fetch(_) | Load(_) | Rejoin => [None; 3],
         };
         operands.into_iter().flatten()
     }
 
     pub fn has_value(self) -> bool {
         use Step::*;
-        !matches!(self, Put(..) | Carry(..) | Store(..) | Scatter(..) | Save(..) | Doubt(..))
+        !matches!(self, Put(..) | Carry(..) | Store(..) | Scatter(..) | Save(..) | Doubt(..) | Skip(_) | Rejoin)
     }
 
     pub fn as_constant(self) -> Option<Word> {

@@ -64,7 +64,7 @@ impl Kernel<'_> {
         for (_, step) in self.steps.of(Phase::EachStrip) {
             match step {
                 Step::Store(stream, ..) => last = Some(stream),
-                Step::Doubt(_, 1..) => return None,
+                Step::Doubt(_, Some(1..)) => return None,
                 _ => {}
             }
         }

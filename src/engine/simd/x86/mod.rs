@@ -82,6 +82,7 @@ struct Kernel<'a> {
     cursors: Vec<memory::Cursor>,
     /// The register whose top bits `k2` has.
     in_k2: Option<Vector>,
+    rejoin: Option<CodeLabel>,
     /// Each way out in doubt, with what it adds to `rcx` for the result.
     doubts: Vec<(CodeLabel, Word)>,
 }
@@ -98,6 +99,7 @@ pub fn assemble(steps: &Steps, inputs: &[Reg], simd: Simd) -> Assembled<(Vec<u8>
         homes: Vec::new(),
         cursors: Vec::new(),
         in_k2: None,
+        rejoin: None,
         doubts: Vec::new(),
     };
     k.allocate();
@@ -224,6 +226,15 @@ impl Kernel<'_> {
         if is_there { Ok(()) } else { self.a.vpmovq2m(k2, zmm(lanes)) }
     }
 
+    /// Sets the zero flag unless some lane of the strip has its top bit set.
+    fn test_lanes(&mut self, lanes: Vector, strip: Strip) -> Assembled {
+        if !self.is_wide {
+            return self.a.vtestpd(ymm(lanes), ymm(lanes));
+        }
+        self.mask_register(lanes)?;
+        self.a.ktestb(k2, if strip.is_partial { k1 } else { k2 })
+    }
+
     fn step(&mut self, value: Value, step: Step, strip: Strip) -> Assembled {
         let mut operands = SPARE;
         for (operand, register) in step.operands().zip(&mut operands) {
@@ -317,13 +328,18 @@ impl Kernel<'_> {
                 emit!(self, |v| vpermpd(v(dst), v(x), ALL_FROM_LAST))?;
                 if self.is_wide { self.a.vshuff64x2(zmm(dst), zmm(dst), zmm(dst), ALL_FROM_LAST) } else { Ok(()) }
             }
+            Step::Skip(_) => {
+                self.test_lanes(x, strip)?;
+                let label = *self.rejoin.insert(self.a.create_label());
+                self.a.jz(label)
+            }
+            Step::Rejoin => {
+                self.in_k2 = None;
+                self.a.set_label(&mut self.rejoin.take().expect("a skip comes first"))?;
+                self.a.zero_bytes()
+            }
             Step::Doubt(_, position) => {
-                if self.is_wide {
-                    self.mask_register(x)?;
-                    self.a.ktestb(k2, if strip.is_partial { k1 } else { k2 })?;
-                } else {
-                    self.a.vtestpd(ymm(x), ymm(x))?;
-                }
+                self.test_lanes(x, strip)?;
                 let label = self.a.create_label();
                 self.doubts.push((label, doubt_code(position) + Word::from(strip.ahead)));
                 self.a.jnz(label)

@@ -86,12 +86,9 @@ impl<'a> Lower<'a, '_> {
 
     /// Calls the host's kernel, and moves the counter on. Gives the number of iterations that are left.
     fn kernel(&mut self, region: &mut Region, counter: Reg, count: Operand) -> Reg {
-        use UnaryOp::*;
-        let mut insts = region.body.iter().map(|(inst, _)| inst);
         let is_bounded =
             region.streams.iter().any(|(_, stream)| matches!(stream.stride, Operand::Int(words) if words != 0));
-        let has_rare_doubts = insts.any(|inst| matches!(inst, VectorInst::Unary { op: Sin | Cos | Exp, .. }));
-        let resumes = has_rare_doubts || !is_bounded;
+        let resumes = !is_bounded || region.body.iter().any(|(inst, _)| inst.has_rare_doubts());
         let mut cursors = if resumes { self.cursors(region, counter) } else { Vec::new() };
         cursors.push((counter, region.step.into()));
 
