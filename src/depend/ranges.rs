@@ -1,4 +1,4 @@
-//! The least and the greatest value that each integer variable, or any element of an array, can ever hold.
+//! The least and the greatest value that each integer variable, or any integer in an array or a record, can ever hold.
 //!
 //! The pixels of an image may all come from `MOD 256`, or be clamped by an IF. Sums of them then need no check.
 //! Every variable starts at zero, and its range grows with each assignment until nothing changes.
@@ -44,14 +44,11 @@ pub struct Ranges<'a> {
 impl<'a> Ranges<'a> {
     pub fn new(program: &'a Program, aliases: &'a Aliases) -> Ranges<'a> {
         let (mut ever, types) = (SecondaryMap::with_default(Range::ANY), &program.types);
+        let has_variants = types.has_variants();
         for (id, Variable { ty, kind, routine, .. }) in program.variables.iter() {
-            let parts = std::iter::successors(Some(*ty), |&it| {
-                if let Type::Array { element, .. } = types[it] { Some(element) } else { None }
-            });
-            let is_integers = parts.last().is_some_and(|it| types.host(it) == TypeId::INTEGER);
-            if is_integers
-                && *kind == VariableKind::Own
-                && !program.routines[*routine].signature.parameters.contains(&id)
+            // In a variant, any value may be taken for an integer; and a file's buffer changes by itself.
+            let is_plain = types.resource(*ty).is_none() && (types.is_scalar(*ty) || !has_variants);
+            if is_plain && *kind == VariableKind::Own && !program.routines[*routine].signature.parameters.contains(&id)
             {
                 ever[id] = Range(0, 0);
             }
