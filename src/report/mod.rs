@@ -1,10 +1,11 @@
-//! Text and JSON, from plain data.
+//! Text, JSON and pages, from plain data.
 
 pub mod assembly;
 pub mod diagnostics;
 pub mod ending;
 pub mod explain;
 pub mod explore;
+pub mod html;
 pub mod loops;
 pub mod machine;
 pub mod memory;
