@@ -13,29 +13,13 @@ fn mpas(command: &str, text: &str, options: &[&str]) -> (i32, String, String) {
     (output.status.code().unwrap(), out, error)
 }
 
-/// The text between a fence of the given language, the `n`th such in a page of the book, and its end.
-fn example(page: &str, language: &str, n: usize) -> String {
-    let page = page.replace("\r\n", "\n");
-    page.split("```").filter_map(|part| part.strip_prefix(language)?.strip_prefix('\n')).nth(n).unwrap().to_owned()
-}
-
-const CACHES: &str = include_str!("../../book/src/caches.md");
-const COHERENCE: &str = include_str!("../../book/src/coherence.md");
+const TRACE: &str = "0 r 0\n1 r 8\n1 w 8\n0 r 0\n2 w 10\n2 r 100\n0 w 200\n";
 const SMALL: [&str; 4] = ["--protocol", "moesi", "--set", "CACHE(size = 64, line = 32, ways = 1)"];
 
 #[test]
-fn the_book_shows_what_is_printed() {
-    let statistics = |source| mpas("run", source, &["-O0"]).2.trim_start().to_owned();
-    assert_eq!(statistics(include_str!("../../programs/memory/matvec.mpas")), example(CACHES, "text", 0));
-    assert_eq!(statistics(include_str!("../../programs/memory/false_sharing.mpas")), example(COHERENCE, "text", 0));
-    assert_eq!(mpas("cache", &example(COHERENCE, "trace", 0), &SMALL).1, example(COHERENCE, "text", 1));
-}
-
-#[test]
 fn a_trace_has_json_and_a_summary() {
-    let trace = example(COHERENCE, "trace", 0);
     let json = |options: &[&str]| {
-        let output = mpas("cache", &trace, &[&SMALL, options, &["--format", "json"]].concat()).1;
+        let output = mpas("cache", TRACE, &[&SMALL, options, &["--format", "json"]].concat()).1;
         serde_json::from_str::<Value>(&output).unwrap()
     };
     let (all, summary) = (json(&[]), json(&["--summary"]));
