@@ -2,6 +2,7 @@
 
 use super::visit::{self, Use, Visitor};
 use super::*;
+use crate::source::Span;
 use std::collections::BTreeSet;
 
 impl Stmt {

@@ -2,6 +2,7 @@
 
 use super::edit::{self, Editor, Replace};
 use super::*;
+use crate::source::Span;
 
 impl Stmt {
     pub fn assignment(place: Place, value: Expr, span: Span) -> Stmt {

@@ -2,6 +2,7 @@
 
 use super::visit::{self, Use, Visitor};
 use super::*;
+use crate::source::Span;
 use rustc_hash::FxHashSet;
 
 /// The first broken rule, if there is one.
