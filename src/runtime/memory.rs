@@ -10,13 +10,13 @@ use super::headroom;
 use crate::ir::Word;
 use crate::isa::{Executable, Inst, POINTER_ADDRESS, Service, StaticString};
 use crate::limits;
-use region::Protection;
 use std::sync::atomic::{AtomicI64, AtomicU32, AtomicU64, Ordering::Relaxed};
+use virtual_buffer::Allocation;
 
 /// Memory is handed to processors in blocks of `1 << GRANULE_BITS` words.
 pub const GRANULE_BITS: u32 = 3;
 pub const GRANULE: u64 = 1 << GRANULE_BITS;
-/// Pages are made usable this many words at a time.
+/// Pages are made usable this many words at a time. Their homes then take 64 KiB, the largest page of any host.
 const STEP: u64 = 1 << 17;
 /// The host's vector loops may load this many words beyond the end of an array, and make no use of them.
 const READ_AHEAD: u64 = 16;
@@ -25,28 +25,22 @@ const READ_AHEAD: u64 = 16;
 #[derive(Debug)]
 pub struct Exhausted;
 
-/// Reserved addresses, which hold zeros once they are made usable.
-struct Reservation(region::Allocation);
-
-// SAFETY: it is plain memory that belongs to no thread, and is only reached through atomics and raw pointers.
-unsafe impl Send for Reservation {}
-// SAFETY: as above.
-unsafe impl Sync for Reservation {}
+/// Reserved addresses, which hold zeros once they are made usable. Until then they cost nothing, on Windows either.
+struct Reservation(Allocation);
 
 impl Reservation {
     fn new(bytes: u64) -> Result<Reservation, Exhausted> {
-        region::alloc(bytes as usize, Protection::NONE).map(Reservation).map_err(|_| Exhausted)
+        Allocation::new(bytes as usize).map(Reservation).map_err(|_| Exhausted)
     }
 
     fn at<T>(&self, index: u64) -> *mut T {
-        assert!(index as usize <= self.0.len() / size_of::<T>());
-        self.0.as_ptr::<T>().cast_mut().wrapping_add(index as usize)
+        assert!(index as usize <= self.0.size() / size_of::<T>());
+        self.0.ptr().cast::<T>().wrapping_add(index as usize)
     }
 
     fn commit<T>(&self, from: u64, to: u64) -> Result<(), Exhausted> {
         let bytes = self.at::<T>(to).addr() - self.at::<T>(from).addr();
-        // SAFETY: the range is inside the reservation, and no access is taken away.
-        unsafe { region::protect(self.at::<T>(from), bytes, Protection::READ_WRITE) }.map_err(|_| Exhausted)
+        self.0.commit(self.at::<T>(from).cast(), bytes).map_err(|_| Exhausted)
     }
 }
 

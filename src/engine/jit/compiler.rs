@@ -22,7 +22,8 @@ use strum::IntoEnumIterator;
 use types::{F64, I64};
 
 /// All machine code lies within this many bytes, so that a short call reaches any of it.
-const CODE_BYTES: usize = 1 << 30;
+/// On Windows, Cranelift has them all counted against the page file from the start, for each run of a sweep.
+const CODE_BYTES: usize = if cfg!(windows) { 1 << 28 } else { 1 << 30 };
 
 /// The versions of a code.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
