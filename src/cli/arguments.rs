@@ -1,19 +1,27 @@
 //! The command line.
 
 use crate::compile::{self, assembly::is_assembly};
-use crate::diagnostic::Code;
+use crate::diagnostic::{Code, list};
 use crate::engine::simd::Simd;
 use crate::ir::Schedule;
+use crate::machine::coherence::protocol::Protocol;
 use crate::run::EngineKind;
 use crate::transform::{Choices, Level, Transform};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
+use strum::IntoEnumIterator;
+
+const FIRST_STEPS: &str = "Examples:
+  mpas run sum.mpas
+  mpas loops sum.mpas
+
+`mpas help COMMAND` gives a command's options, and an example of it.";
 
 /// A vectorising compiler and parallel machine simulator for Multi-Pascal
 #[derive(Parser)]
-#[command(name = "mpas", version, args_override_self = true)]
+#[command(name = "mpas", version, args_override_self = true, after_help = FIRST_STEPS)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -44,6 +52,7 @@ pub enum Command {
     /// Show a program's errors and warnings
     #[command(after_help = "Example:\n  mpas check sum.mpas")]
     Check {
+        /// A program, or a .s file of assembly
         file: PathBuf,
         #[command(flatten)]
         machine: Machine,
@@ -71,6 +80,7 @@ pub enum Command {
     /// Describe the machine in force
     #[command(after_help = "Example:\n  mpas machine --arch 'torus(8)'")]
     Machine {
+        /// A program whose directives describe it
         file: Option<PathBuf>,
         #[command(flatten)]
         machine: Machine,
@@ -82,7 +92,13 @@ pub enum Command {
     Cache(Cache),
     /// Explain an error or a warning, with an example; with no code, list them all
     #[command(after_help = "Example:\n  mpas explain E0204")]
-    Explain { code: Option<Code> },
+    Explain {
+        /// As a diagnostic gives it
+        code: Option<Code>,
+    },
+    /// Print a script that lets a shell complete commands and options
+    #[command(after_help = "Example:\n  mpas completions bash > ~/.local/share/bash-completion/completions/mpas")]
+    Completions(super::completions::Completions),
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -139,8 +155,7 @@ impl Machine {
 pub struct Cache {
     /// A file with one access a line
     pub trace: PathBuf,
-    /// Override COHERENCE: msi, mesi, mosi, moesi, firefly, dragon, writethrough or writeonce
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help = protocol_help())]
     pub protocol: Option<String>,
     /// Print only the totals
     #[arg(long)]
@@ -154,6 +169,7 @@ pub struct Cache {
 
 #[derive(Args)]
 pub struct Build {
+    /// The program
     pub file: PathBuf,
     /// For this computer's cores and vector units, with no model
     #[arg(long)]
@@ -250,6 +266,11 @@ pub struct Run {
     pub races: bool,
     #[command(flatten)]
     pub build: Build,
+}
+
+fn protocol_help() -> String {
+    let snooping = Protocol::iter().filter(|it| !it.needs_network());
+    format!("Override COHERENCE: {}", list(&Vec::from_iter(snooping.map(|it| it.to_string().to_lowercase())), "or"))
 }
 
 fn binding(text: &str) -> Result<(String, PathBuf), String> {

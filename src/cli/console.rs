@@ -1,7 +1,7 @@
 //! Standard output and standard error, in the form that the user has asked for.
 
 use super::arguments::{Cli, Format};
-use super::{Done, Failure};
+use super::{Done, Failure, terminal};
 use crate::diagnostic::Diagnostic;
 use crate::isa::Executable;
 use crate::limits;
@@ -35,7 +35,9 @@ impl Console {
     fn colours(&self, stream: impl IsTerminal) -> bool {
         match self.colour {
             ColorChoice::Auto => {
-                stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+                stream.is_terminal()
+                    && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+                    && terminal::knows_colours()
             }
             choice => choice == ColorChoice::Always,
         }

@@ -17,6 +17,7 @@ use std::time::Duration;
 
 #[derive(Args)]
 pub struct Explore {
+    /// The program
     file: PathBuf,
     /// Read this in place of standard input
     #[arg(long, value_name = "FILE")]

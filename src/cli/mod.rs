@@ -3,11 +3,15 @@
 mod arguments;
 mod assembly;
 mod cache;
+mod completions;
 mod console;
+#[cfg(test)]
+mod examples;
 mod explore;
 mod input;
 mod progress;
 mod run;
+mod terminal;
 mod watchdog;
 
 use crate::compile::assembly::is_assembly;
@@ -76,6 +80,7 @@ fn command(command: &Command, console: &mut Console) -> Done {
             let describe = if console.format == Format::Json { report::machine::json } else { report::machine::text };
             console.print(&describe(&machine))
         }
+        Command::Completions(arguments) => completions::print(arguments, console),
         Command::Explain { code } => console.print(&code.map_or_else(report::explain::list, report::explain::text)),
     }
 }

@@ -5,7 +5,7 @@ use super::console::Console;
 use super::input::SlowInput;
 use super::progress::ProgressLine;
 use super::watchdog::{self, Cause};
-use super::{Done, Failure, assembly, load_to_build};
+use super::{Done, Failure, assembly, load_to_build, terminal};
 use crate::compile::assembly::{Wishes, is_assembly};
 use crate::compile::{Checked, Destination};
 use crate::diagnostic;
@@ -135,7 +135,7 @@ fn streams(arguments: &Run, executable: &Executable, progress: &ProgressLine) ->
     };
     // Standard output shows each line as it comes, which only a person needs.
     let output: Output = if io::stdout().is_terminal() {
-        Box::new(progress.beside(io::stdout()))
+        Box::new(progress.beside(terminal::output()))
     } else {
         Box::new(BufWriter::with_capacity(1 << 16, progress.beside(io::stdout())))
     };
