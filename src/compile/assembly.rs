@@ -58,15 +58,7 @@ pub fn assemble(
     let mut directives = own.iter().map(parse).collect::<Compiled<Vec<_>>>()?;
     let texts = own.iter().map(|&span| sources.text(span)).chain(options.directives.iter().map(|it| it.1.as_str()));
     let texts: Vec<&str> = texts.map(|text| &*arena.alloc_str(text)).collect();
-    let options = Reader {
-        arena: &arena,
-        sources,
-        find_unit: &|_| unreachable!("assembly has no units"),
-        units: Vec::new(),
-        open: Vec::new(),
-    }
-    .directives(&options.directives)?;
-    directives.extend(options);
+    directives.extend(Reader::new(&arena, sources, &|_| Ok(None)).directives(&options.directives)?);
 
     // The directives are worked out as those of a program that has only the constants which they name.
     let mut words: Vec<&str> =

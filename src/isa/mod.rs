@@ -7,6 +7,7 @@
 mod access;
 pub mod assemble;
 mod assembled;
+pub mod cache;
 mod cost;
 mod inspect;
 mod inst;
@@ -19,6 +20,7 @@ pub mod pipeline;
 pub mod print;
 mod service;
 mod shelf;
+mod simd;
 mod vector;
 
 pub use access::{Access, Address, Order, Reach, Regions};
@@ -28,6 +30,7 @@ pub use names::{Area, Names, Part, Slot, SlotId};
 pub use pipeline::VectorUnit;
 pub use service::{Failure, FileOp, Format, Kinship, Payload, Service};
 pub use shelf::{Shelf, Shelves};
+pub use simd::Simd;
 pub use vector::{Condition, Hint, Stream, VectorInst, VectorLoop, VectorOperand, VectorReg};
 
 use crate::ir::{self, Name, Word};

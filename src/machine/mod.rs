@@ -5,7 +5,6 @@
 //! event is due before then, the request is served on the spot and the process runs on.
 
 mod agenda;
-pub mod cache;
 mod calendar;
 pub mod coherence;
 pub mod consistency;

@@ -1,7 +1,7 @@
 //! Each cell of the protocols' table, and what must hold of any trace.
 
 use fastrand::Rng;
-use mpas::machine::cache::Cache;
+use mpas::isa::cache::Cache;
 use mpas::machine::coherence::Coherent;
 use mpas::machine::coherence::protocol::{BC, BR, Protocol, State};
 use strum::IntoEnumIterator;

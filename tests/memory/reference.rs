@@ -1,7 +1,7 @@
 //! The caches against the plainest simulation of them: lists in order of use, and a log of all writes.
 
 use fastrand::Rng;
-use mpas::machine::cache::Cache;
+use mpas::isa::cache::Cache;
 use mpas::machine::coherence::protocol::Protocol;
 use mpas::machine::coherence::{Coherent, Miss};
 use std::collections::HashMap;

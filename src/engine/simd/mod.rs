@@ -11,6 +11,8 @@ mod portable;
 mod steps;
 mod x86;
 
+pub use crate::isa::Simd;
+
 use super::vector::Vectors;
 use crate::ir::Word;
 use crate::isa::{Inst, Operand, Reg, VectorInst, VectorLoop};
@@ -20,43 +22,6 @@ use cranelift_codegen::isa::CallConv;
 use cranelift_jit::JITModule;
 use cranelift_module::{FuncId, Module};
 use steps::{Step, Steps};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Simd {
-    /// 512 bits, on x86-64
-    Avx512,
-    /// 256 bits, on x86-64
-    Avx2,
-    /// Cranelift's 128-bit vectors, on any host
-    Portable,
-}
-
-impl Simd {
-    /// Those that this computer has, the widest first.
-    pub fn available() -> Vec<Simd> {
-        let mut available = vec![Simd::Portable];
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            available.insert(0, Simd::Avx2);
-            if is_x86_feature_detected!("avx512dq") && is_x86_feature_detected!("bmi2") {
-                available.insert(0, Simd::Avx512);
-            }
-        }
-        available
-    }
-
-    pub fn best() -> Simd {
-        Simd::available()[0]
-    }
-
-    pub fn lanes(self) -> u64 {
-        match self {
-            Simd::Avx512 => 8,
-            Simd::Avx2 => 4,
-            Simd::Portable => 2,
-        }
-    }
-}
 
 /// A kernel in doubt returns the sign bit, and from these bits on, the position to resume at and the lanes of a
 /// partial strip. Below them is its iteration.

@@ -4,7 +4,7 @@
 //! Which line is the least recently used is worked out when one has to go, without a look at every way.
 
 use super::protocol::State;
-use crate::machine::cache::Cache;
+use crate::isa::cache::Cache;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::binary_heap::{BinaryHeap, PeekMut};

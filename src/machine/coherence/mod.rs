@@ -13,8 +13,8 @@ pub mod trace;
 
 pub use outcome::{Cause, Miss, Outcome};
 
-use super::cache::Cache;
 use super::topology::Node;
+use crate::isa::cache::Cache;
 use level::{Level, Past, Permit, Stamp};
 use protocol::{BC, Event, INV, Protocol, State, Table};
 use rustc_hash::FxHashMap;

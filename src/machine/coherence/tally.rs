@@ -2,7 +2,7 @@
 
 use super::protocol::{BR, Signals};
 use super::{Cause, Miss, Outcome};
-use crate::machine::cache::Cache;
+use crate::isa::cache::Cache;
 
 /// The caches' levels, and one more for pages.
 const LEVELS: usize = 4;

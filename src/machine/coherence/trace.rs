@@ -3,8 +3,8 @@
 use super::tally::{self, Counts};
 use super::{Coherent, Outcome};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::isa::cache::Cache;
 use crate::limits;
-use crate::machine::cache::Cache;
 use crate::machine::coherence::protocol::{Protocol, State};
 use crate::machine::topology::Node;
 use crate::source::{Source, Span};

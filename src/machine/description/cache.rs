@@ -4,7 +4,7 @@ use super::Description;
 use super::setting::{Parsed, key, number, only, unknown, wrong};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::{Directive, Setting, Value, Word};
-use crate::machine::cache::{Cache, Caches};
+use crate::isa::cache::{Cache, Caches};
 use crate::machine::coherence::protocol::Protocol;
 use strum::IntoEnumIterator;
 

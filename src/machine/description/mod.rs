@@ -10,13 +10,13 @@ mod vector;
 pub use network::{Communication, Ports, Switching, Wire};
 pub use timing::Timing;
 
-use super::cache::Caches;
 use super::coherence::protocol::Protocol;
 use super::consistency::Consistency;
 use super::topology::{Count, FAMILIES, Family, Topology};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::{Directive, Setting, Value, Word};
 use crate::isa::VectorUnit;
+use crate::isa::cache::Caches;
 use crate::limits;
 use crate::source::Span;
 use setting::{Parsed, number, only, switch, unknown, wrong};

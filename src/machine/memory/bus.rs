@@ -1,7 +1,7 @@
 //! The bus of a shared-memory machine. It carries one transaction at a time, first come first served.
 
+use crate::isa::cache::Cache;
 use crate::machine::Time;
-use crate::machine::cache::Cache;
 use crate::machine::coherence::Outcome;
 use crate::machine::coherence::protocol::{BC, BR};
 use crate::machine::topology::Node;

@@ -2,9 +2,9 @@
 
 use super::names::Occupants;
 use crate::ir::Word;
+use crate::isa::cache::Cache;
 use crate::isa::{Executable, Part, SlotId};
 use crate::machine::Time;
-use crate::machine::cache::Cache;
 use crate::machine::coherence::protocol::Protocol;
 use crate::machine::coherence::tally::{self, Counts};
 use crate::machine::coherence::{Cause, Coherent, Miss, Outcome};

@@ -1,6 +1,6 @@
 //! What the memory of the machine in force makes cheap, and what dear.
 
-use crate::machine::cache::Caches;
+use crate::isa::cache::Caches;
 
 pub const WORD_BYTES: u64 = 8;
 

@@ -6,7 +6,7 @@
 use super::memory::{Memory, WORD_BYTES};
 use super::reuse::Sweep;
 use crate::ir::Place;
-use crate::machine::cache::Cache;
+use crate::isa::cache::Cache;
 
 /// A tile is to fill this share of a cache. No cache keeps exactly what was used last.
 const FILL: f64 = 0.5;

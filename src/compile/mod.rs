@@ -2,22 +2,21 @@
 
 pub mod assembly;
 mod figures;
+mod reader;
 
 use crate::check::{self, Input};
 use crate::depend::Facts;
-use crate::diagnostic::{Code, Diagnostic, list};
-use crate::engine::simd::Simd;
+use crate::diagnostic::Diagnostic;
 use crate::ir;
-use crate::isa::{self, Executable, Platform};
-use crate::limits;
+use crate::isa::cache::Caches;
+use crate::isa::{self, Executable, Platform, Simd};
 use crate::lint;
-use crate::machine::cache::Caches;
 use crate::machine::description::{Description, Timing};
-use crate::source::{Origin, Sources};
+use crate::source::Sources;
 use crate::stdlib;
-use crate::syntax::{self, Goal, ast};
 use crate::transform::{self, Choices, Level, Memory, Nest, Team, Transform, Vectors};
 use bumpalo::Bump;
+use reader::Reader;
 
 /// What the user asks for beside the source.
 #[derive(Clone, Debug, Default)]
@@ -59,7 +58,7 @@ pub fn analyse(
     options: &Options,
 ) -> Compiled<Checked> {
     let arena = Bump::new();
-    let mut reader = Reader { arena: &arena, sources, find_unit, units: Vec::new(), open: Vec::new() };
+    let mut reader = Reader::new(&arena, sources, find_unit);
     let program = reader.program(name, text)?;
     let definitions = reader.definitions(&options.definitions)?;
     let mut directives = if options.ignore_directives { Vec::new() } else { program.directives.to_vec() };
@@ -221,102 +220,5 @@ impl Checked {
             spares_private: self.find_races && !self.orders_every_access() && !self.choices.auto_parallel,
         };
         isa::lower::lower(&self.program, &Facts::new(&self.program), target)
-    }
-}
-
-/// Parses the program, the units that it uses and the options.
-struct Reader<'a> {
-    arena: &'a Bump,
-    sources: &'a mut Sources,
-    find_unit: UnitFinder<'a>,
-    units: Vec<ast::Unit<'a>>,
-    /// The units being read, which wait for those that they use.
-    open: Vec<&'a str>,
-}
-
-impl<'a> Reader<'a> {
-    fn parse(&mut self, name: &str, origin: Origin, text: &[u8], goal: Goal) -> Compiled<ast::Text<'a>> {
-        syntax::parse(self.arena, self.sources.add(name, origin, text), goal)
-    }
-
-    fn program(&mut self, name: &str, text: &[u8]) -> Compiled<ast::Program<'a>> {
-        match self.parse(name, Origin::File, text, Goal::File)? {
-            ast::Text::Program(program) => self.read_units(program.uses).map(|()| program),
-            ast::Text::Unit(unit) => {
-                let error = Diagnostic::new(Code::Unit, unit.name.span, "this is a unit, not a program");
-                Err(vec![error.help(format!("give a program that has `USES {};`", unit.name.text))])
-            }
-            _ => unreachable!("a file is a program or a unit"),
-        }
-    }
-
-    fn read_units(&mut self, names: &[ast::Name<'a>]) -> Compiled<()> {
-        for name in names {
-            let error = |message: String| vec![Diagnostic::new(Code::Unit, name.span, message)];
-            let is_it = |other: &str| other.eq_ignore_ascii_case(name.text);
-            if self.units.iter().any(|unit| is_it(unit.name.text)) {
-                continue;
-            } else if self.open.iter().any(|open| is_it(open)) {
-                return Err(error(format!(
-                    "units cannot use one another: {} uses {}",
-                    self.open.join(" uses "),
-                    name.text
-                )));
-            } else if self.units.len() + self.open.len() >= limits::UNITS {
-                return Err(error(format!("a program can use at most {} units", limits::UNITS)));
-            }
-            let unit = self.unit(*name)?;
-            self.open.push(unit.name.text);
-            self.read_units(unit.uses)?;
-            self.open.pop();
-            self.units.push(unit);
-        }
-        Ok(())
-    }
-
-    /// The user's own unit of this name, or else the library's.
-    fn unit(&mut self, name: ast::Name) -> Compiled<ast::Unit<'a>> {
-        let error = |message: String| Diagnostic::new(Code::Unit, name.span, message);
-        let standard = stdlib::unit(name.text);
-        if let Some((file, text)) = (self.find_unit)(name.text).map_err(|reason| vec![error(reason)])? {
-            match self.parse(&file, Origin::File, &text, Goal::File)? {
-                ast::Text::Unit(unit) if unit.name.text.eq_ignore_ascii_case(name.text) => return Ok(unit),
-                // A program that tries out `Random` may well be saved as `random.mpas`.
-                ast::Text::Program(_) if standard.is_some() => {}
-                _ => return Err(vec![error(format!("{file} does not start with `UNIT {};`", name.text))]),
-            }
-        }
-        let Some(standard) = standard else {
-            let names: Vec<&str> = stdlib::UNITS.iter().map(|unit| unit.name).collect();
-            let note = format!("the standard units are {}; Turbo Pascal's do not exist here", list(&names, "and"));
-            let error = error(format!("there is no file {}.mpas beside the program", name.text));
-            return Err(vec![error.note(note).suggest(name.text, names)]);
-        };
-        let file = format!("stdlib/{}.mpas", standard.name);
-        match self.parse(&file, Origin::Library(name.span), standard.text.as_bytes(), Goal::File)? {
-            ast::Text::Unit(unit) => Ok(unit),
-            _ => unreachable!("the library holds units"),
-        }
-    }
-
-    fn definitions(&mut self, texts: &[String]) -> Compiled<Vec<(ast::Name<'a>, &'a ast::Expr<'a>)>> {
-        let parse = |text: &String| match self.parse("-D", Origin::Option, text.as_bytes(), Goal::Definition)? {
-            ast::Text::Definition(name, value) => Ok((name, value)),
-            _ => unreachable!("the goal is a definition"),
-        };
-        texts.iter().map(parse).collect()
-    }
-
-    fn directives(&mut self, texts: &[(String, String)]) -> Compiled<Vec<ast::Directive<'a>>> {
-        let parse = |(option, text): &(String, String)| match self.parse(
-            option,
-            Origin::Option,
-            text.as_bytes(),
-            Goal::Directive,
-        )? {
-            ast::Text::Directive(directive) => Ok(directive),
-            _ => unreachable!("the goal is a directive"),
-        };
-        texts.iter().map(parse).collect()
     }
 }

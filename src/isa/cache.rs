@@ -1,4 +1,4 @@
-//! The sizes and times of a processor's caches.
+//! The sizes and times of a processor's caches, which the planner tiles for and the machine models.
 
 /// One level. Sizes are in bytes, and times in cycles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
