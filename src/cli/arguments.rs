@@ -71,6 +71,7 @@ pub enum Command {
     Emit {
         #[command(flatten)]
         build: Build,
+        /// What to print
         #[arg(long = "as", value_enum, value_name = "STAGE")]
         stage: Stage,
     },
