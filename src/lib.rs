@@ -10,6 +10,7 @@ pub mod depend;
 pub mod diagnostic;
 pub mod engine;
 pub mod explore;
+pub mod format;
 pub mod host;
 pub mod ir;
 pub mod isa;

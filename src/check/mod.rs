@@ -60,6 +60,17 @@ pub fn check(input: Input, processors: Word, line_words: Option<u64>) -> Result<
     }
 }
 
+/// The names that every program starts with, in their usual spelling.
+pub fn predeclared() -> Vec<String> {
+    let (name, block) = (
+        ast::Name { text: "", span: Span::default() },
+        ast::Block { declarations: &[], body: &[], end: Span::default() },
+    );
+    let program = &ast::Program { name, files: &[], directives: &[], uses: &[], block };
+    let checker = Checker::new(Input { program, units: &[], definitions: &[], hints: false }, Some(1));
+    checker.scopes.visible().map(str::to_owned).collect()
+}
+
 /// The cache line of most hosts.
 const USUAL_LINE_WORDS: u64 = 8;
 

@@ -91,6 +91,9 @@ pub enum Command {
         after_help = "A trace has one access a line: a processor, r or w, and a hexadecimal address, as in `0 w 1F40`.\n\nExample:\n  mpas cache trace.txt --protocol dragon --set 'CACHE(size = 256, line = 16, ways = 2)'"
     )]
     Cache(Cache),
+    /// Lay programs out in the standard style
+    #[command(after_help = "Example:\n  mpas fmt sum.mpas\n  mpas fmt --check labs/")]
+    Fmt(super::fmt::Fmt),
     /// Explain an error or a warning, with an example; with no code, list them all
     #[command(after_help = "Example:\n  mpas explain E0204")]
     Explain {

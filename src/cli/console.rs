@@ -56,8 +56,8 @@ impl Console {
     }
 
     /// Writes a command's result. A reader that has gone away has had all that it wanted.
-    pub fn print(&self, text: &str) -> Done {
-        match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+    pub fn print(&self, text: &(impl AsRef<[u8]> + ?Sized)) -> Done {
+        match io::stdout().write_all(text.as_ref()).and_then(|()| io::stdout().flush()) {
             Err(error) if error.kind() != ErrorKind::BrokenPipe => {
                 Err(self.refuse(format!("cannot write the output: {error}")))
             }

@@ -8,6 +8,7 @@ mod console;
 #[cfg(test)]
 mod examples;
 mod explore;
+mod fmt;
 mod input;
 mod progress;
 mod run;
@@ -67,6 +68,7 @@ fn command(command: &Command, console: &mut Console) -> Done {
         Command::Run(arguments) => run::run(arguments, console),
         Command::Cache(arguments) => cache::run(arguments, console),
         Command::Explore(arguments) => explore::explore(arguments, console),
+        Command::Fmt(arguments) => fmt::fmt(arguments, console),
         Command::Check { file, machine } => {
             console.diagnostics_are_output = console.format == Format::Json;
             machine_of(file, machine, console).map(drop)
@@ -104,7 +106,7 @@ fn find_unit(program: &Path, name: &str) -> Result<Option<(String, Vec<u8>)>, St
     let entries = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
     let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
     names.sort();
-    let wanted = ["mpas", "pas", "mpf"].map(|extension| format!("{name}.{extension}"));
+    let wanted = compile::EXTENSIONS.map(|extension| format!("{name}.{extension}"));
     let found = wanted.iter().find_map(|wanted| names.iter().find(|file| file.eq_ignore_ascii_case(wanted)));
     found.map(|file| folder.join(file)).map(|path| Ok((path.display().to_string(), read_source(&path)?))).transpose()
 }

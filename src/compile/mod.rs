@@ -18,6 +18,9 @@ use crate::transform::{self, Choices, Level, Memory, Nest, Team, Transform, Vect
 use bumpalo::Bump;
 use reader::Reader;
 
+/// How the names of source files end, where they have to be searched for.
+pub const EXTENSIONS: [&str; 3] = ["mpas", "pas", "mpf"];
+
 /// What the user asks for beside the source.
 #[derive(Clone, Debug, Default)]
 pub struct Options {

@@ -46,8 +46,7 @@ pub fn settle<'a>(source: &Source, tokens: &[Spanned<'a>]) -> Vec<Spanned<'a>> {
             }
             _ => {}
         }
-        use Keyword::{Begin, Const, Function, Label, Procedure, Type, Var};
-        in_header &= !matches!(token, Token::Keyword(Label | Const | Type | Var | Procedure | Function | Begin));
+        in_header &= !matches!(token, Token::Keyword(keyword) if keyword.ends_header());
         settled.push((token, span));
         after_prompt &= token != SEMICOLON;
         if after_prompt && starts_line(at + 1) {

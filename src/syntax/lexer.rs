@@ -4,7 +4,7 @@ use super::ast::Hint;
 use super::token::{Keyword, Spanned, Symbol, Token};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits;
-use crate::source::Span;
+use crate::source::{Source, Span};
 use logos::Logos;
 use rustc_hash::FxHashSet;
 
@@ -131,6 +131,33 @@ pub fn tokens<'a>(text: &'a str, start: u32, diagnostics: &mut Vec<Diagnostic>) 
         }
     }
     tokens
+}
+
+/// What stands between two tokens, apart from blanks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Trivia {
+    Comment,
+    /// The `*` before a directive.
+    Prompt,
+}
+
+/// The trivia in a gap between two tokens.
+pub fn trivia(source: &Source, gap: Span) -> impl Iterator<Item = (Trivia, Span)> {
+    let mut unread = source.range(gap);
+    std::iter::from_fn(move || {
+        let start = unread.start + source.text.get(unread.clone())?.find(['{', '(', '/', '*'])?;
+        let rest = &source.text[start..];
+        let (trivia, length) = match ["{", "(*"].into_iter().find(|opener| rest.starts_with(opener)) {
+            Some(opener) => {
+                let closed = comment(opener, &rest[opener.len()..]);
+                (Trivia::Comment, closed.map_or(rest.len(), |(_, length)| opener.len() + length))
+            }
+            None if rest.starts_with('*') => (Trivia::Prompt, 1),
+            None => (Trivia::Comment, rest.find('\n').unwrap_or(rest.len())),
+        };
+        unread.start = start + length;
+        Some((trivia, Span::new(source.start + start as u32, source.start + unread.start as u32)))
+    })
 }
 
 /// The inside of the comment that `opener` starts, and its length with its closer.

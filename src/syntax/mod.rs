@@ -7,13 +7,15 @@ mod habit;
 mod lexer;
 mod repair;
 mod site;
-mod token;
+pub mod token;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all, unused_imports)]
     grammar,
     "/mpas.rs"
 );
+
+pub use lexer::{Trivia, trivia};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits;
@@ -78,6 +80,11 @@ pub fn parse<'a>(arena: &'a Bump, source: &Source, goal: Goal) -> Result<ast::Te
     }
     diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
     Err(diagnostics)
+}
+
+/// The tokens that the grammar would be given, whether or not they make a program.
+pub fn tokens(source: &Source) -> Vec<Spanned<'_>> {
+    context::settle(source, &lexer::tokens(&source.text, source.start, &mut Vec::new()))
 }
 
 /// Where the parser could not go on, and what it would have taken there.

@@ -80,6 +80,24 @@ impl Keyword {
     pub fn is_reserved(self) -> bool {
         (self as u8) < Keyword::Forall as u8
     }
+
+    /// Whether no directive can come after it.
+    pub fn ends_header(self) -> bool {
+        use Keyword::*;
+        matches!(self, Label | Const | Type | Var | Procedure | Function | Begin)
+    }
+}
+
+impl From<Keyword> for Token<'_> {
+    fn from(keyword: Keyword) -> Self {
+        Token::Keyword(keyword)
+    }
+}
+
+impl From<Symbol> for Token<'_> {
+    fn from(symbol: Symbol) -> Self {
+        Token::Symbol(symbol)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
