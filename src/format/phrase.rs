@@ -56,7 +56,7 @@ impl<'a> Outline<'_, 'a> {
     /// Walks up to `last`, or to whatever ends every phrase.
     pub fn phrase_until(&mut self, indent: Indent, kind: Phrase, last: Token) -> Walked {
         let mut levels = vec![Level { first: self.next, is_square: false, is_assigned: false }];
-        let (mut before, mut is_defined) = (Role::Start, false);
+        let (mut before, mut is_defined, mut record) = (Role::Start, false, indent);
         self.continuation = indent.deeper(STEP);
         loop {
             let (token, brackets) = (self.peek(), levels.len() - 1);
@@ -66,8 +66,13 @@ impl<'a> Outline<'_, 'a> {
             );
             if brackets == 0 && (ends || token == last || kind == Phrase::Placement && before != Role::Start) {
                 return Ok(());
-            } else if token == Record.into() {
-                self.record(indent)?;
+            }
+            // Only a comment can keep RECORD from the line above, and then the whole record moves in.
+            if self.starts_record() && self.follows_comment() && self.was_broken() {
+                record = indent.deeper(STEP);
+            }
+            if token == Record.into() {
+                self.record(record)?;
                 before = Role::Other;
                 continue;
             }
@@ -102,13 +107,17 @@ impl<'a> Outline<'_, 'a> {
         }
     }
 
+    fn starts_record(&self) -> bool {
+        self.is_at(Record) || self.is_at(Packed) && self.peek_second() == Some(Record.into())
+    }
+
     fn phrase_gap(&mut self, hanging: Indent, kind: Phrase, roles: (Role, Role), level: Level, brackets: usize) {
-        let (token, hanging_only) = (self.peek(), Indent { anchor: None, ..hanging });
+        let token = self.peek();
         let allowed = |binding| Break::Allowed(Rank::Phrase { brackets, binding });
-        let under = hanging_only.aligned(level.first, 0);
-        let starts_record = token == Packed.into() && self.peek_second() == Some(Record.into());
+        let under = hanging.aligned(level.first, 0);
+
         let (rule, indent) = match (self.previous, roles) {
-            _ if starts_record || is_punctuation(token) => (Break::Never, hanging),
+            _ if self.starts_record() || is_punctuation(token) => (Break::Never, hanging),
             (Token::Symbol(Comma), _) => (allowed(Binding::Comma), under),
             // At the start of a line, a directive's `*` would be a prompt.
             _ if kind == Phrase::Directive && token == Star.into() => (Break::Never, hanging),

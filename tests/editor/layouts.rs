@@ -163,7 +163,7 @@ END.  anything ' {
 #[test]
 fn a_unit_with_a_variant_record() {
     check(
-        "unit U;interface type t=record\ncase k:boolean of\ntrue:(a:char;\nb:real);\nfalse:() end;function F:char;implementation function F;begin F:='a' end;end.",
+        "unit U;interface type t=record\ncase k:boolean of\ntrue:(a:char;\nb:real);\nfalse:() end;\nr= {why}\npacked record\nx:t end;function F:char;implementation function F;begin F:='a' end;end.",
         "
 UNIT U;
 INTERFACE
@@ -173,6 +173,10 @@ TYPE t = RECORD
                 b: REAL);
          FALSE: ()
      END;
+     r = {why}
+       PACKED RECORD
+         x: t
+       END;
 FUNCTION F: CHAR;
 IMPLEMENTATION
 
