@@ -16,5 +16,5 @@ pub fn print(arguments: &Completions, console: &Console) -> Done {
     // `generate` panics if it cannot write, so it is not given standard output.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut Cli::command(), "mpas", &mut script);
-    console.print(&String::from_utf8_lossy(&script))
+    console.print(&script)
 }
