@@ -56,6 +56,11 @@ pub const PROCESSORS: u64 = 1 << 24;
 pub const PROCESSES: usize = 1 << 21;
 /// The links whose traffic is listed in the statistics.
 pub const LISTED_LINKS: usize = 1 << 12;
+/// The columns and the lines of a profile. Beyond them, neighbours are joined.
+pub const PROFILE_PROCESSORS: usize = 256;
+pub const PROFILE_LINES: usize = 10_000;
+/// The spells, values and processes that `--trace` tells of, one by one.
+pub const TRACE_DETAILS: usize = 1_000_000;
 /// A delay or a sleep, in time units.
 pub const DELAY: i64 = 1 << 40;
 /// The length of a run, in time units.

@@ -35,7 +35,7 @@ pub struct Part {
     pub offset: u64,
 }
 
-/// It is empty unless the target orders every access.
+/// It is empty for the host.
 #[derive(Default)]
 pub struct Names {
     pub slots: PrimaryMap<SlotId, Slot>,
@@ -53,9 +53,13 @@ impl Names {
         Area { first, end: self.slots.len() as u32 }
     }
 
+    pub fn slots_of(&self, area: Area) -> &[Slot] {
+        &self.slots.values().as_slice()[area.first as usize..area.end as usize]
+    }
+
     /// What lies `offset` words into an area.
     pub fn part(&self, area: Area, offset: u64) -> Option<Part> {
-        let slots = &self.slots.values().as_slice()[area.first as usize..area.end as usize];
+        let slots = self.slots_of(area);
         let position = slots.partition_point(|slot| slot.offset <= offset).checked_sub(1)?;
         let offset = offset - slots[position].offset;
         (offset < slots[position].words).then_some(Part { slot: SlotId(area.first + position as u32), offset })

@@ -87,6 +87,8 @@ pub enum Service {
     Process,
     /// The next instruction calls the standard library, whose races are to be shown here.
     Library,
+    /// Tells a recorded run something.
+    Cue(Cue),
 
     /// `[token]`: starts a GOTO out of a routine, or with 0 ends it.
     Escape,
@@ -99,6 +101,14 @@ pub enum Service {
     Write,
     /// `[file]`
     File(FileOp, Payload),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cue {
+    /// `[a number that only this line of the source has]`: the work from here on is that line's.
+    Line,
+    /// `[three parts of an address, words]`: variables with channels among them come into being there.
+    Frame,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -224,6 +234,7 @@ impl Service {
                 | Processor
                 | Process
                 | Library
+                | Cue(_)
                 | Escape
                 | Escaping
                 | Format(_)

@@ -17,6 +17,7 @@ mod post;
 mod processor;
 pub mod races;
 mod running;
+pub mod timeline;
 pub mod topology;
 mod variation;
 pub mod vector;
@@ -63,6 +64,8 @@ pub struct Statistics {
     pub memory: Option<Box<memory::Figures>>,
     /// Only if they were looked for.
     pub races: Option<races::Races>,
+    /// Only if the run was recorded.
+    pub timeline: Option<Box<timeline::Timeline>>,
 }
 
 /// Runs a program to its end, or to `time_limit`.
@@ -74,13 +77,16 @@ pub fn run(
     time_limit: Option<Time>,
 ) -> (Ending, Statistics) {
     let allowance = interrupt.allowance();
-    let takes_shortcuts = !runtime.executable().target.orders_every_access && machine.network.has_no_overheads();
+    let takes_shortcuts = !runtime.executable().target.orders_every_access
+        && machine.network.has_no_overheads()
+        && machine.record.is_none();
     let mut model = Model {
         machine,
         takes_shortcuts,
         polling: if takes_shortcuts { Polling::new(runtime.executable()) } else { Polling::default() },
         memory: MemorySystem::new(machine, &runtime),
         races: races::Detector::new(&mut runtime),
+        recorder: machine.record.map(|wishes| timeline::Recorder::new(wishes, &mut runtime)),
         relaxed: Seeded::new(machine, &runtime),
         runtime,
         processors: vec![None; machine.topology.processors() as usize],
@@ -108,6 +114,7 @@ pub fn run(
         vector: VectorStatistics::of(&allowance, &machine.timing),
         memory: model.memory.as_mut().and_then(|memory| memory.figures(model.runtime.executable())),
         races: model.races(),
+        timeline: model.timeline(),
     };
     (model.runtime.close(stop), statistics)
 }
@@ -117,6 +124,7 @@ struct Model<'a, 'r> {
     runtime: Runtime<'r>,
     memory: Option<Box<MemorySystem<'r>>>,
     races: Option<Box<races::Detector<'r>>>,
+    recorder: Option<Box<timeline::Recorder<'r>>>,
     relaxed: Option<Box<Seeded>>,
     processors: Vec<Option<Box<Processor>>>,
     /// For each place in the runtime's table of processes.

@@ -117,6 +117,7 @@ impl Model<'_, '_> {
             Delivery::Alarm(process) => self.wake(process, 0, false),
             Delivery::Notice(notice) => self.receive_notice(notice),
         }
+        self.record_happenings();
         self.take_actions();
     }
 
@@ -138,6 +139,7 @@ impl Model<'_, '_> {
     #[inline]
     pub(super) fn wake(&mut self, process: ProcessId, reply: Word, was_spinning: bool) {
         let (number, now, timing) = (self.runtime.processor_of(process), self.now, &self.machine.timing);
+        self.record_wake(process);
         self.relaxed.iter_mut().for_each(|relaxed| relaxed.wake(&mut self.runtime, process, now));
         if self.agendas.len() <= process.index() {
             self.agendas.resize(process.index() + 1, Agenda::new());

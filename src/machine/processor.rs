@@ -4,6 +4,10 @@
 //! that work. The turns are worked out by arithmetic, so a long computation is one event, however many
 //! slices it is cut into.
 
+mod stints;
+
+pub use stints::{Occupation, Stint};
+
 use super::Time;
 use super::description::Timing;
 use super::variation::Speed;
@@ -48,6 +52,8 @@ pub struct Processor {
     /// Whether something has been put off since then, so that the event may come too early.
     pub may_be_early: bool,
     pub speed: Speed,
+    /// Only in a run that is recorded.
+    pub log: Option<Box<stints::Log>>,
 }
 
 impl Processor {
@@ -64,6 +70,7 @@ impl Processor {
             scheduled: FOREVER,
             may_be_early: false,
             speed,
+            log: None,
         }
     }
 
@@ -94,6 +101,9 @@ impl Processor {
     /// Brings the turns up to `now`, which is no later than [`Processor::due`].
     #[inline(always)]
     pub fn advance(&mut self, now: Time, timing: &Timing) {
+        if self.log.is_some() {
+            self.log_until(now, timing);
+        }
         let elapsed = now.saturating_sub(self.as_of);
         self.as_of += elapsed;
         let Some(current) = &mut self.current else { return };

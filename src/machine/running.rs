@@ -171,6 +171,7 @@ impl Model<'_, '_> {
         if self.polling.has_watchers() {
             self.announce(request, processor);
         }
+        self.record_request(process, request);
         let timing = &self.machine.timing;
         let served = match request.service {
             Service::Yield => {
@@ -193,6 +194,7 @@ impl Model<'_, '_> {
                 }
             },
         };
+        self.record_served(process, request, &served);
         let mut reply = None;
         match served {
             Ok(Served::Reply(value)) => reply = Some(value),
@@ -207,15 +209,18 @@ impl Model<'_, '_> {
 
     /// Turns the running process's work up to a request into time. Gives the overhead of its step.
     #[inline]
-    fn charge(&mut self, service: Service, work: u64) -> Time {
+    fn charge(&mut self, request: &Request, work: u64) -> Time {
         let (timing, running) = (&self.machine.timing, self.running.as_mut().expect("a process is running"));
         let computing = running.speed.time_for(work - replace(&mut running.charged, work), &mut running.remainder);
-        let (counted, overhead) = match service {
+        let (counted, overhead) = match request.service {
             Service::Send(_) | Service::Receive(_) => (computing + timing.channel, 0),
             Service::Spawn { .. } => (computing, timing.create + timing.cycle),
             _ => (computing, 0),
         };
         running.reached += counted + overhead;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.charge(running.process, request, [counted, overhead, running.reached], running.is_counted);
+        }
         if !running.is_counted {
             return FOREVER;
         }
@@ -260,7 +265,7 @@ impl Model<'_, '_> {
 
 impl Server for Model<'_, '_> {
     fn serve(&mut self, request: &Request, work: u64) -> Option<Word> {
-        let overhead = self.charge(request.service, work);
+        let overhead = self.charge(request, work);
         let Running { process, processor, reached, horizon, secluded_until, .. } = *self.running();
         let is_ahead = horizon <= reached && reached < secluded_until;
         let served = match request.service {

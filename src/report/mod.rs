@@ -9,6 +9,7 @@ pub mod html;
 pub mod loops;
 pub mod machine;
 pub mod memory;
+pub mod profile;
 pub mod races;
 pub mod statistics;
 pub mod timing;

@@ -267,6 +267,7 @@ impl<'a> Runtime<'a> {
             Service::Atomic(op) | Service::Direct(op) => reply = self.atomic(id, op, request.operands)?,
             Service::Count(is_on) => process.is_counted = is_on,
             Service::Library => self.tell(|| Happening::CallsLibrary { process: id, span: request.span }),
+            Service::Cue(_) => {}
             Service::Processor => reply = here.into(),
             Service::Process => reply = process.number as Word,
 

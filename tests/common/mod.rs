@@ -66,6 +66,7 @@ pub struct Job {
     /// Set for a job in assembly.
     wishes: Option<Wishes>,
     find_races: bool,
+    record: Option<machine::timeline::Wishes>,
 }
 
 #[derive(Debug)]
@@ -175,6 +176,11 @@ impl Job {
         Job { find_races: true, ..self }
     }
 
+    /// As `--html` and `--trace`.
+    pub fn recording(self, wishes: machine::timeline::Wishes) -> Job {
+        Job { record: Some(wishes), ..self }
+    }
+
     pub fn time_limit(self, time: u64) -> Job {
         Job { time_limit: Some(time), ..self }
     }
@@ -240,7 +246,9 @@ impl Job {
     }
 
     fn run_until(&self, way: Way, interrupt: &Interrupt) -> Outcome {
-        let (sources, executable, machine) = self.built(way);
+        let (sources, mut executable, machine) = self.built(way);
+        let machine = Description { record: self.record, ..machine };
+        self.record.iter().for_each(|_| mpas::isa::cues::add(&mut executable, &sources));
         let mut output = Vec::new();
         let streams =
             Streams { input: Box::new(&self.input[..]), output: Box::new(&mut output), bound: Default::default() };

@@ -4,6 +4,7 @@
 mod common;
 mod networks;
 mod random;
+mod timeline;
 
 use common::{Job, job};
 use mpas::report::statistics::Status;

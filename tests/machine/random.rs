@@ -40,7 +40,7 @@ fn statement(rng: &mut Rng, is_shared: bool) -> String {
     }
 }
 
-fn program(rng: &mut Rng) -> String {
+pub fn program(rng: &mut Rng) -> String {
     let architecture =
         ["SHARED(9)", "SHARED(5)", "SHARED(2)", "RING(5)", "LINE(5)", "MESH2(3)", "HYPERCUBE(2)", "BUS(3)", "TREE(3)"]
             [rng.usize(..9)];

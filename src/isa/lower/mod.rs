@@ -57,7 +57,7 @@ pub fn lower(program: &Program, facts: &Facts, target: Target) -> Executable {
     let mut executable = Executable {
         static_words: context.layout.frames[FrameId::STATIC].words,
         globals: program.variables.keys().filter_map(|v| address(v).map(|(name, at)| (name, at, words(v)))).collect(),
-        names: if target.orders_every_access {
+        names: if target.platform != Platform::Host {
             names::of_globals(program, &context.layout)
         } else {
             Default::default()

@@ -3,7 +3,7 @@
 use super::Lower;
 use super::layout::{FrameId, Layout};
 use crate::ir::{Expr, ExprKind, Name, Place, Program, Selector, Type, TypeId, VariableId};
-use crate::isa::{Names, Slot};
+use crate::isa::{Names, Platform, Slot};
 use crate::source::Span;
 
 fn declared(program: &Program, variable: VariableId, offset: u64) -> Slot {
@@ -25,7 +25,7 @@ pub fn of_globals(program: &Program, layout: &Layout) -> Names {
 impl Lower<'_, '_> {
     /// Notes that the instruction at `span` which takes so many words makes these variables.
     fn name(&mut self, span: Span, words: u64, slots: impl IntoIterator<Item = Slot>) {
-        if self.context.target.orders_every_access {
+        if self.context.target.platform != Platform::Host {
             let area = self.executable.names.area(slots);
             self.executable.names.made.insert((span, words), area);
         }

@@ -115,7 +115,9 @@ impl Signature {
             }
 
             // Only the engines themselves, or the host's code, ask for these.
-            Service::Yield | Service::Grow | Service::Clear | Service::Strip | Service::Library => (name, None, vec![]),
+            Service::Yield | Service::Grow | Service::Clear | Service::Strip | Service::Library | Service::Cue(_) => {
+                (name, None, vec![])
+            }
             Service::Offer | Service::Share { .. } | Service::Claim => (name, None, vec![]),
         };
         Signature { mnemonic, result, parameters }

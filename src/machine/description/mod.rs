@@ -33,6 +33,8 @@ pub struct Description {
     /// As it was asked for. See [`Description::protocol`].
     pub coherence: Protocol,
     pub consistency: Consistency,
+    /// What it is to record of a run, which changes no time. No directive sets this.
+    pub record: Option<super::timeline::Wishes>,
 }
 
 /// The directives that mean nothing on a shared-memory machine.

@@ -79,6 +79,7 @@ impl Model<'_, '_> {
 
     /// Counts the stall as work, as far as it is that.
     fn step_of(&mut self, Waiter { process, reply, stall }: Waiter) -> Step {
+        self.record_stall(process, stall.counted, stall.idle);
         let counted = if self.runtime.is_counted(process) { stall.counted } else { 0 };
         self.work_done += counted;
         Step { next: Next::Resume(reply), overhead: stall.total() - counted }

@@ -12,9 +12,9 @@ impl<'r> Model<'_, 'r> {
     /// The detector, if there is one, once it has heard of all that has happened.
     #[inline]
     pub(in crate::machine) fn detector(&mut self) -> Option<(&mut Detector<'r>, &Occupants<'r>)> {
-        let (detector, names) = (self.races.as_deref_mut()?, &self.memory.as_ref()?.names);
-        self.runtime.take_happenings(|happening| detector.happen(happening, names));
-        Some((detector, names))
+        self.races.as_ref()?;
+        self.hear();
+        Some((self.races.as_deref_mut()?, &self.memory.as_ref()?.names))
     }
 
     pub(in crate::machine) fn races(&mut self) -> Option<Races> {

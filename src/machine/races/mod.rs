@@ -68,7 +68,7 @@ impl<'a> Detector<'a> {
         self.state.take_if(|state| !growth.allows((state.bytes() + findings.bytes()) as u64));
     }
 
-    fn happen(&mut self, happening: Happening, names: &Occupants) {
+    pub(super) fn happen(&mut self, happening: Happening, names: &Occupants) {
         self.check_room();
         let Some(state) = &mut self.state else { return };
         match happening {

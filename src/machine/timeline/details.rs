@@ -1,0 +1,91 @@
+//! The things that have happened, one by one, for as long as there is room.
+
+use super::{ChannelName, State};
+use crate::machine::Time;
+use crate::machine::topology::Node;
+use crate::source::Span;
+use std::ops::Range;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Details {
+    /// By the processes' numbers.
+    pub lives: Vec<Life>,
+    pub of_processes: Vec<Spell>,
+    pub of_processors: Vec<Spell>,
+    /// In the order of sending.
+    pub transfers: Vec<Transfer>,
+    /// When there was no more room, if it came to that. They are complete up to then.
+    pub cut_at: Option<Time>,
+    room: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Life {
+    pub parent: Option<u64>,
+    pub processor: Node,
+    pub brood: usize,
+    pub created: Time,
+    pub ended: Option<Time>,
+    pub work: Time,
+}
+
+/// A time in one state.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spell {
+    /// There is none for a processor's own doings.
+    pub process: Option<u64>,
+    pub processor: Node,
+    /// There is none for many turns that are not told one by one.
+    pub state: Option<State>,
+    pub time: Range<Time>,
+    /// In the line at which it begins.
+    pub span: Option<Span>,
+}
+
+/// A value that has been sent to a channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transfer {
+    pub channel: ChannelName,
+    /// The process, and the time.
+    pub sent: (u64, Time),
+    pub received: Option<(u64, Time)>,
+}
+
+impl Details {
+    pub(super) fn new(room: usize) -> Details {
+        Details { room, cut_at: (room == 0).then_some(0), ..Details::default() }
+    }
+
+    /// Whether something that begins at `from` is to be kept. A spell is told only once it is over, so those that
+    /// are under way at the cut still come in after it.
+    #[inline]
+    pub(super) fn wants(&self, from: Time) -> bool {
+        self.cut_at.is_none_or(|cut| from < cut)
+    }
+
+    /// Takes the room for something that happens now, if there is any.
+    #[inline]
+    pub(super) fn admit(&mut self, now: Time) -> bool {
+        self.room = self.room.saturating_sub(1);
+        if self.room == 0 {
+            self.cut_at.get_or_insert(now);
+        }
+        self.room > 0
+    }
+
+    /// `last` is where the latest spell of the same process, or processor, is.
+    pub(super) fn add(&mut self, mut spell: Spell, is_of_process: bool, last: &mut Option<usize>, now: Time) {
+        spell.time.end = spell.time.end.min(self.cut_at.unwrap_or(Time::MAX));
+        let spells = if is_of_process { &mut self.of_processes } else { &mut self.of_processors };
+        match last.map(|last| &mut spells[last]) {
+            Some(it) if (it.process, it.state, it.time.end) == (spell.process, spell.state, spell.time.start) => {
+                it.time.end = spell.time.end
+            }
+            _ => {
+                *last = Some(spells.len());
+                spells.push(spell);
+                self.admit(now);
+            }
+        }
+    }
+}
