@@ -78,6 +78,11 @@ impl Runner for Core<'_> {
         self.run_on(strand, reply, server);
     }
 
+    fn innermost_registers(&mut self, strand: &Strand) -> Option<Vec<Word>> {
+        let count = self.executable.codes[strand.sites.last()?.code].registers as usize;
+        Some(strand.registers[strand.registers.len().checked_sub(count)?..].to_vec())
+    }
+
     fn clear_dead_registers(&mut self, strand: &mut Strand) {
         let mut rest = &mut strand.registers[..];
         for site in &strand.sites {

@@ -9,7 +9,7 @@ use super::story::Story;
 use crate::ir::Word;
 use crate::isa::{Kinship, POINTER_ADDRESS, Service, Site, Stack};
 use crate::machine::consistency::Relaxed;
-use crate::runtime::outcome::{Ending, Fault, Wait};
+use crate::runtime::outcome::{Ending, Fault};
 use crate::runtime::request::{Request, Server};
 use crate::runtime::{self, Action, ProcessId, Runtime, Served};
 use crate::source::Span;
@@ -270,11 +270,7 @@ impl<'s, 'a> World<'s, 'a> {
                 _ = self.runtime.serve(id, request, 0);
             }
         }
-        let mut ending = self.runtime.close(None);
-        if let Ending::Deadlock(processes) = &mut ending {
-            processes.iter_mut().for_each(|process| _ = process.waits_for.get_or_insert(Wait::Spin));
-        }
-        (ending, std::mem::take(&mut self.stage.output.lock()))
+        (self.runtime.close(None), std::mem::take(&mut self.stage.output.lock()))
     }
 }
 

@@ -17,6 +17,7 @@ mod post;
 mod processor;
 pub mod races;
 mod running;
+mod spinning;
 pub mod timeline;
 pub mod topology;
 mod variation;
@@ -38,6 +39,8 @@ use post::Delivery;
 use processor::{FOREVER, Processor, Runnable};
 use running::Running;
 use slab::Slab;
+use spinning::Spinning;
+use std::ops::ControlFlow::Break;
 use std::sync::atomic::Ordering::Relaxed;
 use topology::Node;
 use variation::Speed;
@@ -95,6 +98,7 @@ pub fn run(
         events: Events::default(),
         now: 0,
         time_limit: time_limit.unwrap_or(limits::TIME).min(limits::TIME),
+        spinning: Spinning::default(),
         work_done: 0,
         running: None,
         woken: None,
@@ -102,6 +106,7 @@ pub fn run(
         interrupt,
         failures: Slab::new(),
     };
+    model.watch_for_spinning();
     let stop = model.run(&mut *engine.runner(&allowance));
     let statistics = Statistics {
         sequential_time: model.sequential_time(),
@@ -132,7 +137,9 @@ struct Model<'a, 'r> {
     network: Network<'a, Delivery>,
     events: Events,
     now: Time,
+    /// Where the run stops, or only pauses to look for a deadlock.
     time_limit: Time,
+    spinning: Spinning,
     /// All the sequential work that has been run, also that whose time has not come.
     work_done: Time,
     running: Option<Running>,
@@ -165,9 +172,10 @@ impl Model<'_, '_> {
                 let Some((time, event)) = self.events.pop() else { return self.come_to_rest() };
                 match event {
                     Event::Processor(number) if !self.is_due(number, time) => {}
-                    _ if time > self.time_limit => {
-                        self.now = self.time_limit;
-                        return Some(Stop::TimeLimit(self.time_limit));
+                    _ if time > self.time_limit
+                        && let Break(stop) = self.pause(time, runner) =>
+                    {
+                        return stop;
                     }
                     Event::Hop(piece, time) => self.network.hop(piece, time, &mut self.events),
                     Event::Departure(value) => {

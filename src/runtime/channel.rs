@@ -252,7 +252,7 @@ impl Runtime<'_> {
         Ok(Served::Blocked)
     }
 
-    pub(super) fn is_ready(&self, id: ProcessId, channel: Word) -> Result<bool, Fault> {
+    pub fn is_ready(&self, id: ProcessId, channel: Word) -> Result<bool, Fault> {
         self.require_own(id, channel)?;
         Ok(self.queue_of(channel).is_some_and(|queue| !self.channels.queues[queue as usize].arrived.is_empty()))
     }

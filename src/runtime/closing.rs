@@ -38,7 +38,10 @@ impl Runtime<'_> {
             (_, _, Err(fault)) if self.is_finished => Ending::Failed(fault, Box::new(at(ProcessId(0)))),
             _ if self.is_finished => Ending::Finished,
             (_, Some(stop), _) => Ending::Stopped(stop, self.everyone()),
-            _ => Ending::Deadlock(self.everyone()),
+            _ => {
+                let spinning = |it: Whereabouts| Whereabouts { waits_for: it.waits_for.or(Some(Wait::Spin)), ..it };
+                Ending::Deadlock(self.everyone().into_iter().map(spinning).collect())
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! What a scheduler may look at, to keep a memory model or to tell one state of a run from another.
 
+use super::process::State;
 use super::{ProcessId, Runtime};
 use crate::ir::Word;
 use std::hash::{Hash, Hasher};
@@ -8,6 +9,15 @@ impl Runtime<'_> {
     /// Its `%MYID`.
     pub fn number_of(&self, id: ProcessId) -> u64 {
         self.processes[id.0].number
+    }
+
+    /// The processes that wait for nothing but time.
+    pub fn active_processes(&self) -> Vec<ProcessId> {
+        self.processes
+            .iter()
+            .filter(|(_, process)| process.state == State::Active)
+            .map(|(id, _)| ProcessId(id))
+            .collect()
     }
 
     /// The number of the process that took a lock, unless it is open.

@@ -84,6 +84,6 @@ pub enum Wait {
     Join(u32),
     /// It has reached its end, and has FORK children that have not.
     Children,
-    /// It goes round a loop that nothing can end. Only a search of all states can tell.
+    /// It goes round a loop that nothing can end.
     Spin,
 }

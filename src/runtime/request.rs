@@ -43,6 +43,11 @@ pub trait Runner {
 
     /// Zeroes what a process that is set aside will never look at, so that two which will do the same are equal.
     fn clear_dead_registers(&mut self, _: &mut Strand) {}
+
+    /// Those of the innermost call of a process that is set aside, by their numbers. Dead ones may hold anything.
+    fn innermost_registers(&mut self, _: &Strand) -> Option<Vec<Word>> {
+        None
+    }
 }
 
 pub trait Server {

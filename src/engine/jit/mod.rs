@@ -156,6 +156,16 @@ impl Runner for Trampoline<'_, '_> {
     fn run(&mut self, strand: &mut Strand, reply: Word, server: &mut dyn Server) {
         self.bounce(strand, reply, false, server);
     }
+
+    fn innermost_registers(&mut self, strand: &Strand) -> Option<Vec<Word>> {
+        let (site, (_, saved)) = (strand.sites.last()?, strand.registers.split_last()?);
+        let analysis = self.jit.compiler.lock().analysis(site.code, Entry::Start);
+        let mut registers = vec![0; self.jit.executable.codes[site.code].registers as usize];
+        for (reg, &value) in analysis.liveness.after.get(&site.line)?.iter().rev().zip(saved.iter().rev()) {
+            registers[reg.number as usize] = value;
+        }
+        Some(registers)
+    }
 }
 
 impl Trampoline<'_, '_> {

@@ -113,6 +113,10 @@ impl Seeded {
         self.memory.wake(runtime.number_of(id));
     }
 
+    pub fn has_empty_buffers(&self) -> bool {
+        self.departures.is_empty()
+    }
+
     /// Some words begin a new life.
     pub fn renew(&mut self, address: Word, words: u64) {
         self.memory.forget(address, words);

@@ -142,6 +142,11 @@ impl<'a, L> Network<'a, L> {
         self.letters.remove(letter.slot())
     }
 
+    /// All that is on its way.
+    pub fn letters(&self) -> impl Iterator<Item = &L> {
+        self.letters.iter().map(|(_, letter)| letter)
+    }
+
     pub fn traffic(&mut self) -> Traffic {
         self.meter.read(self.machine)
     }
