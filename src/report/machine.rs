@@ -11,6 +11,7 @@ pub fn text(machine: &Description) -> String {
         rows.push(("Degree", degree.to_string()));
         rows.push(("Diameter", diameter.to_string()));
         rows.push(("Mean distance", format!("{mean_distance:.2}")));
+        rows.push(("Bisection", topology.bisection_width().to_string()));
     }
     let directives: String = machine.directives().iter().map(|directive| format!("{directive};\n")).collect();
     format!("{directives}\n{}", super::table(&rows))
@@ -25,6 +26,7 @@ pub fn json(machine: &Description) -> String {
         "degree": degree,
         "diameter": diameter,
         "mean_distance": mean_distance,
+        "bisection_width": topology.bisection_width(),
         "delay": machine.network.wire.is_none().then_some(machine.network.delay),
         "congestion": machine.network.congestion,
         "network": machine.network,

@@ -104,6 +104,10 @@ impl Shape for Complete {
         1.0
     }
 
+    fn bisection(&self, processors: u32) -> u64 {
+        u64::from(processors / 2) * u64::from(if self.is_crossbar { 1 } else { processors.div_ceil(2) })
+    }
+
     fn has_node_ports(&self) -> bool {
         self.is_crossbar
     }
@@ -119,6 +123,10 @@ impl Shape for Bus {
 
     fn ends(&self, _: Link) -> [Place; 2] {
         [Place::Bus; 2]
+    }
+
+    fn bisection(&self, _: u32) -> u64 {
+        1
     }
 
     fn degree(&self) -> u32 {

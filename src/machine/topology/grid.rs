@@ -90,6 +90,12 @@ impl Shape for Grid {
         self.axes * self.span(self.side - 1).max(self.span(self.side / 2))
     }
 
+    fn bisection(&self, processors: u32) -> u64 {
+        // An odd side leaves a layer in the middle, which has to be halved in its turn.
+        let cut = if self.side.is_even() { processors / self.side } else { (processors - 1) / (self.side - 1) };
+        u64::from(cut) * if self.is_wrapped && self.side > 2 { 2 } else { 1 }
+    }
+
     fn mean_distance(&self) -> f64 {
         let (side, processors) = (f64::from(self.side), f64::from(self.side.pow(self.axes)));
         // On one axis, 2 (side - gap) ordered pairs lie `gap` apart.

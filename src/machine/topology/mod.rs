@@ -61,6 +61,11 @@ pub trait Shape: Send + Sync {
     fn diameter(&self) -> u32;
     /// Between two different processors.
     fn mean_distance(&self) -> f64;
+    /// The fewest links whose loss parts half of the processors from the others.
+    fn bisection(&self, processors: u32) -> u64 {
+        // Enough for each of a half to talk to one of the others, unless the shape says otherwise.
+        (processors / 2).into()
+    }
     /// Whether a processor has one pair of ports for all its links, whatever NETWORK says.
     fn has_node_ports(&self) -> bool {
         false
@@ -154,6 +159,10 @@ impl Topology {
     /// The number of links on a route.
     pub fn distance(&self, route: Route) -> u32 {
         self.legs(route).map(|leg| leg.links).sum()
+    }
+
+    pub fn bisection_width(&self) -> u64 {
+        if self.processors > 1 && self.is_multicomputer() { self.shape.bisection(self.processors) } else { 0 }
     }
 
     /// The degree, the diameter and the mean distance. A lone processor has no links, whatever its shape.

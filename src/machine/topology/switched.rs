@@ -83,6 +83,10 @@ impl Shape for Tree {
         2 * self.levels
     }
 
+    fn bisection(&self, processors: u32) -> u64 {
+        if self.is_fat { (processors / 2).into() } else { 1 }
+    }
+
     fn mean_distance(&self) -> f64 {
         // 2^(h - 1) others are reached by going up h levels.
         let total: f64 = (1..=self.levels).map(|height| f64::from(2 * height) * f64::from(1 << (height - 1))).sum();

@@ -93,6 +93,24 @@ fn every_route_is_a_shortest_path_along_the_wiring() {
     }
 }
 
+#[test]
+fn the_bisection_width_is_that_of_the_best_cut() {
+    let is_switched = |name| matches!(name, "SHARED" | "BUS" | "CROSSBAR" | "OMEGA" | "TREE" | "FATTREE");
+    let families = FAMILIES.iter().filter(|family| !is_switched(family.name));
+    for topology in families.flat_map(|family| (1..=5).flat_map(|size| family.of_size(size))) {
+        let nodes @ 2..=16 = topology.processors else { continue };
+        let pairs = (0..nodes).flat_map(|a| (0..a).map(move |b| (a, b)));
+        let is_link =
+            |&(a, b): &(Node, Node)| neighbours(&topology, Place::Processor(a)).contains(&Place::Processor(b));
+        let links = Vec::from_iter(pairs.filter(is_link));
+        let halves = (0..1u32 << nodes).filter(|half| half.count_ones() == nodes / 2);
+        let cuts = halves.map(|half| links.iter().filter(|&&(a, b)| (half >> a ^ half >> b) & 1 == 1).count() as u64);
+        assert_eq!(Some(topology.bisection_width()), cuts.min(), "{topology}");
+    }
+    let widths = ["BUS", "CROSSBAR", "OMEGA", "TREE", "FATTREE"].map(|name| Topology::named(name, 4).bisection_width());
+    assert_eq!(widths, [1, 2, 8, 1, 8]);
+}
+
 fn stops(name: &str, size: Word, from: Node, to: Node) -> String {
     let topology = Topology::named(name, size);
     let stops: Vec<_> =
