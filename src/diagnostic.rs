@@ -77,6 +77,8 @@ pub enum Code {
     SureRemoteAccess = 904,
     DataRace = 905,
     MixedArea = 910,
+    EmptyBody = 911,
+    UnwrittenRegister = 912,
 }
 
 impl Code {

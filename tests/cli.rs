@@ -345,3 +345,19 @@ fn explore_lists_outputs_and_says_how_it_ended() {
     let counting = with("PROGRAM t; VAR n: INTEGER; BEGIN WHILE n >= 0 DO n := n + 1 END.");
     assert_eq!(explore(&counting, &["--timeout", "0.05"]), (3, json!([[], false, false])));
 }
+
+#[test]
+fn a_new_users_wrong_calls_are_told_the_right_one() {
+    let folder = with(RING).file("t.s", "A: .space 64\nLV V1,A");
+    folder.mpas(&["t.mpas"]).fails(2, &["mpas run t.mpas"]);
+    folder.run(&["--vector"]).fails(2, &["--set 'VECTOR ON'"]);
+    folder.run(&["--set", "switching=store"]).fails(2, &["NETWORK(switching = STORE)"]);
+    folder.run(&["--arch", "torus(4,4)"]).fails(2, &["4 by 4"]);
+    folder.run(&["--arch", "hypercube 4"]).fails(2, &["hypercube(4)"]);
+    folder.run(&["--set", "CACHE(ways = full)"]).fails(2, &["fully associative"]);
+    folder.mpas(&["explore", "t.s"]).fails(2, &["vector instructions"]);
+    folder.mpas(&["emit", "t.s", "--as", "source"]).fails(2, &["assembly already"]);
+    assert!(folder.mpas(&["emit", "t.s", "--as", "clif"]).out.contains("block0"));
+    with("PROGRAM t; VAR l: TasLock; BEGIN END.").run(&[]).fails(1, &["USES Sync"]);
+    with("PROGRAM t; CONST d = 3; p = 2**d; BEGIN END.").run(&[]).fails(1, &["1 SHL n"]);
+}

@@ -94,3 +94,32 @@ fn remote_accesses() {
         assert_eq!(on_a_ring(body), [], "{body}");
     }
 }
+
+#[test]
+fn empty_bodies() {
+    for body in [
+        "\nFOR i := 1 TO 9 DO;\n  g := i",
+        "\nWHILE g < 0 DO ;\nBEGIN g := 1 END",
+        "\nforall i := 1 to 9 do;\n  g := 1",
+        "IF g = 0 THEN; g := 1",
+        "IF g = 0 THEN g := 2 ELSE; g := 1",
+    ] {
+        assert_eq!(warnings("", "", body), [Code::EmptyBody], "{body}");
+    }
+    for body in [
+        "\nFOR i := 1 TO 9 DO;\ng := i",
+        "WHILE g < 0 DO; g := 1",
+        "\nWHILE g < 0 DO { spin };\n  g := 1",
+        "CASE g OF 1: ; ELSE; END",
+        "REPEAT IF g = 0 THEN; UNTIL TRUE",
+        "WRITELN('then; go')",
+    ] {
+        assert_eq!(warnings("", "", body), [], "{body}");
+    }
+}
+
+#[test]
+fn misspelt_hints() {
+    assert_eq!(warnings("", "", "{$INDEPENDANT} FOR i := 1 TO 9 DO a[b[i]] := i"), [Code::NoEffect]);
+    assert_eq!(warnings("", "", "{$independent} {$R+} {$MODE ISO} FOR i := 1 TO 9 DO a[b[i]] := i"), []);
+}

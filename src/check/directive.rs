@@ -58,6 +58,10 @@ impl<'a> Checker<'a> {
             ExprKind::Call(name, &[size]) if !matches!(symbol(name), Some((Symbol::Standard(_), _))) => {
                 Value::Sized(name.text.to_ascii_uppercase(), self.number(size.value)?)
             }
+            ExprKind::Call(name, [_, _, ..]) if symbol(name).is_none() => {
+                let error = Diagnostic::new(Code::DirectiveValue, value.span, "a topology has one size");
+                return Err(self.report(error.help("a grid is as long as it is wide: `TORUS(4)` is 4 by 4")));
+            }
             _ => match self.constant(value)? {
                 Expr { ty: TypeId::REAL, constant: Some(bits), .. } => Value::Real(op::to_real(bits)),
                 _ => Value::Number(self.number(value)?),

@@ -77,7 +77,9 @@ fn foreign_name(name: &str) -> Option<&'static str> {
         "length" | "high" | "low" | "sizeof" => {
             "keep an array's bounds in CONSTs, or take them as a conformant parameter"
         }
-        "pi" => "the standard library has it: add `USES Maths;` after the heading",
+        "assert" => {
+            "write `IF NOT (condition) THEN WRITELN('wrong')`; `mpas explore` shows whether that can be printed"
+        }
         "pow" => "write SQR(x), or Power(x, y) with `USES Maths;`",
         "malloc" | "getmem" => "write NEW(p)",
         "free" | "freemem" => "write DISPOSE(p)",

@@ -3,7 +3,7 @@
 use super::arguments::{Format, Machine, seconds};
 use super::console::Console;
 use super::watchdog::{self, Cause};
-use super::{Done, Failure, load};
+use super::{Done, Failure, assembly, load};
 use crate::compile::assembly::is_assembly;
 use crate::explore::{self, Pruning, Settings};
 use crate::isa::{self, Executable, Inst, Service};
@@ -39,11 +39,13 @@ pub struct Explore {
 }
 
 pub fn explore(arguments: &Explore, console: &mut Console) -> Done {
-    if is_assembly(&arguments.file) {
-        return Err(console.refuse("`mpas explore` takes a program in Multi-Pascal, not assembly"));
-    }
-    let mut checked = load(&arguments.file, &arguments.machine, console)?;
-    let executable = checked.build_to_explore();
+    let (executable, machine) = if is_assembly(&arguments.file) {
+        let assembled = assembly::load(&arguments.file, &arguments.machine, &Default::default(), console)?;
+        assembled.into_explorable().ok_or_else(|| console.refuse("vector instructions cannot be explored"))?
+    } else {
+        let mut checked = load(&arguments.file, &arguments.machine, console)?;
+        (checked.build_to_explore(), checked.machine)
+    };
     let input = input(arguments.input.as_deref(), &executable).map_err(|message| console.refuse(message))?;
     let settings = Settings {
         pruning: arguments.pruning,
@@ -52,7 +54,7 @@ pub fn explore(arguments: &Explore, console: &mut Console) -> Done {
     };
     let console = &*console;
     let (last_words, mut cause) = (|_| console.remark("error: the search was stopped in the middle of a step\n"), None);
-    let search = explore::explore(&executable, &checked.machine, &input, settings, |search| {
+    let search = explore::explore(&executable, &machine, &input, settings, |search| {
         cause = watchdog::watch(Some(arguments.timeout), last_words, search).1
     });
     let exploration = search.map_err(|_| {
@@ -65,7 +67,7 @@ pub fn explore(arguments: &Explore, console: &mut Console) -> Done {
     };
     let findings = Findings {
         exploration: &exploration,
-        model: checked.machine.consistency,
+        model: machine.consistency,
         wording: Wording { executable: &executable, sources: &console.sources, interruption: &interruption },
     };
     console.print(&if console.format == Format::Json {

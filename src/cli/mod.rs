@@ -13,6 +13,7 @@ mod input;
 mod progress;
 mod run;
 mod terminal;
+mod tips;
 mod watchdog;
 
 use crate::compile::assembly::is_assembly;
@@ -46,7 +47,7 @@ type Done<T = ()> = Result<T, Failure>;
 const NO_PROGRAM: &[u8] = b"PROGRAM none; BEGIN END.";
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| tips::improve(error).exit());
     let mut console = Console::new(&cli);
     // The main thread's stack is too small for a deeply nested program on some systems.
     let thread = std::thread::Builder::new().stack_size(limits::THREAD_STACK_BYTES);
@@ -126,7 +127,9 @@ fn machine_of(path: &Path, machine: &Machine, console: &mut Console) -> Done<Des
 
 fn load_to_build(build: &Build, console: &mut Console) -> Done<Checked> {
     if is_assembly(&build.file) {
-        return Err(console.refuse("this command takes Pascal, not assembly; `mpas run --timing` shows what that does"));
+        return Err(
+            console.refuse("assembly runs as written, with no plan for its loops; `mpas run --timing` times them")
+        );
     }
     Ok(Checked { choices: build.choices(), ..load(&build.file, &build.machine, console)? })
 }
@@ -169,6 +172,19 @@ fn loops(build: &Build, with_blocks: bool, console: &mut Console) -> Done {
 
 fn emit(build: &Build, stage: Stage, console: &mut Console) -> Done {
     let destination = build.destination().map_err(|message| console.refuse(message))?;
+    let clif = |executable: &isa::Executable, console: &Console| {
+        let memory = Memory::new(executable)
+            .map_err(|_| console.refuse("there is not enough memory for the program's variables"))?;
+        let simd = if let Destination::Host(simd) = destination { simd } else { Simd::Portable };
+        Ok(Jit::new(executable, &memory, simd).map_err(|message| console.refuse(message))?.listing())
+    };
+    if is_assembly(&build.file) {
+        if !matches!((stage, destination), (Stage::Clif, Destination::Model)) {
+            return Err(console.refuse("this is assembly already; it has only `--as clif`, without --native"));
+        }
+        let assembled = assembly::load(&build.file, &build.machine, &Default::default(), console)?;
+        return console.print(&clif(&assembled.executable, console)?);
+    }
     let mut checked = load_to_build(build, console)?;
     let (executable, directives) = (checked.build(destination, build.level()), checked.machine.changed_directives());
     let text = match stage {
@@ -177,12 +193,7 @@ fn emit(build: &Build, stage: Stage, console: &mut Console) -> Done {
             let directives = checked.machine.directives_from(&Description::for_assembly());
             isa::print::executable(&executable, &directives, &console.sources)
         }
-        Stage::Clif => {
-            let memory = Memory::new(&executable)
-                .map_err(|_| console.refuse("there is not enough memory for the program's variables"))?;
-            let simd = if let Destination::Host(simd) = destination { simd } else { Simd::Portable };
-            Jit::new(&executable, &memory, simd).map_err(|message| console.refuse(message))?.listing()
-        }
+        Stage::Clif => clif(&executable, console)?,
     };
     console.print(&text)
 }

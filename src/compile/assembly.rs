@@ -4,7 +4,7 @@ use super::{Compiled, Options, Reader};
 use crate::check::{self, Input};
 use crate::diagnostic::Diagnostic;
 use crate::isa::assemble::{Assembly, Text};
-use crate::isa::{Executable, Platform, Target};
+use crate::isa::{self, Executable, Inst, Platform, Target, VectorInst};
 use crate::machine::description::Description;
 use crate::source::{Origin, Sources, Span};
 use crate::syntax::{self, Goal, ast};
@@ -25,6 +25,22 @@ pub struct Assembled {
     pub executable: Executable,
     pub machine: Description,
     pub warnings: Vec<Diagnostic>,
+}
+
+impl Assembled {
+    /// For `mpas explore`, whose states leave the vector registers out. Gives nothing if the program uses those.
+    pub fn into_explorable(mut self) -> Option<(Executable, Description)> {
+        let mut lines = self.executable.codes.values().flat_map(|code| &code.lines);
+        // As in a compiled program, only the contended accesses are requests.
+        self.executable.target.orders_every_access = false;
+        let is_scalar = |inst: &Inst| match inst {
+            // This only checks an address.
+            Inst::Vector(inst) => matches!(inst, VectorInst::Assembled(isa::Assembled::Touch { .. })),
+            _ => true,
+        };
+        lines.all(|line| is_scalar(&line.inst)).then_some(())?;
+        Some((self.executable, self.machine))
+    }
 }
 
 pub fn is_assembly(path: &Path) -> bool {

@@ -14,6 +14,7 @@ use crate::lint;
 use crate::machine::description::{Description, Timing};
 use crate::source::Sources;
 use crate::stdlib;
+use crate::syntax;
 use crate::transform::{self, Choices, Level, Memory, Nest, Team, Transform, Vectors};
 use bumpalo::Bump;
 use reader::Reader;
@@ -81,6 +82,8 @@ pub fn analyse(
         )?;
         program.library = sources.library();
     }
+    let names = reader.units.iter().map(|unit| unit.name.span).chain([input.program.name.span]);
+    warnings.extend(names.filter(|&name| !sources.is_library(name)).flat_map(|name| syntax::slips(sources.of(name))));
     let memories = if machine.has_remote_memory() { machine.topology.processors() } else { 1 };
     warnings.extend(blame(lint::warnings(&program, memories)));
     Ok(Checked {

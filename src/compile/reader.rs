@@ -95,14 +95,16 @@ impl<'a> Reader<'a> {
     }
 
     pub fn directives(&mut self, texts: &[(String, String)]) -> Compiled<Vec<ast::Directive<'a>>> {
-        let parse = |(option, text): &(String, String)| match self.parse(
-            option,
-            Origin::Option,
-            text.as_bytes(),
-            Goal::Directive,
-        )? {
-            ast::Text::Directive(directive) => Ok(directive),
-            _ => unreachable!("the goal is a directive"),
+        let parse = |(option, text): &(String, String)| {
+            let form = match option.as_str() {
+                "--arch" => "a topology has its size in parentheses: `hypercube(4)`",
+                _ => "a directive is a name and its values: `VECTOR ON`, `DELAY 30` or `NETWORK(switching = STORE)`",
+            };
+            match self.parse(option, Origin::Option, text.as_bytes(), Goal::Directive) {
+                Ok(ast::Text::Directive(directive)) => Ok(directive),
+                Ok(_) => unreachable!("the goal is a directive"),
+                Err(errors) => Err(errors.into_iter().map(|error| error.note(form)).collect()),
+            }
         };
         texts.iter().map(parse).collect()
     }

@@ -1,5 +1,6 @@
 //! The figures of the caches.
 
+use crate::diagnostic::count;
 use crate::machine::Time;
 use crate::machine::coherence::Miss;
 use crate::machine::coherence::protocol::{Protocol, Signals};
@@ -30,7 +31,8 @@ fn percent(part: u64, whole: u64) -> String {
 /// The rows that go with the other statistics of a run which took `time`.
 pub fn rows(figures: &Figures, time: Time) -> Vec<(&'static str, String)> {
     let (total, accesses) = (&figures.total, figures.reads + figures.writes);
-    let mut rows = vec![("Accesses", format!("{accesses}: {} reads, {} writes", figures.reads, figures.writes))];
+    let (reads, writes) = (count(figures.reads as usize, "read"), count(figures.writes as usize, "write"));
+    let mut rows = vec![("Accesses", format!("{accesses}: {reads}, {writes}"))];
     let mut arriving = accesses;
     for level in 0..figures.levels.len() {
         let kinds = total.misses[level].iter().zip(Miss::NAMES).filter(|(count, _)| **count > 0);
@@ -95,7 +97,8 @@ pub fn tables(figures: &Figures, sources: &Sources) -> String {
         for block in figures.falsely_shared.iter().take(MOST_ROWS) {
             text += &format!("  {} {what} in the block of {}\n", block.count, block.words.join(", "));
         }
-        text += "To part them, pad them or declare them with {$ALIGN}.\n";
+        text += "To part variables or fields, put {$ALIGN} before each.\n";
+        text += "To part the elements of an array, leave gaps, or make each a RECORD with such a field.\n";
     }
     text
 }

@@ -125,7 +125,7 @@ impl Table {
 
     pub fn text(&self, colour: bool) -> String {
         if self.strips.is_empty() {
-            return "No vector instruction has run.\n".to_owned();
+            return "No vector instruction has run. Those take `VECTOR ON`, and a loop that `mpas loops` calls vector.\n".to_owned();
         }
         let has_others = self.strips.iter().any(|strip| strip.processor != 0);
         let mut parts: Vec<String> = self.strips.iter().map(|strip| strip.text(has_others, colour)).collect();

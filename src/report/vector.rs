@@ -40,7 +40,7 @@ impl Figures {
         let bound = self.amdahl_bound.map_or("no code is scalar".to_owned(), |it| format!("Amdahl's bound is {it:.2}"));
         [
             ("Vectorised", format!("{:.1}%", 100.0 * self.fraction)),
-            ("Gain by vectors", format!("{:.2} ({bound})", self.speedup)),
+            ("Gain by vectors", format!("about {:.2} ({bound})", self.speedup)),
             ("Vector Mflop/s", format!("{:.1}", self.mflops)),
         ]
     }

@@ -9,6 +9,11 @@ mod prune;
 pub use blame::{advice, blame_caller, blame_user};
 pub use prune::reached;
 
+use crate::source::{Origin, Sources};
+use crate::syntax::ast::{Declaration, Name, Text};
+use crate::syntax::{self, Goal};
+use bumpalo::Bump;
+
 macro_rules! units {
     ($($name:literal),*) => { &[$(Unit { name: $name, text: include_str!(concat!("../../stdlib/", $name, ".mpas")) }),*] };
 }
@@ -25,12 +30,21 @@ pub fn unit(name: &str) -> Option<&'static Unit> {
     UNITS.iter().find(|unit| unit.name.eq_ignore_ascii_case(name))
 }
 
-/// The name of the unit whose interface has a routine of this name.
-pub fn exporter_of(routine: &str) -> Option<&'static str> {
-    let exports = |unit: &&Unit| {
-        let interface = unit.text.lines().take_while(|&line| line != "IMPLEMENTATION");
-        let headings = interface.filter_map(|line| line.strip_prefix("PROCEDURE ").or(line.strip_prefix("FUNCTION ")));
-        headings.filter_map(|heading| heading.split(['(', ':', ';']).next()).any(|it| it.eq_ignore_ascii_case(routine))
+/// The name of the unit whose interface declares a routine, a type or a constant of this name.
+pub fn exporter_of(name: &str) -> Option<&'static str> {
+    let is_it = |it: &Name| it.text.eq_ignore_ascii_case(name);
+    let declares = |declaration: &Declaration| match declaration {
+        Declaration::Constants(constants) => constants.iter().any(|it| is_it(&it.0)),
+        Declaration::Types(types) => types.iter().any(|it| is_it(&it.0)),
+        Declaration::Routine(heading, _) => is_it(&heading.name),
+        _ => false,
     };
-    UNITS.iter().find(exports).map(|unit| unit.name)
+    let exports = |unit: &&Unit| {
+        let (arena, mut sources) = (Bump::new(), Sources::default());
+        let parsed = syntax::parse(&arena, sources.add(unit.name, Origin::File, unit.text.as_bytes()), Goal::File);
+        matches!(parsed, Ok(Text::Unit(parsed)) if parsed.interface.iter().any(declares))
+    };
+    // Only a unit that has the word at all is parsed.
+    let word = name.to_ascii_lowercase();
+    UNITS.iter().filter(|unit| unit.text.to_ascii_lowercase().contains(&word)).find(exports).map(|unit| unit.name)
 }

@@ -246,7 +246,12 @@ fn in_expression(site: &Site) -> Option<Finding> {
     let touches = site.text_before(site.at).is_empty();
     let is_comparison =
         |token| matches!(token, Symbol(Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual));
-    let power = |offset| site.habit(offset, "Pascal has no operator for powers", "write SQR(x), or EXP(y * LN(x))");
+    let power = |offset| match site.near(offset - 1) {
+        Some(Integer(2)) => {
+            site.habit(offset, "Pascal has no operator for powers", "write `1 SHL n`, or for reals EXP(y * LN(x))")
+        }
+        _ => site.habit(offset, "Pascal has no operator for powers", "write SQR(x), or EXP(y * LN(x))"),
+    };
     let condition = || site.behind().take_while(|token| !matches!(token, Keyword(If | Then | While | Do | Until)));
     Some(match (site.near(-1)?, site.near(0)?, site.near(1)) {
         (_, Symbol(sign @ (Plus | Minus)), Some(Symbol(next))) if sign == next => {

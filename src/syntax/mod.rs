@@ -7,6 +7,7 @@ mod habit;
 mod lexer;
 mod repair;
 mod site;
+mod slips;
 pub mod token;
 
 lalrpop_util::lalrpop_mod!(
@@ -16,6 +17,7 @@ lalrpop_util::lalrpop_mod!(
 );
 
 pub use lexer::{Trivia, trivia};
+pub use slips::slips;
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits;

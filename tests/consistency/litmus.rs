@@ -156,3 +156,12 @@ fn a_lock_acquires_however_it_is_handed_over() {
         }
     }
 }
+
+#[test]
+fn assembly_has_the_outputs_of_its_source() {
+    let jobs = [store_buffering(""), store_buffering("Fence"), message_passing("", ""), causality("ReadFence")];
+    for job in jobs.iter().flat_map(|job| MODELS.map(|model| under(model, job))) {
+        let listing = job.as_assembly(mpas::transform::Level::AsWritten);
+        assert_eq!(outputs(&listing), outputs(&job), "{}", listing.source());
+    }
+}

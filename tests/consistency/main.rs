@@ -27,13 +27,17 @@ fn under(model: &str, job: &Job) -> Job {
 
 /// Gives the report as text too.
 fn explore_with(job: &Job, settings: Settings) -> (Exploration, String) {
-    let (sources, mut checked) = job.checked(INTERPRETER);
-    let executable = checked.build_to_explore();
+    let (sources, (executable, machine)) = if job.source().contains(".program") {
+        let (sources, assembled) = job.assemble();
+        (sources, assembled.unwrap().into_explorable().unwrap())
+    } else {
+        let (sources, mut checked) = job.checked(INTERPRETER);
+        (sources, (checked.build_to_explore(), checked.machine))
+    };
     let exploration =
-        explore::explore(&executable, &checked.machine, b"5 7", settings, |search| search(&Interrupt::default()))
-            .unwrap();
+        explore::explore(&executable, &machine, b"5 7", settings, |search| search(&Interrupt::default())).unwrap();
     let wording = Wording { executable: &executable, sources: &sources, interruption: "" };
-    let text = Findings { exploration: &exploration, model: checked.machine.consistency, wording }.text(false);
+    let text = Findings { exploration: &exploration, model: machine.consistency, wording }.text(false);
     (exploration, text)
 }
 

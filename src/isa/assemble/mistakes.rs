@@ -34,6 +34,8 @@ pub fn unknown_instruction(head: Lexeme) -> Diagnostic {
     let common = COMMON.iter().copied().filter(|_| stem.len() < 10).find(is_near);
     match notation::named(stem).map(|_| stem).or(common).or_else(|| nearest(&upper, known())) {
         _ if upper == "PROGRAM" => error.help("this looks like Pascal, but a file whose name ends in `.s` is assembly"),
+        _ if upper == "MTC1" || upper == "MOVI2S" => error.help("the vector length is a register: `MOV VL,R1`"),
+        _ if upper == "LVWS" || upper == "SVWS" => error.help("LV and SV take the stride from a register: `MOV VS,R1`"),
         _ if upper == "VLOOP" || upper == "VEND" => error.help("a listing made with `--native` does not assemble"),
         Some(meant) => error.help(format!("did you mean `{meant}`?")),
         None => error,

@@ -17,6 +17,7 @@ mod routine;
 mod sharing;
 mod shown;
 mod symbols;
+mod unwritten;
 
 use super::notation::Register;
 use super::{Executable, Inst, MAIN, Platform, Role, Service, Target, VectorReg};
@@ -170,8 +171,9 @@ impl<'a> Assembly<'a> {
             program.errors.sort_by_key(|error| error.span.start);
             return Err(program.errors);
         }
-        let Program { mut executable, data, mixing, .. } = program;
-        let warnings = mixing.warnings(|area| data.is_used_for_reals(area));
+        let Program { mut executable, data, mixing, unwritten, .. } = program;
+        let mut warnings = mixing.warnings(|area| data.is_used_for_reals(area));
+        warnings.extend(unwritten.warnings());
         executable.globals = data.areas.iter().map(|it| (it.name.clone(), it.offset as Word, it.words)).collect();
         executable.names.globals = executable.names.area(data.areas);
         Ok((executable, warnings))
@@ -207,6 +209,7 @@ impl<'a> Assembly<'a> {
             symbols,
             data: Default::default(),
             mixing: Default::default(),
+            unwritten: Default::default(),
             headings: PrimaryMap::from_iter([main]),
             codes: Default::default(),
             has_vector_code: holds(|inst| matches!(inst, Inst::Vector(_))),

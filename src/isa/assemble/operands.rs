@@ -41,6 +41,7 @@ impl<'a> Routine<'_, 'a> {
             area.into_iter().for_each(|area| self.program.mixing.note_use(area, &form.inst, statement.span));
         }
         self.program.mixing.note_instruction(&mut form);
+        self.program.unwritten.note_instruction(&mut form, statement.span);
         Ok(form)
     }
 

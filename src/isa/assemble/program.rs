@@ -7,6 +7,7 @@ use super::mistakes::{mismatch, wrong_use};
 use super::mixing::Mixing;
 use super::parse::{Name, Statement, Written};
 use super::symbols::{Symbols, duplicate, require_free};
+use super::unwritten::Unwritten;
 use crate::diagnostic::{Code, Diagnostic, count};
 use crate::ir::{self, TypeId, Word};
 use crate::isa::notation::{Kind, Register};
@@ -59,6 +60,7 @@ pub struct Program<'a> {
     pub symbols: Symbols<'a>,
     pub data: Data<'a>,
     pub mixing: Mixing,
+    pub unwritten: Unwritten,
     pub headings: PrimaryMap<CodeId, Heading<'a>>,
     /// By their names in lower case.
     pub codes: FxHashMap<String, CodeId>,

@@ -42,8 +42,8 @@ impl Trace {
             let processor = processor.map_err(|_| wrong(first, "expected the number of a processor".to_owned()))?;
             let mut next = |what| fields.next().ok_or_else(|| wrong(text.trim(), format!("this line lacks {what}")));
             let is_write = match next("`r` or `w`")? {
-                "r" | "R" => false,
-                "w" | "W" => true,
+                word if ["r", "rd", "read"].iter().any(|it| it.eq_ignore_ascii_case(word)) => false,
+                word if ["w", "wr", "write"].iter().any(|it| it.eq_ignore_ascii_case(word)) => true,
                 other => return Err(wrong(other, "expected `r` or `w`".to_owned())),
             };
             let field = next("an address")?;

@@ -2,7 +2,7 @@
 
 use super::Description;
 use super::setting::{Parsed, key, number, only, unknown, wrong};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, count};
 use crate::ir::{Directive, Setting, Value, Word};
 use crate::isa::cache::{Cache, Caches};
 use crate::machine::coherence::protocol::Protocol;
@@ -31,7 +31,10 @@ impl Description {
                         return Err(wrong(setting.span, format!("this must be a power of two, and is {}", cache.line)));
                     }
                 }
-                "WAYS" => cache.ways = number(setting, 1..=1 << 16)?,
+                "WAYS" => {
+                    let help = "a direct-mapped cache has 1 way, and a fully associative one has size DIV line";
+                    cache.ways = number(setting, 1..=1 << 16).map_err(|error| error.help(help))?
+                }
                 "HIT" => cache.hit = number(setting, 0..=1_000_000)?,
                 _ => cache.miss = number(setting, 0..=1_000_000)?,
             }
@@ -92,7 +95,8 @@ impl Description {
             let Cache { size, line, ways, .. } = cache;
             let message = match (level > 1).then(|| self.caches.0[level - 2]) {
                 _ if !size.is_multiple_of(line * ways) => {
-                    format!("a size of {size} bytes is no whole number of sets, each {ways} ways of {line} bytes")
+                    let ways = count(ways as usize, "way");
+                    format!("a size of {size} bytes is no whole number of sets, each {ways} of {line} bytes")
                 }
                 Some(None) => format!("there is a cache at level {level}, but none at level {}", level - 1),
                 Some(Some(nearer)) if size < nearer.size || line < nearer.line => {
