@@ -118,16 +118,11 @@ impl Checked {
         };
         // An element that is kept in a register would hide the very traffic that coherent caches are there to show.
         let shows_sharing =
-            destination == Destination::Model && memory.caches.first().is_some() && self.has_processes();
+            destination == Destination::Model && memory.caches.first().is_some() && self.program.has_processes();
         let choices = if shows_sharing { self.choices.without(Transform::ScalarReplacement) } else { self.choices };
         // A read that the source does not make could be taken for a race.
-        let choices = Choices { may_read_ahead: !(self.find_races && self.has_processes()), ..choices };
+        let choices = Choices { may_read_ahead: !(self.find_races && self.program.has_processes()), ..choices };
         transform::Target { vectors, memory, team: self.team(destination), level, choices }
-    }
-
-    fn has_processes(&self) -> bool {
-        let creates = |it: &ir::Stmt| matches!(it.kind, ir::StmtKind::Forall(_) | ir::StmtKind::Fork(_));
-        self.program.routines.values().any(|routine| ir::visit::any_statement(&routine.body, creates))
     }
 
     /// Whether the model has to see every access to memory, and not only the contended ones.

@@ -18,6 +18,10 @@ pub enum Storage {
 }
 
 impl Storage {
+    pub fn variable(self) -> Option<VariableId> {
+        if let Storage::Variable(variable) = self { Some(variable) } else { None }
+    }
+
     /// The variable that a place is named through, which may itself stand for others, or the heap.
     pub fn named_by(place: &Place) -> Storage {
         if place.is_on_heap() { Storage::Heap } else { Storage::Variable(place.root) }

@@ -34,9 +34,8 @@ impl Barriers {
         let mut barriers = Barriers(SecondaryMap::new());
         calls.solve(|id| {
             let mut found = barriers.0[id];
-            visit::any_statement(&program.routines[id].body, |statement| {
+            visit::each_statement(&program.routines[id].body, |statement| {
                 found = found.max(barriers.of(calls, statement).map(|(barrier, _)| barrier));
-                false
             });
             std::mem::replace(&mut barriers.0[id], found) != found
         });

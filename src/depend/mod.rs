@@ -13,7 +13,7 @@ pub mod region;
 pub mod scratch;
 pub mod sharing;
 
-use crate::ir::{Program, RoutineId, Stmt, StmtKind, VariableId, visit};
+use crate::ir::{Program, RoutineId, Stmt, VariableId, visit};
 use alias::Aliases;
 use barrier::Barriers;
 use calls::CallGraph;
@@ -41,8 +41,7 @@ impl Facts {
 
     pub fn new(program: &Program) -> Facts {
         let calls = CallGraph::new(program);
-        let is_creation = |statement: &Stmt| matches!(statement.kind, StmtKind::Forall(_) | StmtKind::Fork(_));
-        let creates = calls.reaches(|id| visit::any_statement(&program.routines[id].body, is_creation));
+        let creates = calls.reaches(|id| visit::any_statement(&program.routines[id].body, Stmt::is_creation));
         Facts {
             aliases: Aliases::new(program, &calls),
             summaries: Summaries::new(program, &calls),

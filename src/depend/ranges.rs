@@ -87,7 +87,7 @@ impl<'a> Ranges<'a> {
 
     fn note(&mut self, variable: VariableId, range: Interval) {
         let Variable { kind, ty, .. } = self.program.variables[variable];
-        if kind == VariableKind::Own && self.program.types.host(ty) == TypeId::INTEGER {
+        if kind == VariableKind::Own && self.program.types.is_integer(ty) {
             if self.now.len() == MOST_RECENT {
                 self.now.pop_first();
             }

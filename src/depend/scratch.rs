@@ -63,9 +63,8 @@ impl Walk {
     fn forget_assigned(&mut self, statement: &Stmt) {
         let calls = visit::calls(|v| v.statement(statement));
         let is_opaque = calls.iter().any(|call| !matches!(call.callee, Callee::Builtin(_)))
-            || visit::any_statement(std::slice::from_ref(statement), |inner| {
-                let index = inner.as_for().map(|it| it.index);
-                let assigned = index.or_else(|| inner.as_assignment()?.0.whole());
+            || statement.any(|inner| {
+                let assigned = inner.assigned_variable();
                 self.fresh.retain(|&variable| Some(variable) != assigned);
                 matches!(inner.kind, StmtKind::Read { .. })
             });

@@ -54,8 +54,7 @@ impl<'a> Sharing<'a> {
             let forks = |call: &Call| calls.targets(&call.callee).iter().any(|&id| may_fork[id]);
             // A GOTO may come back to a label.
             let is_late = |inner: &Stmt| matches!(inner.kind, StmtKind::Fork(_) | StmtKind::Label(_));
-            !visit::any_statement(std::slice::from_ref(statement), is_late)
-                && !visit::calls(|v| v.statement(statement)).into_iter().any(forks)
+            !statement.any(is_late) && !visit::calls(|v| v.statement(statement)).into_iter().any(forks)
         };
         let main = &program.routines[RoutineId::MAIN];
         let late = self.effects(|v| v.statements(&main.body[main.body.iter().take_while(is_early).count()..]));

@@ -118,6 +118,11 @@ fn walk_call(e: &mut impl Editor, call: &mut Call) {
 /// What is assigned, or passed by reference, is replaced only by another place.
 pub struct Replace<'a>(pub &'a dyn Fn(&Place) -> Option<Expr>);
 
+/// What [`Replace`] takes to put a value in place of a scalar variable.
+pub fn value_for(variable: VariableId, value: &Expr) -> impl Fn(&Place) -> Option<Expr> {
+    move |place| (place.root == variable).then(|| value.clone())
+}
+
 impl Editor for Replace<'_> {
     fn expression(&mut self, expression: &mut Expr) {
         let ExprKind::Load(place) = &mut expression.kind else { return walk_expression(self, expression) };

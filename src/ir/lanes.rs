@@ -59,8 +59,7 @@ impl<'a> Lanes<'a> {
 
     /// Whether a subscript is known to be outside its array at one end, as in `IF i > 1 THEN a[i - 1] ...`.
     fn overhangs(&self, subscript: &Expr, array: TypeId) -> bool {
-        let at =
-            |end: &Expr| subscript.replacing(&|place| (place.root == self.head.index).then(|| end.clone())).constant;
+        let at = |end: &Expr| subscript.replacing(&edit::value_for(self.head.index, end)).constant;
         let mut ends = [&self.head.from, &self.head.to].into_iter().filter_map(at);
         self.program
             .types

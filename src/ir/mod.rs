@@ -5,6 +5,7 @@
 
 mod atomic;
 mod builtin;
+mod counted;
 mod directive;
 pub mod edit;
 mod expression;

@@ -2,8 +2,12 @@
 
 use super::visit::{self, Use, Visitor};
 use super::*;
-use crate::source::Span;
-use std::collections::BTreeSet;
+
+impl Program {
+    pub fn has_processes(&self) -> bool {
+        self.routines.values().any(|routine| visit::any_statement(&routine.body, Stmt::is_creation))
+    }
+}
 
 impl Stmt {
     /// The sequences of statements directly inside this one.
@@ -68,6 +72,28 @@ impl Stmt {
         matches!(self.kind, StmtKind::For(_) | StmtKind::While { .. } | StmtKind::Repeat { .. })
     }
 
+    /// Whether it is a loop, or holds one.
+    pub fn has_loop(&self) -> bool {
+        self.any(Stmt::is_loop)
+    }
+
+    /// Whether it is a FORALL or a FORK.
+    pub fn is_creation(&self) -> bool {
+        matches!(self.kind, StmtKind::Forall(_) | StmtKind::Fork(_))
+    }
+
+    /// How many statements it is, with all that lie in it.
+    pub fn size(&self) -> usize {
+        let mut size = 0;
+        self.each(|_| size += 1);
+        size
+    }
+
+    /// The index of a FOR, or the variable that an assignment sets whole.
+    pub fn assigned_variable(&self) -> Option<VariableId> {
+        self.as_for().map(|it| it.index).or_else(|| self.as_assignment()?.0.whole())
+    }
+
     pub fn as_assignment(&self) -> Option<(&Place, &Expr)> {
         match &self.kind {
             StmtKind::Assign { place, value } => Some((place, value)),
@@ -77,7 +103,7 @@ impl Stmt {
 
     /// Whether it, or a statement in it, names the variable.
     pub fn mentions(&self, variable: VariableId) -> bool {
-        visit::any_statement(std::slice::from_ref(self), |it| {
+        self.any(|it| {
             it.as_for().is_some_and(|it| it.index == variable) || it.own_places().iter().any(|it| it.root == variable)
         })
     }
@@ -106,51 +132,6 @@ impl Stmt {
             StmtKind::For(counted) => Some(counted),
             _ => None,
         }
-    }
-}
-
-impl For {
-    /// A scalar loop with this one's head and hints.
-    pub fn with_body(&self, body: Vec<Stmt>) -> For {
-        For { from: self.from.clone(), to: self.to.clone(), vector: false, body, ..*self }
-    }
-
-    pub fn at(self, span: Span) -> Stmt {
-        Stmt { kind: StmtKind::For(self), span }
-    }
-
-    pub fn has_head_of(&self, other: &For) -> bool {
-        (self.index, self.step) == (other.index, other.step)
-            && self.from.is_same(&other.from)
-            && self.to.is_same(&other.to)
-    }
-
-    /// The whole variables that the body assigns. In a vector loop, these are its temporaries.
-    pub fn assigned_variables(&self) -> BTreeSet<VariableId> {
-        let mut assigned = BTreeSet::new();
-        visit::any_statement(&self.body, |statement| {
-            assigned.extend(statement.as_assignment().and_then(|(place, _)| place.whole()));
-            false
-        });
-        assigned
-    }
-
-    /// What the index is never below, with 1, and never above, with -1: the bounds, or the operands of a MAX or MIN.
-    pub fn limits(&self) -> Vec<(Word, &Expr)> {
-        let (mut pending, mut limits) = (vec![(-self.step, &self.to), (self.step, &self.from)], Vec::new());
-        while let Some((sign, bound)) = pending.pop() {
-            match (sign, &bound.kind) {
-                (1, ExprKind::Binary(BinaryOp::Max, a, b)) | (-1, ExprKind::Binary(BinaryOp::Min, a, b)) => {
-                    pending.extend([(sign, &**b), (sign, &**a)]);
-                }
-                _ => limits.push((sign, bound)),
-            }
-        }
-        limits
-    }
-
-    pub fn bounds_mention(&self, variable: VariableId) -> bool {
-        self.from.mentions(variable) || self.to.mentions(variable)
     }
 }
 
@@ -282,5 +263,12 @@ impl Place {
         self.root == other.root
             && self.steps.len() == other.steps.len()
             && self.steps.iter().zip(&other.steps).all(agree)
+    }
+}
+
+impl Step {
+    /// Whether it is a subscript that mentions a variable.
+    pub fn names(&self, variable: VariableId) -> bool {
+        matches!(&self.selector, Selector::Index(subscript) if subscript.mentions(variable))
     }
 }

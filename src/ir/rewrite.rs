@@ -14,8 +14,7 @@ impl Stmt {
         let is_other = |it: &Stmt| {
             !matches!(it.kind, StmtKind::Assign { .. } | StmtKind::If { .. } | StmtKind::Case { .. } | StmtKind::For(_))
         };
-        !visit::any_statement(std::slice::from_ref(self), is_other)
-            && visit::calls(|v| visit::Visitor::statement(v, self)).is_empty()
+        !self.any(is_other) && visit::calls(|v| visit::Visitor::statement(v, self)).is_empty()
     }
 
     /// A copy with places [replaced](Replace).
@@ -35,49 +34,6 @@ impl Stmt {
         match condition.constant {
             Some(1) => then,
             _ => vec![Stmt { kind: StmtKind::If { condition, then, otherwise }, span }],
-        }
-    }
-}
-
-impl For {
-    /// The test that the loop runs at least once.
-    pub fn runs(&self) -> Expr {
-        let relation = if self.step > 0 { Relation::LessOrEqual } else { Relation::GreaterOrEqual };
-        self.from.clone().compared(relation, self.to.clone())
-    }
-
-    /// The number of iterations, if the loop runs at all.
-    pub fn trips(&self) -> Expr {
-        self.iterations_through(self.to.clone())
-    }
-
-    /// How many iterations there are up to the one in which the index has this value, with that one.
-    pub fn iterations_through(&self, value: Expr) -> Expr {
-        match self.from.constant.and_then(|from| from.checked_sub(self.step)) {
-            Some(before) => self.distance(Expr::integer(before, self.from.span), value),
-            None => self.iterations_before(value).offset(1),
-        }
-    }
-
-    /// How many iterations come before the one in which the index has this value.
-    pub fn iterations_before(&self, value: Expr) -> Expr {
-        self.distance(self.from.clone(), value)
-    }
-
-    fn distance(&self, from: Expr, to: Expr) -> Expr {
-        if self.step > 0 { to.plus(-1, from) } else { from.plus(-1, to) }
-    }
-
-    /// The same index counting upwards, around another body.
-    pub fn counting(&self, from: Expr, to: Expr, body: Vec<Stmt>) -> For {
-        For {
-            from,
-            to,
-            step: 1,
-            hints: Hints { unaliased: self.hints.unaliased, ..Hints::default() },
-            vector: false,
-            body,
-            ..*self
         }
     }
 }

@@ -18,6 +18,10 @@ impl TypeId {
     pub const NIL: TypeId = TypeId(6);
     pub const EMPTY_SET: TypeId = TypeId(7);
 
+    pub fn is_number(self) -> bool {
+        self == TypeId::INTEGER || self == TypeId::REAL
+    }
+
     /// Whether it is INTEGER, REAL, BOOLEAN or CHAR.
     pub fn is_basic(self) -> bool {
         self.0 <= TypeId::CHAR.0
@@ -273,6 +277,17 @@ impl Types {
             Type::Subrange { host, .. } | Type::Bounds { host, .. } => host,
             _ => id,
         }
+    }
+
+    /// Whether it is INTEGER or a subrange of that.
+    pub fn is_integer(&self, id: TypeId) -> bool {
+        self.host(id) == TypeId::INTEGER
+    }
+
+    /// A new `ARRAY [low..high] OF element`.
+    pub fn add_array(&mut self, (low, high): (Word, Word), element: TypeId) -> TypeId {
+        let index = self.add(Type::Subrange { host: TypeId::INTEGER, low, high });
+        self.add(Type::Array { index, element })
     }
 
     /// The first and last values of an ordinal type, where they are known before the run.

@@ -9,9 +9,8 @@ use rustc_hash::FxHashSet;
 pub fn program(program: &Program) -> Result<(), String> {
     let mut verifier = Verifier { program, alive: FxHashSet::default(), local: FxHashSet::default(), fault: None };
     for routine in program.routines.values() {
-        visit::any_statement(&routine.body, |statement| {
+        visit::each_statement(&routine.body, |statement| {
             verifier.local.extend(statement.declares());
-            false
         });
         verifier.statements(&routine.body);
         if let Some(fault) = verifier.fault {
@@ -47,9 +46,9 @@ impl Verifier<'_> {
         self.require_host(&counted.from, ty);
         self.require_host(&counted.to, ty);
         if counted.vector {
-            self.require(types.host(ty) == TypeId::INTEGER, span, "a vector loop does not count in integers");
+            self.require(types.is_integer(ty), span, "a vector loop does not count in integers");
             let lanes = Lanes::of_vector(self.program, counted);
-            visit::any_statement(&counted.body, |statement| {
+            visit::each_statement(&counted.body, |statement| {
                 let fits = match &statement.kind {
                     StmtKind::Assign { place, value } => {
                         let has_elements = place.whole().map_or(lanes.moves(place), |it| counted.role(it).is_some());
@@ -59,7 +58,6 @@ impl Verifier<'_> {
                     _ => false,
                 };
                 self.require(fits, statement.span, "a vector loop holds what is no vector statement");
-                false
             });
         }
     }

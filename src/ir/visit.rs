@@ -163,6 +163,26 @@ pub fn any_statement(statements: &[Stmt], test: impl FnMut(&Stmt) -> bool) -> bo
     search.1
 }
 
+/// Shows each of the statements, and each statement inside them, in the order of the source.
+pub fn each_statement(statements: &[Stmt], mut visit: impl FnMut(&Stmt)) {
+    any_statement(statements, |statement| {
+        visit(statement);
+        false
+    });
+}
+
+impl Stmt {
+    /// Whether `test` holds for it or for any statement inside it.
+    pub fn any(&self, test: impl FnMut(&Stmt) -> bool) -> bool {
+        any_statement(std::slice::from_ref(self), test)
+    }
+
+    /// Shows it, and then each statement inside it.
+    pub fn each(&self, visit: impl FnMut(&Stmt)) {
+        each_statement(std::slice::from_ref(self), visit);
+    }
+}
+
 /// Every call in what `visit` shows to the visitor, with calls in arguments and subscripts.
 pub fn calls<'a>(visit: impl FnOnce(&mut Calls<'a>)) -> Vec<&'a Call> {
     let mut calls = Calls(Vec::new());

@@ -98,7 +98,7 @@ impl<'a> Visitor<'a> for Search<'a> {
             }
             _ => visit::walk_statement(self, statement),
         }
-        if visit::any_statement(std::slice::from_ref(statement), |inner| matches!(inner.kind, StmtKind::Goto(_))) {
+        if statement.any(|inner| matches!(inner.kind, StmtKind::Goto(_))) {
             self.budget = 0;
         }
     }

@@ -37,7 +37,7 @@ const HOST_READ_BACK: f64 = 24.0;
 
 /// A shorter loop does not repay the start of vector code.
 pub fn fewest_trips(vectors: Vectors) -> u64 {
-    if matches!(vectors, Vectors::Host { .. }) { 8 } else { 4 }
+    if vectors.is_host() { 8 } else { 4 }
 }
 
 pub fn known_trips(it: &Loop) -> Option<u64> {
@@ -141,7 +141,7 @@ impl Work {
 
     /// What a modelled cache's misses add to each iteration, scalar or not.
     pub fn misses(&self, target: &Target) -> f64 {
-        let is_modelled = !matches!(target.vectors, Vectors::Host { .. });
+        let is_modelled = !target.vectors.is_host();
         self.streams.iter().filter(|_| is_modelled).map(|it| target.memory.miss_cost(it.stride)).sum()
     }
 
@@ -166,7 +166,7 @@ impl Work {
     pub fn is_piecemeal(&self, vectors: Vectors) -> bool {
         let (scalar, vector) = (self.scalar(vectors) - self.far_on_host(), self.vector(vectors) - self.far_on_host());
         let scatters = self.streams.iter().filter(|it| it.is_gathered && it.writes).count() as f64;
-        matches!(vectors, Vectors::Host { .. })
+        vectors.is_host()
             && self.streams.iter().any(|it| it.is_gathered)
             && HOST_SCALARS_AT_ONCE * (vector + HOST_SCATTERED * scatters)
                 > scalar + HOST_BRANCH * self.operations.branches

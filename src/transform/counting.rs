@@ -4,6 +4,7 @@
 use super::draft::{Change, Subject};
 use super::induction::Inductions;
 use crate::ir::*;
+use crate::transform::only_if;
 
 const SMALL: Word = 1 << 61;
 
@@ -62,11 +63,11 @@ fn count(subject: &Subject, inductions: &Inductions, comparison: &Expr) -> Optio
     let ExprKind::Binary(BinaryOp::Compare(relation), a, b) = &comparison.kind else { return None };
     let step = |side: &Expr| {
         let fixed = subject.is_fixed(side).then_some(0);
-        let is_integer = subject.region.program.types.host(side.ty) == TypeId::INTEGER;
+        let is_integer = subject.region.program.types.is_integer(side.ty);
         fixed.or_else(|| inductions.step(side.as_variable()?)?.constant).filter(|_| is_integer)
     };
     // A loop may be waiting for another process to move its limit.
-    comparison.places().into_iter().all(|it| !subject.region.may_be_shared(it)).then_some(())?;
+    only_if(comparison.places().into_iter().all(|it| !subject.region.may_be_shared(it)))?;
     // The lower side gains on the higher by so much in each iteration.
     let gain = step(a)? - step(b)?;
     let (low, high, pace) = if gain > 0 { (a, b, gain) } else { (b, a, -gain) };

@@ -40,7 +40,7 @@ pub fn rewrite(subject: &Subject) -> Option<Change> {
 
 /// Whether a read in a statement is sure to find what a write above it has stored in the same iteration.
 fn only_sees(subject: &Subject, statement: StatementId, read: &Place, write: AccessId) -> bool {
-    let is_at = |id: AccessId| subject.region.accesses[id].place().is_some_and(|it| it.is_same(read));
+    let is_at = |id| subject.region.is_at(id, read);
     let mut flows = subject.graph.dependences.iter().filter(|it| it.kind == Kind::Flow && !it.is_carried());
     is_at(write) && !flows.any(|it| it.to == statement && is_at(it.sink) && it.source > write)
 }

@@ -59,7 +59,7 @@ impl<'g> Subject<'g> {
 
     pub fn has_integer_index(&self) -> bool {
         let program = self.region.program;
-        program.types.host(program.variables[self.head.index].ty) == TypeId::INTEGER
+        program.types.is_integer(program.variables[self.head.index].ty)
     }
 
     /// Whether the index can take any value, as it must to count something else. A subrange could not.
@@ -98,21 +98,24 @@ impl<'g> Subject<'g> {
 
     /// A statement with the index's last value in place of the index.
     pub fn in_last_iteration(&self, statement: &Stmt) -> Stmt {
-        statement.replacing(&|place| (place.root == self.head.index).then(|| self.head.to.clone()))
+        statement.replacing(&edit::value_for(self.head.index, &self.head.to))
     }
 
     pub fn name(&self, variable: VariableId) -> &'g str {
         &self.region.program.variables[variable].name
     }
 
+    /// Whether a subscript is a polynomial, with one value all through an iteration.
+    pub fn is_steady_subscript(&self, subscript: &Expr) -> bool {
+        subscript.is_polynomial() && subscript.places().iter().all(|it| self.region.holds_still(it))
+    }
+
     /// Whether a place is a number in an array, and the same one all through an iteration.
     pub fn is_steady_element(&self, place: &Place) -> bool {
-        let is_steady =
-            |it: &&Place| it.root == self.head.index || !self.region.assigns(LoopId::ROOT, Storage::named_by(it));
-        [TypeId::INTEGER, TypeId::REAL].contains(&place.ty)
+        place.ty.is_number()
             && place.varies_with(self.head.index)
             && !place.is_on_heap()
-            && place.subscripts().all(|subscript| subscript.is_polynomial() && subscript.places().iter().all(is_steady))
+            && place.subscripts().all(|it| self.is_steady_subscript(it))
     }
 }
 

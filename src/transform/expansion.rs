@@ -30,6 +30,12 @@ pub fn roles(region: &Region, id: LoopId) -> BTreeMap<VariableId, Role> {
     head.assigned_variables().into_iter().filter(is_fit).filter_map(|it| Some((it, head.role(it)?))).collect()
 }
 
+/// Whether a variable is a temporary that may get its values in any order of the iterations: the last iteration assigns
+/// it anyway, or nothing reads what is left in it.
+pub fn is_private(region: &Region, variable: VariableId, role: Role) -> bool {
+    matches!(role, Role::Temporary { is_renewed } if is_renewed || region.facts.scratch.contains(variable))
+}
+
 /// Expands each temporary that ends up in an array into that array.
 pub fn rewrite(subject: &Subject) -> Option<Change> {
     let mut change = Change::default();
@@ -42,7 +48,7 @@ pub fn rewrite(subject: &Subject) -> Option<Change> {
             let place = subject.region.program.place(variable, value.span);
             let is_needed = !subject.region.facts.scratch.contains(variable);
             // An index that is read outside its loop would keep the nest from being tiled.
-            let at_end = home.replacing(&|it| (it.root == subject.head.index).then(|| subject.head.to.clone()));
+            let at_end = home.replacing(&edit::value_for(subject.head.index, &subject.head.to));
             change.after.extend(is_needed.then(|| Stmt::assignment(place, Expr::load(at_end), last.span)));
             change.removed.push(last.span);
             let (name, element) = (subject.name(variable), print::place(subject.region.program, home));

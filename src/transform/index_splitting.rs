@@ -8,6 +8,7 @@ use super::draft::Subject;
 use crate::depend::affine::{Number, Unknown};
 use crate::depend::graph::{Dependence, Kind};
 use crate::ir::*;
+use crate::transform::only_if;
 use num_integer::Integer;
 use std::collections::BTreeSet;
 
@@ -17,7 +18,7 @@ const MOST_PARTS: usize = 5;
 /// The loop in parts, if some subscripts cross between its bounds.
 pub fn parts(subject: &Subject) -> Option<Vec<For>> {
     // A bound that does not fit the index must fail before any part has run.
-    (subject.is_innermost() && subject.has_plain_index()).then_some(())?;
+    only_if(subject.is_innermost() && subject.has_plain_index())?;
     at_constants(subject).or_else(|| at_fixed_element(subject))
 }
 
@@ -26,16 +27,16 @@ fn at_fixed_element(subject: &Subject) -> Option<Vec<For>> {
     let Subject { graph, region, head, .. } = *subject;
     let crossing = |it: &Dependence| {
         let (written, read) = region.accesses[it.source].place().zip(region.accesses[it.sink].place())?;
-        let is_sure = head.body.iter().any(|it| it.always_reaches(&|it| it.is_same(read)));
+        let is_sure = head.always_reaches(read);
         let (moving, fixed) = written.subscripts().zip(read.subscripts()).find(|it| it.0.mentions(head.index))?;
         let (base, offset) = moving.as_offset();
         let is_simple = base.as_variable() == Some(head.index) && fixed.is_polynomial() && subject.is_fixed(fixed);
         (is_sure && is_simple && offset == 0).then(|| fixed.clone())
     };
     let point = graph.dependences.iter().filter(|it| it.is_carried() && it.kind == Kind::Flow).find_map(crossing)?;
-    let (later, earlier) = if head.step > 0 { (BinaryOp::Max, BinaryOp::Min) } else { (BinaryOp::Min, BinaryOp::Max) };
-    let from = |steps: Word| head.from.clone().combined(later, point.clone().offset(steps * head.step));
-    let to = |steps: Word| head.to.clone().combined(earlier, point.clone().offset(steps * head.step));
+
+    let from = |steps: Word| head.start_no_sooner_than(point.clone().offset(steps * head.step));
+    let to = |steps: Word| head.end_no_later_than(point.clone().offset(steps * head.step));
     let ends = [(head.from.clone(), to(-1)), (from(0), to(0)), (from(1), head.to.clone())];
     Some(ends.map(|(from, to)| For { from, to, ..head.clone() }).into())
 }

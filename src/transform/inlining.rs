@@ -89,11 +89,7 @@ impl<'a> Inliner<'a> {
         let Callee::Routine(id) = call.callee else { return Err(format!("`{name}` is no declared routine")) };
         let Routine { body, locals, result, signature, types, end, .. } = self.program.routines[id].clone();
         let is_library = self.program.library.holds(end);
-        let mut size = 1;
-        visit::any_statement(&body, |_| {
-            size += 1;
-            false
-        });
+        let size = 1 + body.iter().map(Stmt::size).sum::<usize>();
         if id == self.routine || self.facts.calls.callees[id].contains(&id) {
             return Err(format!("`{name}` is recursive"));
         } else if size > self.budget {
@@ -237,7 +233,8 @@ impl Editor for Hoist<'_, '_> {
         if let ExprKind::AndThen(_, second) | ExprKind::OrElse(_, second) = &expression.kind
             && !second.is_pure()
         {
-            return self.refusal = Some("an AND or an OR may stop before it comes to a call".to_owned());
+            self.refusal = Some("an AND or an OR may stop before it comes to a call".to_owned());
+            return;
         }
         edit::walk_expression(self, expression);
         let ExprKind::Call(call) = &expression.kind else { return };

@@ -94,10 +94,8 @@ pub fn consider<'g>(graph: &'g Graph<'g>, cut: &Units<'g>, units: &[StatementId]
     }
 }
 
-/// The temporaries of an innermost loop that may get their values in any order of the iterations: the last
-/// iteration assigns them anyway, or nothing reads what is left in them.
 fn private_variables(region: &Region, innermost: LoopId) -> Vec<Storage> {
-    let is_private = |&(variable, role): &(VariableId, Role)| matches!(role, Role::Temporary { is_renewed } if is_renewed || region.facts.scratch.contains(variable));
+    let is_private = |&(variable, role): &(VariableId, Role)| expansion::is_private(region, variable, role);
     expansion::roles(region, innermost).into_iter().filter(is_private).map(|it| Storage::Variable(it.0)).collect()
 }
 

@@ -19,7 +19,7 @@ pub fn with_one_round(statement: &Stmt) -> Option<(Stmt, usize)> {
     let position = head.body.iter().position(Stmt::is_loop)?;
     let StmtKind::While { condition, body } = head.body[position].kind.clone() else { return None };
     head.body[position].kind = StmtKind::If { condition, then: body, otherwise: Vec::new() };
-    (!visit::any_statement(&head.body, Stmt::is_loop)).then(|| (head.at(statement.span), position))
+    (!head.holds_loop()).then(|| (head.at(statement.span), position))
 }
 
 /// The temporaries that need an array, if the iterations can go in step. `subject` is [`with_one_round`].
@@ -32,7 +32,7 @@ pub fn temporaries(subject: &Subject, position: usize) -> Option<Vec<VariableId>
     for (variable, role) in expansion::roles(region, LoopId::ROOT) {
         let touching = region.accesses.values().filter(|it| it.storage == Storage::Variable(variable));
         let parts: Vec<usize> = touching.map(|it| part(it.statement)).collect();
-        if matches!(role, Role::Temporary { is_renewed } if is_renewed || region.facts.scratch.contains(variable)) {
+        if expansion::is_private(region, variable, role) {
             private.push(Storage::Variable(variable));
             expanded.extend(parts.iter().any(|it| *it != parts[0]).then_some(variable));
         }

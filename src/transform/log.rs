@@ -1,12 +1,12 @@
 //! Keeps the record while the planner works.
 
 use super::cost::{self, Work};
-use super::division::{Division, Role};
+use super::division::{Division, Fate};
 use super::explain::{self, Wording};
 use super::record::{Decision, Gain, Nest, Phrase, Reason, Transform, Verdict};
 use super::{Target, Vectors, vectorise};
 use crate::depend::region::{LoopId, StatementId};
-use crate::ir::{self, *};
+use crate::ir::*;
 use crate::source::Span;
 use clap::ValueEnum;
 use std::collections::{BTreeMap, BTreeSet};
@@ -144,13 +144,13 @@ impl Log {
             self.decide(Transform::Reordering, at, true, why);
         }
         for piece in pieces {
-            match piece.role {
-                Role::Vector => self.vector(division, &piece.units, vectors),
-                Role::Inner(motive) => {
+            match piece.fate {
+                Fate::Vector => self.vector(division, &piece.units, vectors),
+                Fate::Inner(motive) => {
                     let why = wording.interchange(&region.statements[piece.units[0]].loops, motive);
                     self.decide(Transform::Interchange, at, true, why);
                 }
-                Role::Scalar => self.scalar(division, &piece.units),
+                Fate::Scalar => self.scalar(division, &piece.units),
             }
         }
     }
@@ -163,7 +163,7 @@ impl Log {
             // A temporary that a rewrite has brought in is explained with that rewrite.
             let declared = region.program.variables[variable].span.start;
             let is_new = self.written.iter().any(|it| (it.start..it.end).contains(&declared));
-            if !is_new || !matches!(role, ir::Role::Temporary { .. }) {
+            if !is_new || !matches!(role, Role::Temporary { .. }) {
                 by_transform.entry(vectorise::transform_for(&head, variable, role)).or_default().push((variable, role));
             }
         }
@@ -236,9 +236,8 @@ impl Log {
 /// Where a statement and those in it are, if they pass `counts`.
 fn spans(statement: &Stmt, counts: impl Fn(&Stmt) -> bool) -> Vec<Span> {
     let mut spans = Vec::new();
-    visit::any_statement(std::slice::from_ref(statement), |it| {
+    statement.each(|it| {
         spans.extend(counts(it).then_some(it.span));
-        false
     });
     spans
 }

@@ -48,7 +48,7 @@ pub use parallel::{Team, follow_schedules};
 pub use record::{Nest, Transform};
 
 use crate::depend::Facts;
-use crate::ir::{self, Program, Schedule};
+use crate::ir::{self, Program, Schedule, Word};
 use crate::isa::VectorUnit;
 use planner::Planner;
 
@@ -146,6 +146,17 @@ pub enum Vectors {
     },
 }
 
+impl Vectors {
+    fn is_host(self) -> bool {
+        matches!(self, Vectors::Host { .. })
+    }
+
+    /// The iterations in a strip. On the model they fill a register; the host leaves the choice to each rewrite.
+    fn strip_width(self, on_host: Word) -> Word {
+        if let Vectors::Model(unit) = self { unit.length as Word } else { on_host }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
     /// `-O0`
@@ -153,6 +164,11 @@ pub enum Level {
     /// `-O1`: vectors only where no rewrite is needed.
     VectorsOnly,
     Full,
+}
+
+/// `only_if(condition)?` gives up a rewrite that does not apply.
+fn only_if(condition: bool) -> Option<()> {
+    condition.then_some(())
 }
 
 /// Plans every loop of the program, and gives the record of each outermost one in the order of the source.

@@ -14,7 +14,7 @@ use crate::ir::*;
 const HOST_WIDTH: Word = 256;
 
 pub fn width(vectors: Vectors, head: &For) -> Word {
-    let widest = if let Vectors::Model(unit) = vectors { unit.length as Word } else { HOST_WIDTH };
+    let widest = vectors.strip_width(HOST_WIDTH);
     head.trips().constant.map_or(widest, |trips| trips.clamp(1, widest))
 }
 
@@ -29,14 +29,12 @@ pub fn temporaries(subject: &Subject) -> Option<Vec<VariableId>> {
             .map(|it| &it.loops)
             .filter(|loops| loops.len() > 1 && touching.all(|it| it.loops == **loops));
         let head = loops.and_then(|loops| region.loops[*loops.last()?].head);
-        head.is_some_and(|it| {
-            is_assigned_first(&it.body, variable).is_some() && !visit::any_statement(&it.body, Stmt::is_loop)
-        })
+        head.is_some_and(|it| is_assigned_first(&it.body, variable).is_some() && !it.holds_loop())
     };
     let can_be_expanded = |&(variable, role): &(VariableId, Role)| {
-        matches!(role, Role::Temporary { is_renewed } if is_renewed || region.facts.scratch.contains(variable))
+        expansion::is_private(region, variable, role)
             && region.program.variables[variable].ty.is_basic()
-            && region.loops.values().all(|it| it.head.is_none_or(|head| head.index != variable))
+            && !region.is_index(variable)
     };
     let roles = expansion::roles(region, LoopId::ROOT).into_iter().filter(can_be_expanded);
     let variables: Vec<VariableId> = roles.map(|it| it.0).filter(|&it| !is_confined(it)).collect();

@@ -63,7 +63,7 @@ fn handed_on(subject: &Subject, mut values: Values) -> Values {
     };
     for (id, statement) in subject.statements() {
         let value = statement.as_assignment().and_then(|(place, value)| {
-            let variable = place.whole().filter(|_| [TypeId::INTEGER, TypeId::REAL].contains(&place.ty))?;
+            let variable = place.whole().filter(|_| place.ty.is_number())?;
             let value = value.replacing(&|place| values.get(&place.root).cloned());
             (value.places().len() <= MOST_PLACES && value.places().iter().all(is_steady)).then_some((variable, value))
         });

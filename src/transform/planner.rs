@@ -10,14 +10,14 @@ mod irregular;
 mod regular;
 
 use super::cost::{self, Work};
-use super::division::{Division, Restraint, Role};
+use super::division::{Division, Fate, Restraint};
 use super::draft::{Change, Subject};
 use super::explain::{self, Wording};
 use super::log::Log;
 use super::parallel::Survey;
 use super::vectorise::Candidate;
 use super::versioning::Guard;
-use super::{Nest, Target, Transform};
+use super::{Nest, Target, Transform, only_if};
 use super::{delay, expansion, induction, interchange, node_splitting, packing, reduction, replacement, substitution};
 use crate::depend::Facts;
 use crate::depend::graph::Graph;
@@ -140,31 +140,29 @@ impl<'a> Planner<'a> {
 
     /// The code that takes a loop's place.
     pub fn any_loop(&mut self, mut statement: Stmt, setting: Setting) -> Vec<Stmt> {
-        let ban = explain::ban(self.target, &statement);
-        if let Some(code) = ban
-            .is_none()
-            .then(|| self.prepare(&statement, setting).or_else(|| self.irregular(&statement, setting)))
-            .flatten()
-        {
+        if let Some(ban) = explain::ban(self.target, &statement) {
+            statement.bodies().into_iter().for_each(|body| self.log.leave_scalar(body, &ban, true));
+        } else if let Some(code) = self.first_that_applies(&statement, setting) {
             return code;
-        }
-        if ban.is_none()
-            && statement.as_for().is_some()
-            && let Some(code) = self
-                .parallelise(&statement, setting)
-                .or_else(|| self.flatten(&statement, setting))
-                .or_else(|| self.counted_loop(&statement, setting))
-        {
-            return code;
-        }
-        let reason = ban.clone().unwrap_or_else(|| explain::untested(&statement));
-        for body in statement.bodies_mut() {
-            self.log.leave_scalar(body, &reason, ban.is_some());
-            if ban.is_none() {
+        } else {
+            let reason = explain::untested(&statement);
+            for body in statement.bodies_mut() {
+                self.log.leave_scalar(body, &reason, false);
                 self.sequence(body, setting.enclosing);
             }
         }
         vec![statement]
+    }
+
+    /// The ways to take a loop, in the order in which they are tried. Most plan the loops that they make in turn.
+    fn first_that_applies(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
+        if let Some(code) = self.prepare(statement, setting).or_else(|| self.irregular(statement, setting)) {
+            return Some(code);
+        }
+        only_if(statement.as_for().is_some())?;
+        self.parallelise(statement, setting)
+            .or_else(|| self.flatten(statement, setting))
+            .or_else(|| self.counted_loop(statement, setting))
     }
 
     /// What a rewrite makes of a loop, if the loop may be rewritten at all.
@@ -225,7 +223,7 @@ impl<'a> Planner<'a> {
                     planned.extend(interchange::apply(&heads, inner));
                 }
                 Part::Scalar { mut code, is_steady } => {
-                    enclosing.extend(is_steady.then(|| code.with_body(Vec::new())));
+                    enclosing.extend(is_steady.then(|| code.head()));
                     self.sequence(&mut code.body, &enclosing);
                     let code = code.at(statement.span);
                     planned.extend(self.mine_strips(&code, setting).unwrap_or_else(|| vec![code]));
@@ -258,13 +256,13 @@ fn parts(division: &Division) -> Vec<Part> {
     let (region, span) = (&division.graph.region, division.graph.region.root().span);
     // Beyond a barrier, another process may have changed the bounds.
     let is_steady = region.loops[LoopId::ROOT].is_steady && !matches!(division.restraint, Some(Restraint::Barrier(_)));
-    let parts = division.pieces.iter().map(|piece| match piece.role {
-        Role::Vector => Part::Vector(For { vector: true, ..division.alone(&piece.units) }.at(span)),
-        Role::Inner(_) => {
+    let parts = division.pieces.iter().map(|piece| match piece.fate {
+        Fate::Vector => Part::Vector(For { vector: true, ..division.alone(&piece.units) }.at(span)),
+        Fate::Inner(_) => {
             let heads = interchange::heads(region, &region.statements[piece.units[0]].loops);
             Part::Inner { moved: division.alone(&piece.units).at(span), heads }
         }
-        Role::Scalar => Part::Scalar {
+        Fate::Scalar => Part::Scalar {
             code: division.head().with_body(division.cut.project(StatementId::ROOT, &piece.units)),
             is_steady,
         },

@@ -6,6 +6,7 @@ use super::{expansion, speculation};
 use crate::depend::region::LoopId;
 use crate::ir::edit::{self, Editor};
 use crate::ir::*;
+use crate::transform::only_if;
 
 pub fn rewrite(subject: &Subject) -> Option<Change> {
     let mut respell = Respell { subject, change: Change::default(), depth: 0 };
@@ -26,7 +27,8 @@ impl Editor for Respell<'_, '_> {
         if let Some(other) =
             self.regrouped(statement).or_else(|| self.flagged(statement)).or_else(|| self.extreme(statement))
         {
-            return *statement = other;
+            *statement = other;
+            return;
         }
         self.depth += 1;
         edit::walk_statement(self, statement);
@@ -71,7 +73,7 @@ impl Respell<'_, '_> {
             && !condition.mentions(flag.root)
             && writes.count() == 1
             && expansion::is_named(region, LoopId::ROOT, flag.root);
-        is_legal.then_some(())?;
+        only_if(is_legal)?;
         // While the flag is undecided, the first iteration makes the test anyway.
         self.change.require(if outcome == 0 { Expr::load(flag.clone()) } else { Expr::load(flag.clone()).negated() });
         subscripts

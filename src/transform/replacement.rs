@@ -30,7 +30,7 @@ pub fn rewrite(subject: &Subject) -> Option<Change> {
             replaced.push((written, variable, None));
         } else if let Some(read) = read_next_time(subject, write.statement, written).filter(is_new) {
             let variable = change.temporary(subject, written, "last");
-            let first = read.replacing(&|it| (it.root == subject.head.index).then(|| subject.head.from.clone()));
+            let first = read.replacing(&edit::value_for(subject.head.index, &subject.head.from));
             change.before.push(Stmt::assignment(variable.clone(), Expr::load(first), read.span));
             change.why.push(format!("`{}` hands `{text}` on to the next iteration", change.variables.last()?.name));
             replaced.push((read, variable, Some(write.statement)));
@@ -51,20 +51,14 @@ pub fn rewrite(subject: &Subject) -> Option<Change> {
     change.if_any()
 }
 
-fn is_at(region: &Region, access: AccessId, place: &Place) -> bool {
-    region.accesses[access].place().is_some_and(|it| it.is_same(place))
-}
-
 /// Whether a dependence has an element at both its ends or at neither, so that a variable can stand in for that.
 pub fn keeps_apart(region: &Region, dependence: &Dependence, element: &Place) -> bool {
-    is_at(region, dependence.source, element) == is_at(region, dependence.sink, element)
+    region.is_at(dependence.source, element) == region.is_at(dependence.sink, element)
 }
 
 /// The variable is loaded before the loop, so the loop itself must be sure to come to the element.
 fn is_reached(subject: &Subject, place: &Place) -> bool {
-    !place.is_on_heap()
-        && !subject.region.may_be_remote(place)
-        && subject.head.body.iter().any(|it| it.always_reaches(&|it| it.is_same(place)))
+    !place.is_on_heap() && !subject.region.may_be_remote(place) && subject.head.always_reaches(place)
 }
 
 fn is_fixed_and_alone(subject: &Subject, place: &Place) -> bool {
@@ -86,11 +80,11 @@ fn read_next_time<'g>(subject: &Subject<'g>, statement: StatementId, written: &P
     let read = region.accesses.values().filter(|it| !it.writes).filter_map(|it| it.place()).find(is_earlier)?;
     let is_in_time = |id: AccessId| !region.accesses[id].writes && region.accesses[id].statement <= statement;
     let mut arriving =
-        subject.graph.dependences.iter().filter(|it| it.kind == Kind::Flow && is_at(region, it.sink, read));
+        subject.graph.dependences.iter().filter(|it| it.kind == Kind::Flow && region.is_at(it.sink, read));
     let is_legal = is_direct
         && subject.is_steady_element(written)
         && is_reached(subject, read)
-        && region.accesses.keys().all(|id| !is_at(region, id, read) || is_in_time(id))
+        && region.accesses.keys().all(|id| !region.is_at(id, read) || is_in_time(id))
         && arriving.all(|it| it.from == statement && it.distances[0] == Some(1));
     is_legal.then_some(read)
 }

@@ -6,19 +6,20 @@
 use super::draft::{Attempt, Change, Subject};
 use crate::depend::affine::{Affine, Number, Symbol, Symbols};
 use crate::ir::*;
+use crate::transform::only_if;
 
 pub fn rewrite(subject: &Subject) -> Attempt {
     let (head, copies) = (subject.head, subject.head.body.len() as Word);
     let first = head.body.first().filter(|_| copies > 1 && subject.has_plain_index()).ok_or(None)?;
     let mut statements = (0..).zip(&head.body);
-    statements.all(|(position, it)| is_copy(subject, first, it, position).is_some()).then_some(()).ok_or(None)?;
+    only_if(statements.all(|(position, it)| is_copy(subject, first, it, position).is_some())).ok_or(None)?;
 
     let (mut change, span) = (Change::default(), head.index_span);
     let count = change.variable(subject, "copy".into(), TypeId::INTEGER, span);
     let rerolled = |place: &Place| {
         let mut place = place.clone();
         for subscript in place.subscripts_mut() {
-            let start = subscript.replacing(&|it| (it.root == head.index).then(|| head.from.clone()));
+            let start = subscript.replacing(&edit::value_for(head.index, &head.from));
             *subscript = start.plus(pace(subject, subscript)?, Expr::load(count.clone()));
         }
         Some(Expr::load(place))
@@ -55,7 +56,7 @@ fn is_copy(subject: &Subject, first: &Stmt, statement: &Stmt, position: Word) ->
             .filter(|_| !plain.mentions(subject.head.index))
     };
     let (a, b) = (shape(first)?, shape(statement)?);
-    (a.0.is_same(&b.0) && a.1.is_same(&b.1)).then_some(())?;
+    only_if(a.0.is_same(&b.0) && a.1.is_same(&b.1))?;
     let arrays = |it| Stmt::own_places(it).into_iter().flat_map(Place::subscripts);
     arrays(first).zip(arrays(statement)).try_for_each(|(a, b)| {
         let (mut symbols, distance) = (Symbols::default(), Number::from(pace(subject, a)? * position));

@@ -33,7 +33,7 @@ impl Usual {
             StmtKind::For(head) if head.from.is_pure() => {
                 let (next, relation) =
                     (Expr::load(counter.clone()), if head.step > 0 { Relation::Less } else { Relation::Greater });
-                let renamed = |it: &Stmt| it.replacing(&|place| (place.root == head.index).then(|| next.clone()));
+                let renamed = |it: &Stmt| it.replacing(&edit::value_for(head.index, &next));
                 let step = Stmt::assignment(counter.clone(), next.clone().offset(head.step), statement.span);
                 // The last iteration is left to the loop itself, which so gives its index its last value.
                 (

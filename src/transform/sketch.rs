@@ -2,11 +2,8 @@
 //!
 //! The sketch has what takes time, and not the addresses: all the streams through one array start at one word.
 
-use super::cost::{self, Work};
-use super::division::{Division, Piece, Restraint, Role};
 use super::{Target, Transform, Vectors};
-use crate::depend::region::{LoopId, Region, StatementId};
-use crate::ir::{self, *};
+use crate::ir::*;
 use crate::isa::pipeline::Banks;
 use crate::isa::pipeline::forecast::Forecast;
 use crate::isa::{Condition, Operand, Reg, Stream, VectorInst, VectorOperand, VectorReg, VectorUnit};
@@ -112,13 +109,11 @@ impl<'a> Sketch<'a> {
 
     /// A reduction, or a scan if anything else reads the total.
     fn update(&mut self, statement: &'a Stmt) -> Option<()> {
-        let ir::Update { total, op, term, .. } = statement.as_update()?;
+        let Update { total, op, term, .. } = statement.as_update()?;
         let is_temporary = self.held.iter().any(|(place, _)| place.is_same(total));
         total.whole().filter(|_| !is_temporary)?;
         let reads = |other: &Stmt| other.own_places().iter().any(|it| it.is_same(total));
-        let is_read = |it: &&Stmt| {
-            visit::any_statement(std::slice::from_ref(it), |other| other.as_update().is_none() && reads(other))
-        };
+        let is_read = |it: &&Stmt| it.any(|other| other.as_update().is_none() && reads(other));
         let (value, address) = (self.value(term), Operand::Int(0));
         let has_company = statement.bodies().iter().map(|arm| arm.len()).sum::<usize>() > 1;
         if has_company || self.statements.iter().any(is_read) {
@@ -200,49 +195,4 @@ fn base(place: &Place) -> Operand {
 
 fn stream(place: &Place, stride: Option<u64>) -> Stream {
     Stream { base: base(place), offset: 0, stride: (stride.unwrap_or(1) as Word).into() }
-}
-
-/// The cycles in the arms of a statement that scalar code does not take, if it takes the longest.
-fn passed_over(region: &Region, id: StatementId, target: &Target) -> f64 {
-    let (statement, mut passed, mut longest) = (&region.statements[id], 0.0, 0.0_f64);
-    for arm in statement.source.bodies() {
-        let is_in_arm =
-            |&child: &StatementId| arm.as_ptr_range().contains(&std::ptr::from_ref(region.statements[child].source));
-        let inside: Vec<StatementId> = statement.children.iter().copied().filter(is_in_arm).collect();
-        if !inside.is_empty() {
-            let all = Work::of(region, &inside, 0, target).scalar(target.vectors) - cost::LOOP_OVERHEAD;
-            longest = longest.max(all - inside.iter().map(|&child| passed_over(region, child, target)).sum::<f64>());
-            passed += all;
-        }
-    }
-    // An IF or a CASE costs a jump, too.
-    (passed - longest - 1.0).max(0.0)
-}
-
-impl Division<'_> {
-    /// Leaves an innermost loop whole and scalar, if the modelled unit would make it slower.
-    pub(super) fn unless_slower(mut self) -> Self {
-        let (region, target @ &Target { vectors, .. }) = (&self.graph.region, self.target);
-        let is_forced = [Transform::StripMining, Transform::Fission].iter().any(|&it| target.choices.enables(it));
-        if !matches!(vectors, Vectors::Model(_)) || is_forced || region.loops.len() > 1 || self.tally()[0] == 0 {
-            return self;
-        }
-        // A loop of uncertain length gets the benefit of the doubt.
-        let it = &region.loops[LoopId::ROOT];
-        let trips = it.most_trips().map_or(cost::expected_trips(it), |most| most as f64);
-        let work = |units: &[StatementId]| Work::of(region, units, 0, target).over(trips);
-        let scalar = |units: &[StatementId]| {
-            work(units).scalar(vectors) - units.iter().map(|&unit| passed_over(region, unit, target)).sum::<f64>()
-        };
-        let time = |piece: &Piece| match piece.role {
-            Role::Scalar => scalar(&piece.units),
-            _ => work(&piece.units).vector(vectors),
-        };
-        let (divided, whole) = (self.pieces.iter().map(time).sum::<f64>(), scalar(&self.cut.all));
-        if divided > whole {
-            self.restraint = Some(Restraint::Slower { vector: divided, scalar: whole });
-            self.pieces = vec![Piece { role: Role::Scalar, units: self.cut.all.clone() }];
-        }
-        self
-    }
 }

@@ -7,6 +7,7 @@ use super::draft::{Attempt, Change, Subject};
 use super::explain::Wording;
 use super::interchange;
 use crate::ir::*;
+use crate::transform::only_if;
 
 /// With steeper waves, too few iterations lie on each.
 const STEEPEST: Word = 4;
@@ -14,10 +15,7 @@ const STEEPEST: Word = 4;
 pub fn rewrite(subject: &Subject) -> Attempt {
     let [outer, inner] = subject.rectangular_nest().ok_or(None)?[..] else { return Err(None) };
     // Where the inner loop's dependences have no fixed distance, splitting its range or testing them does better.
-    interchange::binding(subject.graph)
-        .all(|it| it.level != 1 || it.distances[1].is_some())
-        .then_some(())
-        .ok_or(None)?;
+    only_if(interchange::binding(subject.graph).all(|it| it.level != 1 || it.distances[1].is_some())).ok_or(None)?;
     // A step of the outer loop moves on by this many waves, which must outweigh any step back in the inner.
     let mut slope = 1;
     for dependence in interchange::binding(subject.graph).filter(|it| it.level == 0 && it.directions[1].greater) {

@@ -39,8 +39,7 @@ impl<'a> Strips<'a> {
     /// Gives each lane its own copy of a temporary, in a new array.
     pub fn expand(&mut self, program: &mut Program, variable: VariableId) {
         let Variable { name, ty: element, .. } = program.variables[variable].clone();
-        let index = program.types.add(Type::Subrange { host: TypeId::INTEGER, low: 0, high: self.width - 1 });
-        let ty = program.types.add(Type::Array { index, element });
+        let ty = program.types.add_array((0, self.width - 1), element);
         let array = program.declare(self.routine, &format!("each_{name}"), ty, self.span);
         self.locals.push(array.root);
         let own = array.select(Selector::Index(Expr::load(self.lane.clone())), element, self.span);

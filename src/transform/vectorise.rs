@@ -126,7 +126,7 @@ impl<'g> Candidate<'g> {
         let own = || self.graph.among(&inside).into_iter().filter(|it| self.must_keep(it));
         if self.target.vectors == Vectors::None {
             Some(Obstacle::NoUnit)
-        } else if region.program.types.host(region.program.variables[self.index].ty) != TypeId::INTEGER {
+        } else if !region.program.types.is_integer(region.program.variables[self.index].ty) {
             Some(Obstacle::IndexType)
         } else if let Err(obstacle) = self.statement(region.statements[id].source, Evaluated::Always) {
             Some(obstacle)

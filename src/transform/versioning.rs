@@ -48,9 +48,8 @@ impl Guard {
     }
 
     pub fn waives(&self, region: &Region, dependence: &Dependence) -> bool {
-        let is_at = |id: AccessId, place| region.accesses[id].place().is_some_and(|it| it.is_same(place));
         dependence.is_carried()
-            && self.waived.iter().any(|[a, b]| is_at(dependence.source, a) && is_at(dependence.sink, b))
+            && self.waived.iter().any(|[a, b]| region.is_at(dependence.source, a) && region.is_at(dependence.sink, b))
     }
 
     pub fn test(&self, head: &For) -> Expr {
@@ -61,13 +60,13 @@ impl Guard {
 /// An access's place, if every iteration comes to it.
 fn sure_place<'g>(subject: &Subject<'g>, id: AccessId) -> Option<&'g Place> {
     let place = subject.region.accesses[id].place().filter(|it| !it.is_on_heap())?;
-    subject.head.body.iter().any(|it| it.always_reaches(&|it| it.is_same(place))).then_some(place)
+    subject.head.always_reaches(place).then_some(place)
 }
 
 /// A test that the sink's subscript never has the value that the source's had in an earlier iteration.
 fn keeps_apart(subject: &Subject, source: &Expr, sink: &Expr) -> Option<Expr> {
     let (head, lanes) = (subject.head, Lanes::new(subject.region.program, subject.head, BTreeSet::new()));
-    let at = |subscript: &Expr, end: &Expr| subscript.replacing(&|it| (it.root == head.index).then(|| end.clone()));
+    let at = |subscript: &Expr, end: &Expr| subscript.replacing(&edit::value_for(head.index, end));
     let is_regular = |it: &Expr| it.is_polynomial() && lanes.is_affine(it) && subject.is_fixed(&at(it, &head.from));
     let (first, ahead, last) = (at(source, &head.from), at(sink, &head.from), at(sink, &head.to));
     let mut symbols = Symbols::default();
@@ -78,7 +77,7 @@ fn keeps_apart(subject: &Subject, source: &Expr, sink: &Expr) -> Option<Expr> {
         form.unknowns().any(|it| matches!(it, Unknown::Symbol(position) if is_moving(position)))
     };
     let (stride, gap) = (forms[0].coefficient(index) * i128::from(head.step), forms[1].clone().plus(-1, &forms[0]));
-    if !is_regular(source) || !is_regular(sink) || subject.region.program.types.host(source.ty) != TypeId::INTEGER {
+    if !is_regular(source) || !is_regular(sink) || !subject.region.program.types.is_integer(source.ty) {
         None
     } else if forms.iter().any(has_unknown_stride) {
         source.is_same(sink).then(|| first.compared(Relation::NotEqual, last))
@@ -111,9 +110,7 @@ pub fn are_distinct(region: &Region) -> Option<Expr> {
     let span = region.root().span;
     let named = |writes: bool| -> BTreeSet<VariableId> {
         let accesses = region.accesses.values().filter(|it| it.writes || !writes);
-        accesses
-            .filter_map(|it| if let Storage::Variable(variable) = it.storage { Some(variable) } else { None })
-            .collect()
+        accesses.filter_map(|it| it.storage.variable()).collect()
     };
     let (written, mut all) = (named(true), named(false));
     all.extend(
@@ -131,7 +128,7 @@ pub fn are_distinct(region: &Region) -> Option<Expr> {
     // The record of a WITH has no name, and neither an index nor a result can be passed by reference.
     let is_nameless = |&it: &VariableId| {
         region.program.variables[it].kind == VariableKind::Alias
-            || region.loops.values().any(|inner| inner.head.is_some_and(|head| head.index == it))
+            || region.is_index(it)
             || region.program.routines[region.program.variables[it].routine].result == Some(it)
     };
     if pairs.len() > MOST_TESTS || pairs.iter().flatten().any(is_nameless) {

@@ -210,6 +210,22 @@ impl<'a> Region<'a> {
         self.subtree(root).flat_map(|id| &self.statements[id].accesses).map(|&id| &self.accesses[id])
     }
 
+    /// Whether an access is spelled as a place is.
+    pub fn is_at(&self, access: AccessId, place: &Place) -> bool {
+        self.accesses[access].place().is_some_and(|it| it.is_same(place))
+    }
+
+    /// Whether any of its loops counts in a variable.
+    pub fn is_index(&self, variable: VariableId) -> bool {
+        self.loops.values().any(|it| it.head.is_some_and(|head| head.index == variable))
+    }
+
+    /// Whether a place keeps its value through an iteration of the root loop: it is the index, or is never assigned.
+    pub fn holds_still(&self, place: &Place) -> bool {
+        self.loops[LoopId::ROOT].head.is_some_and(|head| head.index == place.root)
+            || !self.assigns(LoopId::ROOT, Storage::named_by(place))
+    }
+
     /// Whether a loop may change some storage, as its index or in its body.
     pub fn assigns(&self, id: LoopId, storage: Storage) -> bool {
         let it = &self.loops[id];
@@ -220,14 +236,13 @@ impl<'a> Region<'a> {
     /// On a multicomputer, a VAR parameter may be remote, and then be written but not read. A rewrite must
     /// neither add a read of such a place nor spare one.
     pub fn may_be_remote(&self, place: &Place) -> bool {
-        is_second_name(self.program, place.root) && self.facts.creates[RoutineId::MAIN]
+        self.facts.may_be_write_only(self.program, place.root)
     }
 
     /// Whether another process may change a place while the loop runs.
     pub fn may_be_shared(&self, place: &Place) -> bool {
-        let owner = |storage| {
-            if let Storage::Variable(it) = storage { self.program.variables[it].routine } else { RoutineId::MAIN }
-        };
+        let owner =
+            |storage: Storage| storage.variable().map_or(RoutineId::MAIN, |it| self.program.variables[it].routine);
         let is_fixed = self.program.variables[place.root].kind == VariableKind::Fixed;
         !is_fixed && self.facts.aliases.resolve(Storage::named_by(place)).any(|it| self.facts.creates[owner(it)])
     }

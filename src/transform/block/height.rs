@@ -7,6 +7,7 @@ use super::schedule::Schedule;
 use crate::depend::graph::{Graph, Kind};
 use crate::depend::region::StatementId;
 use crate::ir::*;
+use crate::transform::only_if;
 use cranelift_entity::EntityRef;
 use std::collections::BTreeSet;
 
@@ -93,7 +94,7 @@ impl Tree<'_> {
             return Some(lower);
         }
         let [x, y] = [a, b].map(|operand| self.regroup(operand, at));
-        (x.is_some() || y.is_some()).then_some(())?;
+        only_if(x.is_some() || y.is_some())?;
         Some(Expr::binary(
             op,
             x.unwrap_or_else(|| (**a).clone()),
@@ -144,7 +145,7 @@ impl Tree<'_> {
     /// What an earlier statement has put in a term, if that would have the same value at the statement `user`.
     fn definition(&self, term: &Term, op: BinaryOp, user: usize) -> Option<Term> {
         let ExprKind::Load(place) = &term.value.kind else { return None };
-        (!self.graph.region.facts.may_be_write_only(self.graph.region.program, place.root)).then_some(())?;
+        only_if(!self.graph.region.may_be_remote(place))?;
         let source = self.schedule.sources(place).filter(|it| it.1 < term.at).max_by_key(|it| it.1);
         let (_, at) = source.filter(|it| it.0.is_certain_in(self.graph))?;
         let value = self.code[at].as_assignment()?.1;

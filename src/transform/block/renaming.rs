@@ -3,17 +3,17 @@
 //! That removes anti and output dependences, which come only from using one place twice. A value that is
 //! overwritten later is never stored. The last is copied to its place at the end, where nothing waits for it.
 
-use crate::depend::alias::Storage;
 use crate::depend::graph::{Dependence, Kind};
-use crate::depend::region::{AccessId, LoopId, StatementId};
+use crate::depend::region::{AccessId, StatementId};
 use crate::diagnostic::list;
 use crate::ir::*;
 use crate::transform::draft::{Change, Subject};
+use crate::transform::only_if;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Renames in a body of assignments, whether that of a loop or a block of straight-line code.
 pub fn rewrite(subject: &Subject) -> Option<Change> {
-    subject.head.body.iter().all(|it| it.as_assignment().is_some()).then_some(())?;
+    only_if(subject.head.body.iter().all(|it| it.as_assignment().is_some()))?;
     let (mut change, mut copies) = (Change::default(), Vec::new());
     // The places whose present values are in new variables, and the writes that have been renamed.
     let (mut current, mut renamed) = (Vec::<(&Place, Place)>::new(), BTreeSet::new());
@@ -27,7 +27,7 @@ pub fn rewrite(subject: &Subject) -> Option<Change> {
         let next = overwriter(subject, write, place);
         let gains = next.is_some()
             || (!matches!(value.kind, ExprKind::Load(_)) && value.constant.is_none() && waits(subject, id, &renamed));
-        if gains && !subject.region.may_be_remote(place) && is_nameable(subject, write, place, next) {
+        if gains && is_nameable(subject, write, place, next) {
             target = change.temporary(subject, place, "new");
             let names = told.entry((next.is_none(), print::place(subject.region.program, place))).or_default();
             names.push(format!("`{}`", change.variables.last()?.name));
@@ -51,15 +51,11 @@ fn in_one_iteration<'g>(subject: &Subject<'g>) -> impl Iterator<Item = &'g Depen
     subject.graph.dependences.iter().filter(|it| !it.is_carried() && it.from != it.to)
 }
 
-fn is_at(subject: &Subject, access: AccessId, place: &Place) -> bool {
-    subject.region.accesses[access].place().is_some_and(|it| it.is_same(place))
-}
-
 /// The next write to the same place.
 fn overwriter(subject: &Subject, write: AccessId, place: &Place) -> Option<AccessId> {
     let later = subject.graph.outgoing(subject.region.accesses[write].statement).filter(|it| it.source == write);
     later
-        .filter(|it| it.kind == Kind::Output && !it.is_carried() && is_at(subject, it.sink, place))
+        .filter(|it| it.kind == Kind::Output && !it.is_carried() && subject.region.is_at(it.sink, place))
         .map(|it| it.sink)
         .min()
 }
@@ -74,7 +70,7 @@ fn waits(subject: &Subject, statement: StatementId, renamed: &BTreeSet<AccessId>
     }
     let is_gone = |it: &Dependence| {
         let place = subject.region.accesses[it.source].place();
-        place.is_some_and(|place| renamed.range(..=it.source).any(|&write| is_at(subject, write, place)))
+        place.is_some_and(|place| renamed.range(..=it.source).any(|&write| subject.region.is_at(write, place)))
     };
     in_one_iteration(subject)
         .any(|it| it.to == statement && it.kind != Kind::Flow && !needed.contains(&it.from) && !is_gone(it))
@@ -83,13 +79,13 @@ fn waits(subject: &Subject, statement: StatementId, renamed: &BTreeSet<AccessId>
 /// Whether all that reaches a value, until the write that is `next`, does so by the same name.
 fn is_nameable(subject: &Subject, write: AccessId, place: &Place, next: Option<AccessId>) -> bool {
     let region = subject.region;
-    let is_steady = |it: &&Place| it.root == subject.head.index || !region.assigns(LoopId::ROOT, Storage::named_by(it));
+
     let is_other_name = |it: &Dependence| {
-        it.source == write && next.is_none_or(|next| it.sink < next) && !is_at(subject, it.sink, place)
+        it.source == write && next.is_none_or(|next| it.sink < next) && !subject.region.is_at(it.sink, place)
     };
-    [TypeId::INTEGER, TypeId::REAL].contains(&place.ty)
-        && !region.facts.may_be_write_only(region.program, place.root)
+    place.ty.is_number()
+        && !region.may_be_remote(place)
         && place.subscripts().count() == place.steps.len()
-        && place.subscripts().all(|it| it.is_polynomial() && it.places().iter().all(is_steady))
+        && place.subscripts().all(|it| subject.is_steady_subscript(it))
         && !in_one_iteration(subject).any(is_other_name)
 }

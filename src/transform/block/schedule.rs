@@ -55,9 +55,7 @@ impl<'g> Schedule<'g> {
         let so_far = region.accesses.values().rev().filter(|it| it.statement.index() <= self.ends.len() + 1);
         let latest = so_far.filter(|it| !it.writes).find(|it| it.place().is_some_and(|it| it.is_same(read)));
         let arriving = latest.into_iter().flat_map(|it| &self.incoming[position(it.statement)]);
-        let flows = arriving.filter(move |it| {
-            it.kind == Kind::Flow && region.accesses[it.sink].place().is_some_and(|it| it.is_same(read))
-        });
+        let flows = arriving.filter(move |it| it.kind == Kind::Flow && region.is_at(it.sink, read));
         flows.map(|&it| (it, position(it.from)))
     }
 

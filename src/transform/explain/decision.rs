@@ -4,9 +4,9 @@ use super::Wording;
 use crate::depend::graph::{Dependence, Kind};
 use crate::depend::region::{LoopId, StatementId};
 use crate::diagnostic::{count, list};
-use crate::ir::{self, *};
+use crate::ir::*;
 use crate::transform::Transform;
-use crate::transform::division::{Piece, Role};
+use crate::transform::division::{Fate, Piece};
 use crate::transform::fission::Units;
 use crate::transform::interchange::{Motive, Refusal};
 use crate::transform::peeling::Peeling;
@@ -90,11 +90,11 @@ impl Wording<'_> {
     pub fn fission(&self, pieces: &[Piece]) -> Vec<Phrase> {
         let mut why =
             vec![format!("the {} loop becomes {}", self.index(LoopId::ROOT), count(pieces.len(), "loop")).into()];
-        for (position, Piece { role, units }) in pieces.iter().enumerate() {
-            let purpose = match role {
-                Role::Vector => "in vectors",
-                Role::Inner(_) => "to be moved inwards",
-                Role::Scalar => "in sequence",
+        for (position, Piece { fate, units }) in pieces.iter().enumerate() {
+            let purpose = match fate {
+                Fate::Vector => "in vectors",
+                Fate::Inner(_) => "to be moved inwards",
+                Fate::Scalar => "in sequence",
             };
             let opening = if position == 0 { ": one" } else { ", then one" };
             why.extend([format!("{opening} {purpose} for ").into(), self.units(units)]);
@@ -171,13 +171,13 @@ impl Wording<'_> {
     }
 
     /// What becomes of the variables that one transformation makes vector code of.
-    pub fn roles(&self, transform: Transform, variables: &[(VariableId, ir::Role)]) -> String {
+    pub fn roles(&self, transform: Transform, variables: &[(VariableId, Role)]) -> String {
         let names = names(self.program, variables.iter().map(|it| it.0));
         let is_kept = variables.iter().any(|it| !self.region.facts.scratch.contains(it.0));
         match (transform, variables[0].1) {
             (Transform::Reduction, _) => format!("the terms for {names} are combined in a tree of partial results"),
             (Transform::Packing, _) => format!("a scan of the mask gives each iteration its {names}, and so its place"),
-            (_, ir::Role::Running(BinaryOp::Max | BinaryOp::Min | BinaryOp::RealMax | BinaryOp::RealMin)) => {
+            (_, Role::Running(BinaryOp::Max | BinaryOp::Min | BinaryOp::RealMax | BinaryOp::RealMin)) => {
                 format!(
                     "a scan gives each iteration the {names} of those before it, so the last to beat that has the extreme"
                 )

@@ -4,17 +4,18 @@
 //! loop's index alone, and not from the step before. That can be arranged if two steps bring them back.
 
 use super::bounds;
-use super::nest::{Nest, has_loop};
+use super::nest::NormalNest;
 use super::reuse;
 use crate::depend::alias::Storage;
 use crate::depend::region::{Region, StatementId};
 use crate::ir::*;
+use crate::transform::only_if;
 use std::collections::BTreeMap;
 
 /// Whether a statement names only whole scalars.
 fn is_bookkeeping(program: &Program, statement: &Stmt) -> bool {
     let is_scalar = |(place, _): &(&Place, bool)| place.steps.is_empty() && program.types.is_scalar(place.ty);
-    !has_loop(statement) && reuse::places(std::slice::from_ref(statement)).iter().all(is_scalar)
+    !statement.has_loop() && reuse::places(std::slice::from_ref(statement)).iter().all(is_scalar)
 }
 
 /// The statements directly in a loop that every tile can run: they compute from its index and from constants.
@@ -35,7 +36,7 @@ pub fn repeatable(region: &Region) -> Vec<StatementId> {
 }
 
 /// If a loop's books alternate: what saves their first values, and the loop with each step starting from those.
-pub fn without_memory(program: &mut Program, nest: &mut Nest, root: &Stmt) -> Option<(Vec<Stmt>, Stmt)> {
+pub fn without_memory(program: &mut Program, nest: &mut NormalNest, root: &Stmt) -> Option<(Vec<Stmt>, Stmt)> {
     let (head, span) = (root.as_for()?, root.span);
     let books: Vec<Stmt> = head.body.iter().filter(|it| is_bookkeeping(program, it)).cloned().collect();
     let mut values = BTreeMap::<VariableId, Expr>::new();
@@ -51,7 +52,7 @@ pub fn without_memory(program: &mut Program, nest: &mut Nest, root: &Stmt) -> Op
     let load = |program: &Program, variable| Expr::load(program.place(variable, span));
     let comes_back =
         |(&variable, value): (&VariableId, &Expr)| bounds::difference(value, &load(program, variable)) == Some(0);
-    (!values.is_empty() && values.iter().all(comes_back)).then_some(())?;
+    only_if(!values.is_empty() && values.iter().all(comes_back))?;
 
     let (mut saving, mut opening) = (Vec::new(), Vec::new());
     for &variable in values.keys() {

@@ -116,11 +116,6 @@ pub fn extreme(value: &Expr, sign: Word, loops: &[&For]) -> Expr {
 }
 
 impl For {
-    /// The higher bound, for a `sign` of 1, or the lower, for -1.
-    pub(super) fn end(&self, sign: Word) -> &Expr {
-        if sign == self.step { &self.to } else { &self.from }
-    }
-
     /// Leaves out the iterations above a limit, for a `sign` of 1, or below it, for -1.
     pub(super) fn clip(&mut self, sign: Word, limit: Expr) {
         let end = if sign == self.step { &mut self.to } else { &mut self.from };
@@ -135,21 +130,5 @@ impl For {
             true => self.from = limit.clone(),
             false => self.clip(sign, limit.clone()),
         }
-    }
-
-    /// The loop with nothing in it.
-    pub(super) fn head(&self) -> For {
-        self.with_body(Vec::new())
-    }
-
-    /// The same loop, in vectors if it was, around other statements.
-    pub(super) fn around(&self, body: Vec<Stmt>) -> For {
-        For { vector: self.vector, ..self.with_body(body) }
-    }
-
-    /// A new loop from 0 to `last`.
-    pub(in crate::transform) fn over(index: &Place, last: Expr, body: Vec<Stmt>) -> For {
-        let (from, hints) = (Expr::integer(0, index.span), Hints::default());
-        For { index: index.root, index_span: index.span, from, to: last, step: 1, hints, vector: false, body }
     }
 }

@@ -6,6 +6,7 @@ use crate::diagnostic::list;
 use crate::ir::*;
 use crate::transform::Transform;
 use crate::transform::inlining::Inliner;
+use crate::transform::only_if;
 use crate::transform::planner::{Planner, Setting};
 
 impl Planner<'_> {
@@ -18,13 +19,11 @@ impl Planner<'_> {
             }
             _ => false,
         };
-        (self.target.allows(Transform::Inlining) && head.body.iter().any(calls_sweep)).then_some(())?;
+        only_if(self.target.allows(Transform::Inlining) && head.body.iter().any(calls_sweep))?;
         // A FOR might change a subscript, which the inliner does not look for.
-        visit::calls(|v| visit::Visitor::statement(v, statement))
-            .iter()
-            .flat_map(|it| &it.arguments)
-            .all(is_whole)
-            .then_some(())?;
+        only_if(
+            visit::calls(|v| visit::Visitor::statement(v, statement)).iter().flat_map(|it| &it.arguments).all(is_whole),
+        )?;
         let mut inliner = Inliner::new(self.program, self.facts, self.routine);
         inliner.takes_loops = true;
         let (body, Inliner { locals, opened, callers, .. }) = (inliner.sequence(&head.body).ok()?, inliner);
@@ -35,7 +34,7 @@ impl Planner<'_> {
         let hot = Sweep::hottest(&sweeps)?;
         let is_stencil =
             hot.is_repeated() && hot.streams().all(|it| (1..hot.loops.len()).all(|depth| it.moves_with(depth)));
-        (is_stencil && self.tile_sizes(&sweeps).is_some()).then_some(())?;
+        only_if(is_stencil && self.tile_sizes(&sweeps).is_some())?;
         let why = format!(
             "with {} written out in the loop, its sweeps can be tiled together",
             list(&Vec::from_iter(opened), "and")
@@ -71,7 +70,7 @@ fn without_copies(program: &Program, head: &For, mut body: Vec<Stmt>, locals: &[
         {
             let value = value.clone();
             body.remove(at);
-            body = body.iter().map(|it| it.replacing(&|it| (it.root == local).then(|| value.clone()))).collect();
+            body = body.iter().map(|it| it.replacing(&edit::value_for(local, &value))).collect();
         }
     }
     body

@@ -4,7 +4,7 @@
 //! and runs only if every row that it will touch exists.
 
 use super::bounds::{self, offset, sum, times};
-use super::nest::{Nest, has_loop, only_loop};
+use super::nest::{NormalNest, only_loop};
 use super::reuse;
 use crate::ir::*;
 use crate::source::Span;
@@ -22,8 +22,7 @@ pub struct Collapse<'a> {
 impl<'a> Collapse<'a> {
     pub fn new(program: &Program, statement: &'a Stmt) -> Option<Collapse<'a>> {
         let outer = statement.as_for()?;
-        let inner =
-            only_loop(&outer.body).filter(|it| !it.bounds_mention(outer.index) && !it.body.iter().any(has_loop))?;
+        let inner = only_loop(&outer.body).filter(|it| !it.bounds_mention(outer.index) && !it.holds_loop())?;
         [(outer, inner), (inner, outer)].into_iter().find_map(|(down, along)| {
             let collapse = Collapse { down, along, row: along.known_trips()?, body: &inner.body, span: statement.span };
             // Each element names each index once, and nothing else may name them.
@@ -42,9 +41,7 @@ impl<'a> Collapse<'a> {
             bounds::magnitude(subscript, &mut |it| (it.root == head.index).then_some(1)).filter(|&it| it < 1 << 20)?;
             let (index, (ty, _)) = (Expr::load(program.place(head.index, place.span)), program.array(step.of));
             let range = program.types.range(ty).filter(|it| {
-                it.0.unsigned_abs() < 1 << 30
-                    && program.types.host(ty) == TypeId::INTEGER
-                    && program.types.viewed(ty).is_none()
+                it.0.unsigned_abs() < 1 << 30 && program.types.is_integer(ty) && program.types.viewed(ty).is_none()
             })?;
             Some((bounds::difference(subscript, &index)?, range))
         };
@@ -55,7 +52,7 @@ impl<'a> Collapse<'a> {
     }
 
     /// The one loop, unless a row is sure not to exist.
-    pub fn apply(&self, program: &mut Program, nest: &mut Nest) -> Option<Stmt> {
+    pub fn apply(&self, program: &mut Program, nest: &mut NormalNest) -> Option<Stmt> {
         let suffix = program.variables[self.along.index].name.clone();
         let (counter, row) =
             (nest.declare(program, self.down.index, &suffix, TypeId::INTEGER, self.span), self.row as Word);
@@ -66,7 +63,7 @@ impl<'a> Collapse<'a> {
             let number = |value| Expr::integer(value - ahead, self.span);
             for exists in [(number(low), first.clone()), (last.clone(), number(high))] {
                 let exists = exists.0.compared(Relation::LessOrEqual, exists.1);
-                (exists.constant != Some(0)).then(|| nest.require(exists))?;
+                nest.require_possible(exists)?;
             }
             let position = sum(&Expr::load(counter.clone()), row, &offset(first, ahead - low));
             let mut view = place.clone();

@@ -98,7 +98,7 @@ fn stride_with(program: &Program, place: &Place, head: &For, array: TypeId, row:
     let next = bounds::offset(&Expr::load(program.place(head.index, head.index_span)), 1);
     place.steps.iter().try_fold(0, |stride: Word, step| {
         let Selector::Index(subscript) = &step.selector else { return Some(stride) };
-        let later = subscript.replacing(&|it| (it.root == head.index).then(|| next.clone()));
+        let later = subscript.replacing(&edit::value_for(head.index, &next));
         let words = if step.of == array { row } else { program.types.words(program.array(step.of).1) };
         stride.checked_add(bounds::difference(&later, subscript)?.checked_mul(words as Word)?)
     })

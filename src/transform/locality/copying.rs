@@ -4,12 +4,13 @@
 //! The copy has the same bounds, exchanged, so a subscript fails where it did. It is legal if the nest only reads.
 
 use super::bounds::{self, extreme};
-use super::nest::Nest;
+use super::nest::NormalNest;
 use super::reuse::{self, Sweep};
 use crate::depend::alias::Storage;
 use crate::depend::graph::Graph;
 use crate::depend::region::LoopId;
 use crate::ir::*;
+use crate::transform::only_if;
 
 /// An element must be read this often to repay its copy.
 pub const FEWEST_READS: u64 = 16;
@@ -36,7 +37,7 @@ impl<'a> Transposition<'a> {
         let [walk] = Vec::from_iter(hot.references.iter().filter(|it| it.crosses_rows(depth)))[..] else { return None };
         let again = (0..3).find(|&it| !walk.moves_with(it) && hot.trips[it] >= fewest_reads)?;
         let range = |step: &Step| match (&step.selector, &program.types[step.of]) {
-            (Selector::Index(_), &Type::Array { index, .. }) if program.types.host(index) == TypeId::INTEGER => {
+            (Selector::Index(_), &Type::Array { index, .. }) if program.types.is_integer(index) => {
                 program.types.range(index).filter(|it| it.0.unsigned_abs() < 1 << 30)
             }
             _ => None,
@@ -44,8 +45,7 @@ impl<'a> Transposition<'a> {
         let (place, along) = (walk.place, hot.loops[depth]);
         let [rows, columns] = &place.steps[..] else { return None };
         let can_move_in = !hot.loops[depth + 1..].iter().any(|it| it.bounds_mention(along.index));
-        (can_move_in && !columns.names(along.index) && [TypeId::INTEGER, TypeId::REAL].contains(&place.ty))
-            .then_some(())?;
+        only_if(can_move_in && !columns.names(along.index) && place.ty.is_number())?;
         let ranges = [range(rows)?, range(columns)?];
         Some(Transposition { place, along, again: hot.loops[again], loops: hot.loops.clone(), ranges })
     }
@@ -68,16 +68,19 @@ impl<'a> Transposition<'a> {
     /// The loops that copy what the nest may read, and the nest that reads the copy.
     ///
     /// The copy is a global variable, which takes no room on the stack and need not be cleared.
-    pub fn apply(&self, program: &mut Program, nest: &mut Nest, root: &Stmt, fewest_reads: u64) -> Option<[Stmt; 2]> {
+    pub fn apply(
+        &self,
+        program: &mut Program,
+        nest: &mut NormalNest,
+        root: &Stmt,
+        fewest_reads: u64,
+    ) -> Option<[Stmt; 2]> {
         let (span, subscripts) = (self.place.span, Vec::from_iter(self.place.subscripts()));
-        subscripts.iter().all(|it| nest.is_safe(it, &self.loops)).then_some(())?;
+        only_if(subscripts.iter().all(|it| nest.is_safe(it, &self.loops)))?;
         let [first, last] = [-1, 1].map(|sign| extreme(self.again.end(sign), sign, &self.loops));
         nest.require(bounds::offset(&first, fewest_reads as Word - 1).compared(Relation::LessOrEqual, last));
 
-        let ty = self.ranges.iter().fold(self.place.ty, |element, &(low, high)| {
-            let index = program.types.add(Type::Subrange { host: TypeId::INTEGER, low, high });
-            program.types.add(Type::Array { index, element })
-        });
+        let ty = self.ranges.iter().fold(self.place.ty, |element, &range| program.types.add_array(range, element));
         let Variable { name, span: declared, .. } = program.variables[self.place.root].clone();
         let copy = program.declare(RoutineId::MAIN, &format!("{name}_transposed"), ty, declared);
         program.routines[RoutineId::MAIN].locals.push(copy.root);
@@ -95,8 +98,8 @@ impl<'a> Transposition<'a> {
             span,
         );
         let copying = (0..2).fold(each, |inner, at| {
-            let [from, to] = <[Word; 2]>::from(self.ranges[at]).map(|it| Expr::integer(it, span));
-            let mut head = For { from, ..For::over(&counters[at], to, vec![inner]) };
+            let bounds = <[Word; 2]>::from(self.ranges[at]).map(|it| Expr::integer(it, span));
+            let mut head = For::new(&counters[at], bounds, vec![inner]);
             [-1, 1].into_iter().for_each(|sign| head.clip(sign, extreme(subscripts[at], sign, &self.loops)));
             head.at(span)
         });

@@ -3,7 +3,7 @@
 //! That saves a start-up, and the second finds in registers or in the cache what the first has touched.
 //! Perfect nests fuse in the same way. It is legal unless the second would then get ahead of the first.
 
-use super::nest::{self, has_loop, only_loop};
+use super::nest::{self, only_loop};
 use crate::depend::alias::Storage;
 use crate::depend::graph::{Dependence, Graph};
 use crate::depend::region::StatementId;
@@ -11,6 +11,7 @@ use crate::ir::edit::{Editor, Rename};
 use crate::ir::*;
 use crate::transform::Target;
 use crate::transform::fission::can_copy_head;
+use crate::transform::only_if;
 use crate::transform::vectorise::Candidate;
 use cranelift_entity::EntityRef;
 
@@ -45,13 +46,13 @@ impl Trial {
             [first, second].map(|it| Vec::from_iter(std::iter::successors(it.as_for(), |it| only_loop(&it.body))));
         let (a, b) = (ours.last()?, theirs.last()?);
         let fits = ours.len() == theirs.len() && a.body.len() + b.body.len() <= MOST_STATEMENTS;
-        (fits && !a.body.iter().chain(&b.body).any(has_loop)).then_some(())?;
+        only_if(fits && !a.body.iter().chain(&b.body).any(Stmt::has_loop))?;
         let renamed: Vec<_> =
             theirs.iter().zip(&ours).map(|(b, a)| (b.index, a.index)).filter(|it| it.0 != it.1).collect();
         let is_free = |&(old, new): &(VariableId, VariableId)| {
             program.variables[old].ty == program.variables[new].ty && !first.mentions(old) && !second.mentions(new)
         };
-        renamed.iter().all(is_free).then_some(())?;
+        only_if(renamed.iter().all(is_free))?;
         let mut second = second.clone();
         Rename(&|variable| renamed.iter().find(|it| it.0 == variable).map(|it| it.1)).statement(&mut second);
         Some(Trial { dropped: renamed.iter().map(|it| it.0).collect(), ..Trial::new(first, &second, ours.len())? })
@@ -61,12 +62,8 @@ impl Trial {
     pub fn new(first: &Stmt, second: &Stmt, depth: usize) -> Option<Trial> {
         let fused = join(first, second, depth)?;
         let is_vector = std::iter::successors(fused.as_for(), |it| only_loop(&it.body)).nth(depth - 1)?.vector;
-        let mut count = 0;
-        visit::any_statement(std::slice::from_ref(first), |_| {
-            count += 1;
-            false
-        });
-        Some(Trial { fused, is_vector, first: count, dropped: Vec::new() })
+
+        Some(Trial { fused, is_vector, first: first.size(), dropped: Vec::new() })
     }
 
     /// Judges the fusion by the graph of [`Trial::fused`].
@@ -102,7 +99,7 @@ impl Trial {
 
 fn join(first: &Stmt, second: &Stmt, depth: usize) -> Option<Stmt> {
     let (a, b) = (first.as_for()?, second.as_for()?);
-    (a.has_head_of(b) && a.vector == b.vector && !a.hints.scalar && !b.hints.scalar).then_some(())?;
+    only_if(a.has_head_of(b) && a.vector == b.vector && !a.hints.scalar && !b.hints.scalar)?;
     let body = match depth {
         1 => [&a.body[..], &b.body[..]].concat(),
         _ => vec![join(a.body.first()?, b.body.first()?, depth - 1)?],

@@ -8,7 +8,7 @@
 //! turns. Where an inner bound depends on the outer index, only the range common to the whole group is shared.
 
 use super::bounds::{extreme, offset};
-use super::nest::{Nest, has_loop, only_loop};
+use super::nest::{NormalNest, only_loop};
 use super::reuse::{self, Sweep};
 use super::threads;
 use super::unrolling::iteration;
@@ -20,6 +20,7 @@ use crate::ir::edit::{Editor, Rename};
 use crate::ir::*;
 use crate::source::Span;
 use crate::transform::interchange;
+use crate::transform::only_if;
 use cranelift_entity::EntityRef;
 use std::collections::BTreeMap;
 
@@ -47,17 +48,14 @@ pub enum Motive<'a> {
 /// How many iterations of a sweep's outermost loop should share it, and why.
 pub fn advice<'a>(sweep: &Sweep<'a>) -> Option<(Word, Motive<'a>)> {
     let (inner, depth) = (sweep.innermost(), sweep.loops.len());
-    ((2..=3).contains(&depth) && sweep.trips[depth - 1] >= FEWEST_TRIPS && !sweep.is_repeated()).then_some(())?;
+    only_if((2..=3).contains(&depth) && sweep.trips[depth - 1] >= FEWEST_TRIPS && !sweep.is_repeated())?;
     if let Some(entry) = inner.table_entry().filter(|_| depth == 2 && !inner.vector) {
         return (sweep.trips[0] >= TABLE_ROWS as u64).then_some((TABLE_ROWS, Motive::Latency(entry)));
     }
     let reused = sweep.reused().max_by_key(|it| it.writes);
     // A sum that runs on through the outer loop as well cannot be shared out.
     let waiting = recurrence(inner);
-    waiting
-        .and_then(Place::whole)
-        .is_none_or(|sum| is_assigned_first(&sweep.loops[0].body, sum).is_some())
-        .then_some(())?;
+    only_if(waiting.and_then(Place::whole).is_none_or(|sum| is_assigned_first(&sweep.loops[0].body, sum).is_some()))?;
     let motive = waiting.map(Motive::Latency).or(reused.map(|it| Motive::Reuse(it.place)))?;
     let mut statements = 0;
     let is_straight = !visit::any_statement(&inner.body, |it| {
@@ -151,8 +149,8 @@ impl Jam {
 
     /// Whether the loops in a statement, or the conditions around them, depend on the outer index.
     fn is_ragged(&self, statement: &Stmt) -> bool {
-        let is_ragged = |it: &Stmt| has_loop(it) && it.own_places().iter().any(|it| it.root == self.group.index);
-        visit::any_statement(std::slice::from_ref(statement), is_ragged)
+        let is_ragged = |it: &Stmt| it.has_loop() && it.own_places().iter().any(|it| it.root == self.group.index);
+        statement.any(is_ragged)
     }
 
     /// Gives the range of a loop that all the group has in common to a phase, and the rest to the two beside it.
@@ -200,12 +198,7 @@ impl Jam {
     fn phases(pieces: &[Piece], phases: &mut Vec<usize>) {
         for piece in pieces {
             match piece {
-                &Piece::Whole(ref statement, phase) => {
-                    visit::any_statement(std::slice::from_ref(statement), |_| {
-                        phases.push(phase);
-                        false
-                    });
-                }
+                Piece::Whole(statement, phase) => phases.extend(std::iter::repeat_n(phase, statement.size())),
                 Piece::Loop(.., inner) => {
                     phases.push(0);
                     Jam::phases(inner, phases);
@@ -215,7 +208,7 @@ impl Jam {
     }
 
     /// The variables of which each iteration can have its own, judged by the trial's region.
-    pub fn private(&self, region: &Region, nest: &Nest) -> Vec<VariableId> {
+    pub fn private(&self, region: &Region, nest: &NormalNest) -> Vec<VariableId> {
         let Some(trial) = region.root().as_for() else { return Vec::new() };
         // An inner loop with the same bounds for all the copies assigns in all of them or in none.
         let same = only_loop(&trial.body).filter(|it| !it.bounds_mention(trial.index));
@@ -238,7 +231,7 @@ impl Jam {
         let are_together = |a: StatementId, b: StatementId| {
             let [a, b] = [a, b].map(|id| &region.statements[id]);
             a.loops == b.loops
-                && a.loops.last().and_then(|&id| region.loops[id].head).is_some_and(|it| !it.body.iter().any(has_loop))
+                && a.loops.last().and_then(|&id| region.loops[id].head).is_some_and(|it| !it.holds_loop())
         };
         let is_reversed = |it: &&Dependence| {
             let (from, to) = (phases[it.from.index()], phases[it.to.index()]);
@@ -283,7 +276,7 @@ impl Jam {
     }
 
     /// The code of each phase. The last iteration keeps the private variables, so that they end as they should.
-    pub fn apply(&self, program: &mut Program, nest: &mut Nest, private: &[VariableId]) -> Vec<Vec<Stmt>> {
+    pub fn apply(&self, program: &mut Program, nest: &mut NormalNest, private: &[VariableId]) -> Vec<Vec<Stmt>> {
         let mut own = |copy: Word| {
             let declare = |&it: &VariableId| {
                 (it, nest.declare(program, it, &copy.to_string(), program.variables[it].ty, self.span).root)
@@ -304,7 +297,7 @@ impl Jam {
             let has_private = reuse::places(&code).iter().any(|it| private.contains(&it.0.root));
             match phase % 2 {
                 1 => share(&code, &copies),
-                _ if has_private || !code.iter().any(has_loop) => copies(&code),
+                _ if has_private || !code.iter().any(Stmt::has_loop) => copies(&code),
                 _ => vec![self.group.with_body(code).at(self.span)],
             }
         };
@@ -325,9 +318,9 @@ fn project(pieces: &[Piece], is_wanted: &dyn Fn(usize) -> bool) -> Vec<Stmt> {
 
 /// Keeps the loops, and copies what is between them. `{$INDEPENDENT}` spoke of one copy, so it is dropped.
 fn share(code: &[Stmt], copies: &dyn Fn(&[Stmt]) -> Vec<Stmt>) -> Vec<Stmt> {
-    let runs = code.chunk_by(|a, b| !has_loop(a) && !has_loop(b));
+    let runs = code.chunk_by(|a, b| !a.has_loop() && !b.has_loop());
     let shared = runs.flat_map(|run| {
-        if !has_loop(&run[0]) {
+        if !run[0].has_loop() {
             return copies(run);
         }
         let mut holder = run[0].clone();

@@ -29,11 +29,12 @@ mod wording;
 
 use super::explain::Wording;
 use super::planner::Planner;
-use super::{Level, Target, Team, Transform, Vectors};
+use super::{Level, Target, Team, Transform};
 use crate::depend::graph::Graph;
 use crate::depend::region::MOST_LOOPS_DEEP;
 use crate::ir::*;
-use nest::Nest;
+use crate::transform::only_if;
+use nest::NormalNest;
 use reuse::Sweep;
 use std::collections::BTreeSet;
 use tile_size::Sizes;
@@ -43,12 +44,12 @@ use time_skewing::Skew;
 impl Target {
     /// Whether to try a rewrite, given whether it would pay on a machine with caches.
     fn wants(&self, transform: Transform, pays: impl FnOnce() -> bool) -> bool {
-        let has_caches = self.memory.caches.first().is_some() || matches!(self.vectors, Vectors::Host { .. });
+        let has_caches = self.memory.caches.first().is_some() || self.vectors.is_host();
         self.allows(transform) && (self.choices.enables(transform) || (has_caches && pays()))
     }
 
     pub(super) fn jams_tables(&self) -> bool {
-        matches!(self.vectors, Vectors::Host { .. }) && self.allows(Transform::UnrollAndJam)
+        self.vectors.is_host() && self.allows(Transform::UnrollAndJam)
     }
 }
 
@@ -78,7 +79,7 @@ impl Planner<'_> {
     fn localise_inside(&mut self, statement: &mut Stmt, read_later: &BTreeSet<VariableId>) {
         let before = (statement.as_for().is_some() && self.threads(statement) > 1).then(|| statement.clone());
         let was_inside = self.survey.is_inside;
-        self.survey.is_inside |= matches!(statement.kind, StmtKind::Forall(_) | StmtKind::Fork(_));
+        self.survey.is_inside |= statement.is_creation();
         statement.bodies_mut().into_iter().for_each(|inner| self.localise_each(inner, read_later));
         self.survey.is_inside = was_inside;
         // A loop around rewritten ones is as hard to test as they are.
@@ -97,7 +98,8 @@ impl Planner<'_> {
         let is_promising = sweeps.iter().all(|it| it.loops.len() <= MOST_LOOPS_DEEP)
             && (self.tile_sizes(&sweeps).is_some() || self.wants_unrolling(statement));
         let original = std::slice::from_ref(statement);
-        let (mut nest, mut normal) = is_promising.then(|| Nest::new(self, original, read_later))??;
+        only_if(is_promising)?;
+        let (mut nest, mut normal) = NormalNest::new(self, original, read_later)?;
         let mut root = normal.pop()?;
         if self.threads(statement) > 1 {
             let findings = threads::findings(&nest.analyse(self.program, self.facts, &[], &root)?);
@@ -133,13 +135,13 @@ impl Planner<'_> {
         Sizes::needed(&self.target.memory, hot, sweeps).or_else(|| is_asked_for.then(|| Sizes::on_request(hot)))
     }
 
-    fn tile(&mut self, nest: &mut Nest, root: &Stmt, alternates: bool) -> Option<Tiled> {
+    fn tile(&mut self, nest: &mut NormalNest, root: &Stmt, alternates: bool) -> Option<Tiled> {
         let sweeps = Sweep::all(self.program, root);
         let (hot, sizes, target) = (Sweep::hottest(&sweeps)?, self.tile_sizes(&sweeps)?, self.target);
         let graph = nest.analyse(self.program, self.facts, &[], root)?;
         let (wording, wants) = (Wording::new(&graph), |transform| target.wants(transform, || sizes.motive.is_some()));
         let books = bookkeeping::repeatable(&graph.region);
-        (!alternates || !books.is_empty()).then_some(())?;
+        only_if(!alternates || !books.is_empty())?;
         let (mut axes, mut refusal) = (Vec::new(), None);
         for (depth, side) in sizes.sides.iter().enumerate().filter_map(|(depth, side)| Some((depth, (*side)?))) {
             let axis = Axis::new(&graph.region, nest, hot, depth, side, &books);
@@ -158,16 +160,16 @@ impl Planner<'_> {
             }
         }
         // Tiles that cannot be cut to size would gain nothing.
-        let is_asked_for = [Transform::Tiling, Transform::TimeSkewing].map(|it| target.choices.enables(it));
-        if let Some(why) = refusal.filter(|_| axes.is_empty() || is_asked_for == [false; 2]) {
-            let leans = is_asked_for == [false, true] || (is_asked_for == [false; 2] && hot.is_repeated());
+        let [asks_tiles, asks_skew] = [Transform::Tiling, Transform::TimeSkewing].map(|it| target.choices.enables(it));
+        if let Some(why) = refusal.filter(|_| axes.is_empty() || !(asks_tiles || asks_skew)) {
+            let leans = !asks_tiles && (asks_skew || hot.is_repeated());
             self.log.decide(if leans { Transform::TimeSkewing } else { Transform::Tiling }, root.span, false, why);
             return None;
         }
         let threads = self.threads(root);
         let height = time_skewing::height(&axes, root.as_for()?.known_trips(), threads);
         let transform = if height.is_some() { Transform::TimeSkewing } else { Transform::Tiling };
-        wants(transform).then_some(())?;
+        only_if(wants(transform))?;
         self.log.decide(transform, root.span, true, wording.tiles(&axes, height, sizes.motive.as_ref()));
         drop(graph);
         let mut tiled = tiling::apply(self.program, nest, root, &axes, height);

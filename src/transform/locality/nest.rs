@@ -15,11 +15,12 @@ use crate::ir::*;
 use crate::source::Span;
 use crate::transform::Vectors;
 use crate::transform::fission::can_copy_head;
+use crate::transform::only_if;
 use crate::transform::planner::Planner;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What holds of a nest in normal form, and what its rewrites have added to it.
-pub struct Nest {
+pub struct NormalNest {
     routine: RoutineId,
     /// What must hold for the new code to run, in the order in which it is safe to ask.
     conditions: Vec<Expr>,
@@ -31,20 +32,24 @@ pub struct Nest {
     closing: Vec<Stmt>,
 }
 
-impl Nest {
+impl NormalNest {
     /// The normal form of some loops, if they have one. `read_later` has what the planner's own code reads after loops.
-    pub fn new(planner: &mut Planner, code: &[Stmt], read_later: &BTreeSet<VariableId>) -> Option<(Nest, Vec<Stmt>)> {
+    pub fn new(
+        planner: &mut Planner,
+        code: &[Stmt],
+        read_later: &BTreeSet<VariableId>,
+    ) -> Option<(NormalNest, Vec<Stmt>)> {
         let (conditions, symbols, locals, dead, closing) = Default::default();
-        let nest = Nest { routine: planner.routine, conditions, symbols, locals, dead, closing };
+        let nest = NormalNest { routine: planner.routine, conditions, symbols, locals, dead, closing };
         let has_vectors = planner.target.vectors != Vectors::None;
         let mut normaliser = Normaliser { program: planner.program, nest, open: Vec::new(), has_vectors };
         let opened = normaliser.open_blocks(code)?;
         let normal = normaliser.sequence(&opened)?;
         let mut nest = normaliser.nest;
-        visit::any_statement(&opened, |it| {
-            let assigned = it.as_for().map(|it| it.index).or_else(|| it.as_assignment()?.0.whole());
-            nest.dead.extend(assigned.filter(|it| planner.facts.scratch.contains(*it) && !read_later.contains(it)));
-            false
+        visit::each_statement(&opened, |it| {
+            nest.dead.extend(
+                it.assigned_variable().filter(|it| planner.facts.scratch.contains(*it) && !read_later.contains(it)),
+            );
         });
         nest.closing = last_values(planner.program, &opened, &|index| !nest.dead.contains(&index));
         Some((nest, normal))
@@ -84,6 +89,13 @@ impl Nest {
         }
     }
 
+    /// The same, but gives up if the condition is sure to fail.
+    pub fn require_possible(&mut self, condition: Expr) -> Option<()> {
+        only_if(condition.constant != Some(0))?;
+        self.require(condition);
+        Some(())
+    }
+
     /// A new variable of the nest, named after another.
     pub fn declare(&mut self, program: &mut Program, like: VariableId, suffix: &str, ty: TypeId, span: Span) -> Place {
         let place = program.declare(self.routine, &format!("{}_{suffix}", program.variables[like].name), ty, span);
@@ -93,8 +105,8 @@ impl Nest {
     }
 
     /// For new code that leaves the indices as the old did.
-    pub fn without_closing(self) -> Nest {
-        Nest { closing: Vec::new(), ..self }
+    pub fn without_closing(self) -> NormalNest {
+        NormalNest { closing: Vec::new(), ..self }
     }
 
     /// What runs in place of the `original`, now that its normal form has become `code`.
@@ -112,7 +124,7 @@ impl Nest {
 
 struct Normaliser<'a> {
     program: &'a mut Program,
-    nest: Nest,
+    nest: NormalNest,
     /// The loops around the statement at hand, each with the magnitude of its index.
     open: Vec<(For, Word)>,
     has_vectors: bool,
@@ -151,7 +163,7 @@ impl Normaliser<'_> {
         for statement in code {
             match &statement.kind {
                 StmtKind::For(head) => normal.push(self.counted_loop(head)?.at(statement.span)),
-                StmtKind::If { condition, then, otherwise } if has_loop(statement) => {
+                StmtKind::If { condition, then, otherwise } if statement.has_loop() => {
                     self.unswitch(condition, then, otherwise)?;
                     normal.extend(self.sequence(then)?);
                 }
@@ -163,20 +175,20 @@ impl Normaliser<'_> {
     }
 
     fn counted_loop(&mut self, head: &For) -> Option<For> {
-        (!head.hints.scalar && self.open.len() < MOST_LOOPS_DEEP).then_some(())?;
+        only_if(!head.hints.scalar && self.open.len() < MOST_LOOPS_DEEP)?;
         let size = self.magnitude(&head.from)?.max(self.magnitude(&head.to)?);
         let around: Vec<&For> = self.open.iter().map(|it| &it.0).collect();
         let [low, high] = [-1, 1].map(|sign| bounds::extreme(head.end(sign), sign, &around));
         // The bounds are checked against the index's type, and new ones might be where the old were not.
         let (types, ty) = (&self.program.types, self.program.variables[head.index].ty);
-        let (least, most) = types.range(ty).filter(|_| types.host(ty) == TypeId::INTEGER)?;
+        let (least, most) = types.range(ty).filter(|_| types.is_integer(ty))?;
         let mut conditions = vec![low.clone().compared(Relation::LessOrEqual, high.clone())];
         if ty != TypeId::INTEGER {
             conditions.push(low.clone().compared(Relation::GreaterOrEqual, Expr::integer(least, low.span)));
             conditions.push(high.compared(Relation::LessOrEqual, Expr::integer(most, low.span)));
         }
         for condition in conditions {
-            (condition.constant != Some(0)).then(|| self.nest.require(condition))?;
+            self.nest.require_possible(condition)?;
         }
         self.open.push((head.head(), size));
         let body = self.sequence(&head.body)?;
@@ -195,7 +207,7 @@ impl Normaliser<'_> {
                 self.nest.require(value.clone().compared(Relation::GreaterOrEqual, limit(-LARGEST_VARIABLE)));
                 self.nest.require(value.compared(Relation::LessOrEqual, limit(LARGEST_VARIABLE)));
             }
-            (self.program.types.host(place.ty) == TypeId::INTEGER).then_some(LARGEST_VARIABLE)
+            (self.program.types.is_integer(place.ty)).then_some(LARGEST_VARIABLE)
         })
     }
 
@@ -208,7 +220,7 @@ impl Normaliser<'_> {
                 if !self.open.iter().any(|it| condition.mentions(it.0.index)) =>
             {
                 self.magnitude(a).and(self.magnitude(b))?;
-                (condition.constant != Some(0)).then(|| self.nest.require(condition.clone()))
+                self.nest.require_possible(condition.clone())
             }
             _ => {
                 let mut perfect = std::iter::successors(only_loop(then), |outer| only_loop(&outer.body));
@@ -223,7 +235,7 @@ impl Normaliser<'_> {
         let (target, value) = statement.as_assignment()?;
         let (ExprKind::Load(source), span) = (&value.kind, statement.span) else { return None };
         let (mut places, mut heads) = ([target, source].map(Place::clone), Vec::new());
-        places.iter().all(|it| it.steps.is_empty()).then_some(())?;
+        only_if(places.iter().all(|it| it.steps.is_empty()))?;
         while let Type::Array { index, .. } = self.program.types[places[0].ty] {
             let Type::Subrange { host: TypeId::INTEGER, low, high } = self.program.types[index] else { return None };
             let counter =
@@ -234,17 +246,13 @@ impl Normaliser<'_> {
             });
             let [from, to] = [low, high].map(|bound| Expr::integer(bound, span));
             self.magnitude(&from).and(self.magnitude(&to))?;
-            heads.push(For { from, ..For::over(&counter, to, Vec::new()) });
+            heads.push(For::new(&counter, [from, to], Vec::new()));
         }
         let [target, source] = places;
         heads.last_mut()?.vector = self.has_vectors && self.program.types.is_scalar(target.ty);
         let copy = Stmt::assignment(target, Expr::load(source), span);
         Some(heads.iter().rev().fold(copy, |inner, head| head.around(vec![inner]).at(span)))
     }
-}
-
-pub fn has_loop(statement: &Stmt) -> bool {
-    visit::any_statement(std::slice::from_ref(statement), Stmt::is_loop)
 }
 
 /// The indices of the loops in a statement.

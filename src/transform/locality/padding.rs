@@ -26,7 +26,7 @@ impl Shape {
             ranges.push((low, high));
             ty = element;
         }
-        [TypeId::INTEGER, TypeId::REAL].contains(&ty).then_some(Shape(ranges, ty))
+        ty.is_number().then_some(Shape(ranges, ty))
     }
 
     /// Whether a type has this shape, or is an array of something that has.
@@ -113,17 +113,13 @@ fn apply(program: &mut Program, mut padded: Vec<(Shape, Gaps)>) {
     let shapes: Vec<_> = program.types.all().map(|ty| (ty, Shape::of(&program.types, ty))).collect();
     let (types, mut records) = (&mut program.types, Vec::<(Shape, TypeId)>::new());
     for (shape, gaps) in padded {
-        let array = |types: &mut Types, (low, high), element| {
-            let index = types.add(Type::Subrange { host: TypeId::INTEGER, low, high });
-            types.add(Type::Array { index, element })
-        };
         // The record is the program's, so it can name no type that a routine declares.
         let row = (1..shape.0.len()).rev().fold(shape.1, |element, depth| {
             let inner = records.iter().find(|it| it.0 == Shape(shape.0[depth..].to_vec(), shape.1));
-            array(types, shape.0[depth], inner.map_or(element, |it| it.1))
+            types.add_array(shape.0[depth], inner.map_or(element, |it| it.1))
         });
         let [before, after] =
-            [gaps.before, gaps.after].map(|words| (words > 0).then(|| array(types, (1, words as Word), shape.1)));
+            [gaps.before, gaps.after].map(|words| (words > 0).then(|| types.add_array((1, words as Word), shape.1)));
         let fields = [
             ("margin", before, 0),
             ("row", Some(row), gaps.before),

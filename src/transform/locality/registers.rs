@@ -1,7 +1,7 @@
 //! Chooses among the rewrites that make better use of registers: jamming, unrolling and scalar replacement.
 
 use super::jam::{self, Finding, Jam, Motive};
-use super::nest::{Nest, has_loop};
+use super::nest::NormalNest;
 use super::reuse::Sweep;
 use super::unrolling::{self, Groups};
 use super::{bounds, replacement, threads, wording};
@@ -9,13 +9,14 @@ use crate::depend::graph::Graph;
 use crate::ir::*;
 use crate::transform::Transform;
 use crate::transform::explain::Wording;
+use crate::transform::only_if;
 use crate::transform::planner::{Planner, Setting};
 
 impl Planner<'_> {
     /// Whether a loop is worth unrolling, and jamming if it holds others.
     pub(super) fn wants_unrolling(&self, statement: &Stmt) -> bool {
         match statement.as_for() {
-            Some(head) if head.body.iter().any(has_loop) => self.jam_advice(head).is_some(),
+            Some(head) if head.holds_loop() => self.jam_advice(head).is_some(),
             Some(head) => !head.body.is_empty() && self.target.wants(Transform::Unrolling, || false),
             None => false,
         }
@@ -24,7 +25,7 @@ impl Planner<'_> {
     /// How many copies a loop should be jammed in, why, and into which of the statements in it.
     fn jam_advice<'s>(&self, outer: &'s For) -> Option<(Word, Option<Motive<'s>>, Vec<&'s Stmt>)> {
         let mut wishes = Vec::new();
-        for statement in outer.body.iter().filter(|it| has_loop(it)) {
+        for statement in outer.body.iter().filter(|it| it.has_loop()) {
             let sweeps = Sweep::within(self.program, vec![outer], statement);
             let Some(hot) = Sweep::hottest(&sweeps) else { continue };
             let advice = jam::advice(hot);
@@ -45,7 +46,7 @@ impl Planner<'_> {
     /// Goes through code in normal form. `enclosing` has the loops around it, of which some may be `jammed`.
     pub(super) fn fill_registers(
         &mut self,
-        nest: &mut Nest,
+        nest: &mut NormalNest,
         code: &mut Vec<Stmt>,
         enclosing: &[For],
         jammed: Option<Finding>,
@@ -66,19 +67,19 @@ impl Planner<'_> {
         }
     }
 
-    pub(super) fn unroll(&mut self, nest: &mut Nest, statement: &Stmt, enclosing: &[For]) -> Option<Vec<Stmt>> {
+    pub(super) fn unroll(&mut self, nest: &mut NormalNest, statement: &Stmt, enclosing: &[For]) -> Option<Vec<Stmt>> {
         let head = statement.as_for().filter(|_| self.wants_unrolling(statement))?;
-        if head.body.iter().any(has_loop) {
+        if head.holds_loop() {
             self.jam(nest, statement, enclosing)
         } else {
             self.unroll_in_part(nest, statement, enclosing)
         }
     }
 
-    fn unroll_in_part(&mut self, nest: &mut Nest, statement: &Stmt, enclosing: &[For]) -> Option<Vec<Stmt>> {
+    fn unroll_in_part(&mut self, nest: &mut NormalNest, statement: &Stmt, enclosing: &[For]) -> Option<Vec<Stmt>> {
         let (head, span, transform) = (statement.as_for()?, statement.span, Transform::Unrolling);
         nest.analyse(self.program, self.facts, enclosing, statement)?;
-        head.known_trips().is_none_or(|trips| trips >= unrolling::COPIES as u64).then_some(())?;
+        only_if(head.known_trips().is_none_or(|trips| trips >= unrolling::COPIES as u64))?;
         let number = nest.declare(self.program, head.index, "group", TypeId::INTEGER, span);
         let (mut groups, rest) = unrolling::in_part(head, &number);
         groups.vector = head.vector && self.is_vector(&groups.clone().at(span), enclosing);
@@ -90,7 +91,7 @@ impl Planner<'_> {
         Some([groups].into_iter().chain(rest).map(|it| it.at(span)).collect())
     }
 
-    fn jam(&mut self, nest: &mut Nest, statement: &Stmt, enclosing: &[For]) -> Option<Vec<Stmt>> {
+    fn jam(&mut self, nest: &mut NormalNest, statement: &Stmt, enclosing: &[For]) -> Option<Vec<Stmt>> {
         let (outer, span, transform) = (statement.as_for()?, statement.span, Transform::UnrollAndJam);
         let (copies, motive, shared) = self.jam_advice(outer)?;
         let [number, first] =
@@ -166,7 +167,9 @@ impl Planner<'_> {
             let graph = Graph::new(self.program, self.facts, enclosing, statement)?;
             elements.retain(|it| it.is_alone(&graph));
             if elements.is_empty() {
-                is_asked_for.then(|| self.log.decide(transform, span, false, Wording::new(&graph).not_held(&first)));
+                if is_asked_for {
+                    self.log.decide(transform, span, false, Wording::new(&graph).not_held(&first));
+                }
                 return None;
             }
         }

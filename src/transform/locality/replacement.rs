@@ -6,7 +6,6 @@
 //! jammed loop needs no graph.
 
 use super::reuse;
-use crate::depend::alias::Storage;
 use crate::depend::graph::Graph;
 use crate::depend::region::LoopId;
 use crate::ir::*;
@@ -37,7 +36,7 @@ pub fn candidates(head: &For) -> Vec<Element> {
     let mut elements: Vec<(Element, usize)> = Vec::new();
     for (position, statement) in head.body.iter().enumerate() {
         for (place, writes) in reuse::places(std::slice::from_ref(statement)) {
-            let is_number = [TypeId::INTEGER, TypeId::REAL].contains(&place.ty);
+            let is_number = place.ty.is_number();
             if !is_number
                 || place.subscripts().count() != place.steps.len()
                 || !place.subscripts().all(is_steady)
@@ -70,15 +69,13 @@ impl Element {
     /// Judges by the graph of the loop.
     pub fn is_alone(&self, graph: &Graph) -> bool {
         let (region, head) = (&graph.region, graph.region.loops[LoopId::ROOT].head);
-        let is_steady = |it: &Place| {
-            Some(it.root) == head.map(|it| it.index) || !region.assigns(LoopId::ROOT, Storage::named_by(it))
-        };
+
         // A scalar iteration ends before the next starts, so only a fixed element is in danger from the others.
         let mut near =
             graph.dependences.iter().filter(|it| self.is_fixed || !it.is_carried() || head.is_some_and(|it| it.vector));
         can_copy_head(graph, LoopId::ROOT)
             && !region.may_be_remote(&self.place)
-            && self.place.subscripts().flat_map(Expr::places).all(is_steady)
+            && self.place.subscripts().flat_map(Expr::places).all(|it| region.holds_still(it))
             && near.all(|it| keeps_apart(region, it, &self.place))
     }
 }

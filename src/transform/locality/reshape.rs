@@ -3,7 +3,7 @@
 use super::collapsing::Collapse;
 use super::copying::{self, Transposition};
 use super::fusion::Trial;
-use super::nest::{self, Nest, has_loop};
+use super::nest::{self, NormalNest};
 use super::reuse::{self, Sweep};
 use super::shifting::{self, Shifted};
 use super::{tile_size, unrolling, wording};
@@ -13,6 +13,7 @@ use crate::limits;
 use crate::source::Span;
 use crate::transform::explain::Wording;
 use crate::transform::fission::can_copy_head;
+use crate::transform::only_if;
 use crate::transform::planner::{Planner, Setting};
 use crate::transform::{Transform, Vectors};
 
@@ -31,7 +32,7 @@ impl Planner<'_> {
         at: Span,
     ) -> Option<Vec<Stmt>> {
         let (first, second) = first.zip(second).filter(|_| self.target.allows(Transform::Fusion))?;
-        [first, second].iter().all(|it| it.as_for().is_some() && it.is_plain()).then_some(())?;
+        only_if([first, second].iter().all(|it| it.as_for().is_some() && it.is_plain()))?;
         let is_wanted = |trial: &Trial| {
             trial.is_vector || self.target.wants(Transform::Fusion, || shared_array(first, second).is_some())
         };
@@ -48,10 +49,9 @@ impl Planner<'_> {
             refusal = Some(why);
         }
         let code = self.fuse_outermost([first, second], enclosing, at);
-        refusal
-            .filter(|_| code.is_none())
-            .into_iter()
-            .for_each(|why| self.log.decide(Transform::Fusion, at, false, why));
+        if let (Some(why), None) = (refusal, &code) {
+            self.log.decide(Transform::Fusion, at, false, why);
+        }
         code
     }
 
@@ -60,10 +60,10 @@ impl Planner<'_> {
         // Inside a loop, time skewing does more.
         let pays = enclosing.is_empty() && self.streams_twice(pair);
         let may_shift = self.target.wants(Transform::Shifting, || pays);
-        (may_shift || self.target.wants(Transform::Fusion, || pays)).then_some(())?;
+        only_if(may_shift || self.target.wants(Transform::Fusion, || pays))?;
         let original = pair.map(Stmt::clone);
         let indices = original.iter().flat_map(nest::indices).collect();
-        let (nest, normal) = Nest::new(self, &original, &indices)?;
+        let (nest, normal) = NormalNest::new(self, &original, &indices)?;
         let mut refusal = None;
         for shift in 0..=if may_shift { shifting::LONGEST } else { 0 } {
             let Some(shifted) = Shifted::new(self.program, &normal, shift) else { continue };
@@ -113,19 +113,20 @@ impl Planner<'_> {
             && !self.survey.is_inside
             && !self.survey.is_busy(self.routine, statement.span);
         let is_deep = statement.as_for()?.body.iter().any(|it| it.bodies().into_iter().flatten().any(Stmt::is_loop));
-        (is_deep && is_alone && statement.is_plain() && target.wants(transform, || target.vectors != Vectors::None))
-            .then_some(())?;
+        only_if(
+            is_deep && is_alone && statement.is_plain() && target.wants(transform, || target.vectors != Vectors::None),
+        )?;
         let reads = if is_asked_for { 2 } else { copying::FEWEST_READS };
         let copy = Transposition::new(self.program, statement, reads)?;
         let words = |variable: &VariableId| self.program.types.words(self.program.variables[*variable].ty);
         let globals: u64 =
             self.program.routines[RoutineId::MAIN].locals.iter().chain([&copy.place.root]).map(words).sum();
         let original = std::slice::from_ref(statement);
-        let (mut nest, _) =
-            (globals <= limits::VARIABLE_WORDS / 4).then(|| Nest::new(self, original, &Default::default()))??;
+        only_if(globals <= limits::VARIABLE_WORDS / 4)?;
+        let (mut nest, _) = NormalNest::new(self, original, &Default::default())?;
         {
             let graph = nest.analyse(self.program, self.facts, setting.enclosing, statement)?;
-            (is_asked_for || copy.frees_a_loop(&graph)).then_some(())?;
+            only_if(is_asked_for || copy.frees_a_loop(&graph))?;
             if !copy.is_legal(&graph) {
                 self.log.decide(transform, statement.span, false, wording::copied(self.program, &copy, false));
                 return None;
@@ -139,7 +140,7 @@ impl Planner<'_> {
 
     /// The code for a nest, if it is better planned as a single loop.
     pub(in crate::transform) fn flatten(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
-        statement.as_for().filter(|it| it.body.iter().any(has_loop))?;
+        statement.as_for().filter(|it| it.holds_loop())?;
         let flat = self.collapse(statement, setting).or_else(|| self.unroll_in_full(statement, setting));
         flat.or_else(|| self.unroll_deeper(statement, setting))
     }
@@ -154,18 +155,19 @@ impl Planner<'_> {
             Vectors::Host { .. } => collapse.row < LONG_ROW,
         };
         let original = std::slice::from_ref(statement);
-        let (mut nest, _) =
-            (is_short || is_asked_for).then(|| Nest::new(self, original, &nest::indices(statement)))??;
+        only_if(is_short || is_asked_for)?;
+        let (mut nest, _) = NormalNest::new(self, original, &nest::indices(statement))?;
         {
             let graph = nest.analyse(self.program, self.facts, setting.enclosing, statement)?;
             if let Some(carried) = graph.dependences.iter().find(|it| it.is_carried()) {
-                is_asked_for
-                    .then(|| self.log.decide(transform, span, false, Wording::new(&graph).no_collapse(carried)));
+                if is_asked_for {
+                    self.log.decide(transform, span, false, Wording::new(&graph).no_collapse(carried));
+                }
                 return None;
             }
         }
         let single = collapse.apply(self.program, &mut nest)?;
-        (is_asked_for || self.is_vector(&single, setting.enclosing)).then_some(())?;
+        only_if(is_asked_for || self.is_vector(&single, setting.enclosing))?;
         self.log.decide(transform, span, true, wording::collapsed(self.program, &collapse, &single));
         let code = self.any_loop(single, Setting { enclosing: setting.enclosing, ..Setting::default() });
         Some(nest.finish(code, original))
@@ -180,9 +182,9 @@ impl Planner<'_> {
     fn unroll_deeper(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
         let (head, mut has_changed) = (statement.as_for()?, false);
         // Where it has nothing to keep for each iteration, interchange finds the way by itself.
-        (head.body.len() > 1 && head.body.iter().any(|it| it.as_assignment().is_some())).then_some(())?;
+        only_if(head.body.len() > 1 && head.body.iter().any(|it| it.as_assignment().is_some()))?;
         let mut write_out = |inner: &Stmt| {
-            let is_nest = inner.as_for().is_some_and(|it| it.body.iter().any(has_loop) && !it.hints.scalar);
+            let is_nest = inner.as_for().is_some_and(|it| it.holds_loop() && !it.hints.scalar);
             let flat = is_nest.then(|| self.written_out(inner, setting, |_, _| false));
             flat.flatten().inspect(|_| has_changed = true).unwrap_or_else(|| inner.clone())
         };
@@ -198,12 +200,12 @@ impl Planner<'_> {
         is_gain: impl Fn(&Self, &Stmt) -> bool,
     ) -> Option<Stmt> {
         let (head, transform) = (statement.as_for()?, Transform::Unrolling);
-        (self.target.wants(transform, || !unrolling::is_short(head)) && statement.is_plain()).then_some(())?;
+        only_if(self.target.wants(transform, || !unrolling::is_short(head)) && statement.is_plain())?;
         let body = unrolling::in_full(self.program, &head.body, &|index| !self.facts.scratch.contains(index))?;
         let (is_small, flat) = (body.len() <= FEW_STATEMENTS, head.with_body(body).at(statement.span));
         let graph = Graph::new(self.program, self.facts, setting.enclosing, statement)?;
-        graph.region.loops.keys().skip(1).all(|id| can_copy_head(&graph, id)).then_some(())?;
-        self.target.wants(transform, || is_small || is_gain(self, &flat)).then_some(())?;
+        only_if(graph.region.loops.keys().skip(1).all(|id| can_copy_head(&graph, id)))?;
+        only_if(self.target.wants(transform, || is_small || is_gain(self, &flat)))?;
         self.log.decide(transform, statement.span, true, Wording::new(&graph).written_out());
         Some(flat)
     }

@@ -67,7 +67,7 @@ impl<'a> Sweep<'a> {
         while let Some((statement, mut loops)) = pending.pop() {
             loops.extend(statement.as_for());
             let inner: Vec<&Stmt> = statement.bodies().into_iter().flatten().collect();
-            if statement.as_for().is_some() && !inner.iter().any(|it| super::nest::has_loop(it)) {
+            if statement.as_for().is_some() && !inner.iter().any(|it| it.has_loop()) {
                 sweeps.push(Sweep::new(program, loops, statement.span));
             } else {
                 pending.extend(inner.into_iter().rev().map(|it| (it, loops.clone())));
@@ -139,13 +139,6 @@ impl<'a> Sweep<'a> {
             }
         }
         seen.iter().fold(0, |bytes, it| bytes.saturating_add(it.footprint(trips, line)))
-    }
-}
-
-impl Step {
-    /// Whether it is a subscript that mentions a variable.
-    pub(in crate::transform) fn names(&self, variable: VariableId) -> bool {
-        matches!(&self.selector, Selector::Index(subscript) if subscript.mentions(variable))
     }
 }
 

@@ -7,6 +7,7 @@ use super::bounds::{difference, offset};
 use super::fusion::Trial;
 use super::unrolling::iteration;
 use crate::ir::*;
+use crate::transform::only_if;
 
 pub const LONGEST: Word = 4;
 
@@ -21,8 +22,7 @@ impl Shifted {
     pub fn new(program: &Program, loops: &[Stmt], shift: Word) -> Option<Shifted> {
         let [first, second] = loops else { return None };
         let (a, b) = (first.as_for()?, second.as_for()?);
-        (a.step == b.step && (a.index == b.index || !(first.mentions(b.index) || second.mentions(a.index))))
-            .then_some(())?;
+        only_if(a.step == b.step && (a.index == b.index || !(first.mentions(b.index) || second.mentions(a.index))))?;
         let lag = |late: &Expr, early: &Expr| {
             Some(difference(late, early)? * a.step + shift).filter(|it| (0..=2 * LONGEST).contains(it))
         };

@@ -34,9 +34,7 @@ pub fn mark(statement: &mut Stmt, findings: &mut impl Iterator<Item = bool>) {
 }
 
 pub fn is_marked(statement: &Stmt) -> bool {
-    visit::any_statement(std::slice::from_ref(statement), |it| {
-        it.as_for().is_some_and(|it| it.hints.elements_apart.is_some())
-    })
+    statement.any(|it| it.as_for().is_some_and(|it| it.hints.elements_apart.is_some()))
 }
 
 /// Marks the loops over tiles. If neither they nor a tile's own outermost loop can be shared, waves of tiles can.

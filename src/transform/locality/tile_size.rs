@@ -7,6 +7,7 @@ use super::memory::{Memory, WORD_BYTES};
 use super::reuse::Sweep;
 use crate::ir::Place;
 use crate::isa::cache::Cache;
+use crate::transform::only_if;
 
 /// A tile is to fill this share of a cache. No cache keeps exactly what was used last.
 const FILL: f64 = 0.5;
@@ -46,7 +47,7 @@ pub fn is_crowded(cache: Cache, bytes: u64) -> bool {
 impl<'a> Sizes<'a> {
     /// The tiles that pay, if any do.
     pub fn needed(memory: &Memory, hot: &Sweep<'a>, sweeps: &[Sweep<'a>]) -> Option<Sizes<'a>> {
-        (hot.loops.len() > 1 && hot.trips[0] > 1).then_some(())?;
+        only_if(hot.loops.len() > 1 && hot.trips[0] > 1)?;
         // The third level is shared with other processors, and little faster than memory that is read in order.
         let mut levels = (1..).zip(memory.caches.levels().take(2));
         let Some(reused) = hot.reused().max_by_key(|it| it.place.steps.len()) else {
@@ -77,7 +78,7 @@ impl<'a> Sizes<'a> {
         let (mut sides, innermost) = (hot.trips.clone(), hot.loops.len() - 1);
         sides[0] = 1;
         let before = hot.footprint(sweeps, &sides, cache.line);
-        is_crowded(cache, before).then_some(())?;
+        only_if(is_crowded(cache, before))?;
         sides[innermost] = sides[innermost].min(longest);
         while hot.footprint(sweeps, &sides, cache.line) as f64 > FILL * cache.size as f64 {
             let weight =

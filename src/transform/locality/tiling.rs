@@ -5,7 +5,7 @@
 //! lower coordinate on any axis. Where one does, [skewing](super::time_skewing) may still mend it.
 
 use super::bounds::{self, extreme, offset, sum, times};
-use super::nest::{Nest, has_loop};
+use super::nest::NormalNest;
 use super::reuse::Sweep;
 use super::time_skewing::Skew;
 use crate::depend::affine::{Affine, Unknown};
@@ -55,7 +55,7 @@ impl Axis {
     /// The axis of one of the hottest sweep's loops, if every statement but those of the `books` has a place on it.
     pub fn new(
         region: &Region,
-        nest: &Nest,
+        nest: &NormalNest,
         hot: &Sweep,
         depth: usize,
         side: u64,
@@ -81,7 +81,7 @@ impl Axis {
     }
 
     /// What the dependences ask of the sections' places on the axis.
-    pub fn lags<'g>(&self, graph: &'g Graph<'g>, nest: &Nest, books: &[StatementId]) -> Vec<Lag<'g>> {
+    pub fn lags<'g>(&self, graph: &'g Graph<'g>, nest: &NormalNest, books: &[StatementId]) -> Vec<Lag<'g>> {
         let section = |id| self.sections.iter().rposition(|it| it.statement <= id).expect("they cover the nest");
         let mut temporaries = temporaries(&graph.region, nest);
         temporaries.extend(counts(&graph.region));
@@ -119,7 +119,7 @@ impl Axis {
 }
 
 /// The variables that never outlast an iteration of an innermost loop, which no tile cuts.
-fn temporaries(region: &Region, nest: &Nest) -> Vec<Storage> {
+fn temporaries(region: &Region, nest: &NormalNest) -> Vec<Storage> {
     let assigned = region.root().as_for().into_iter().flat_map(For::assigned_variables);
     let is_temporary = |&variable: &VariableId| {
         let mut touching =
@@ -128,7 +128,7 @@ fn temporaries(region: &Region, nest: &Nest) -> Vec<Storage> {
             && touching.all(|it| {
                 let body = it.loops.last().and_then(|&id| region.loops[id].head).map_or(&[][..], |head| &head.body);
                 it.storage == Storage::Variable(variable)
-                    && !body.iter().any(has_loop)
+                    && !body.iter().any(Stmt::has_loop)
                     && is_assigned_first(body, variable).is_some()
             })
     };
@@ -140,8 +140,7 @@ fn counts(region: &Region) -> Vec<Storage> {
     let is_count = |variable: VariableId, op: BinaryOp| {
         let has_term =
             |it: &Stmt| it.as_update().is_some_and(|it| it.total.root == variable && it.term.constant.is_none());
-        !op.takes_real()
-            && (op != BinaryOp::Add || !visit::any_statement(std::slice::from_ref(region.root()), has_term))
+        !op.takes_real() && (op != BinaryOp::Add || !region.root().any(has_term))
     };
     let roles = expansion::roles(region, LoopId::ROOT).into_iter();
     roles
@@ -153,7 +152,7 @@ fn counts(region: &Region) -> Vec<Storage> {
 /// Finds the sections of an axis.
 struct Survey<'r, 'a> {
     region: &'r Region<'a>,
-    nest: &'r Nest,
+    nest: &'r NormalNest,
     /// The loop that gives the axis.
     id: LoopId,
     /// If that loop moves an element that it assigns: how many subscripts the element has, and which one it moves.
@@ -221,7 +220,7 @@ pub struct Tiled {
 }
 
 /// Cuts a nest along its axes. If any is skewed, the outermost loop is cut too, into bands of `height` iterations.
-pub fn apply(program: &mut Program, nest: &mut Nest, root: &Stmt, axes: &[Axis], height: Option<Word>) -> Tiled {
+pub fn apply(program: &mut Program, nest: &mut NormalNest, root: &Stmt, axes: &[Axis], height: Option<Word>) -> Tiled {
     let (mut tile, span, mut heads) = (root.clone(), root.span, Vec::new());
     let StmtKind::For(outer) = &mut tile.kind else { unreachable!("a nest is a loop") };
     let number = |value| Expr::integer(value, span);

@@ -4,9 +4,9 @@
 //! loop over *groups* of iterations, and then one over those that are left.
 
 use super::bounds::{self, offset, sum, times};
-use super::nest::has_loop;
 use crate::ir::edit::{self, Editor};
 use crate::ir::*;
+use crate::transform::only_if;
 
 /// The copies of the body in a loop that is unrolled in part.
 pub const COPIES: Word = 4;
@@ -80,17 +80,17 @@ pub fn in_full(program: &Program, body: &[Stmt], is_wanted: &dyn Fn(VariableId) 
     let mut flat = Vec::new();
     for statement in body {
         let Some(head) = statement.as_for() else {
-            flat.push((!has_loop(statement)).then(|| statement.clone())?);
+            flat.push((!statement.has_loop()).then(|| statement.clone())?);
             continue;
         };
         let (from, to) = head.from.constant.zip(head.to.constant).filter(|it| it.0.unsigned_abs() < 1 << 30)?;
         let trips = head.known_trips().filter(|trips| (1..=MOST_TRIPS).contains(trips) && !head.hints.scalar)?;
         let index = program.place(head.index, head.index_span);
-        let (low, high) = program.types.range(index.ty).filter(|_| program.types.host(index.ty) == TypeId::INTEGER)?;
-        (low <= from.min(to) && from.max(to) <= high).then_some(())?;
+        let (low, high) = program.types.range(index.ty).filter(|_| program.types.is_integer(index.ty))?;
+        only_if(low <= from.min(to) && from.max(to) <= high)?;
         for value in (0..trips as Word).map(|number| Expr::integer(from + number * head.step, index.span)) {
             flat.extend(in_full(program, &iteration(&head.body, head.index, &value), is_wanted)?);
-            (flat.len() <= MOST_STATEMENTS).then_some(())?;
+            only_if(flat.len() <= MOST_STATEMENTS)?;
         }
         flat.extend(is_wanted(head.index).then(|| Stmt::assignment(index, head.to.clone(), statement.span)));
     }

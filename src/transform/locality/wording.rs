@@ -9,11 +9,12 @@ use super::replacement::Element;
 use super::tiling::Axis;
 use super::{fusion, shifting, tile_size, unrolling};
 use crate::depend::graph::{Dependence, Graph, Kind};
-use crate::depend::region::{AccessId, LoopId};
+use crate::depend::region::LoopId;
 use crate::diagnostic::{count, list};
 use crate::ir::*;
 use crate::transform::explain::{Wording, vector_of};
 use crate::transform::record::Phrase;
+use crate::transform::replacement::keeps_apart;
 
 fn say(words: String) -> Vec<Phrase> {
     vec![words.into()]
@@ -108,8 +109,7 @@ impl Wording<'_> {
     }
 
     pub fn not_held(&self, place: &Place) -> Vec<Phrase> {
-        let is_it = |id: AccessId| self.region.accesses[id].place().is_some_and(|it| it.is_same(place));
-        let cause = self.graph.dependences.iter().find(|it| is_it(it.source) != is_it(it.sink));
+        let cause = self.graph.dependences.iter().find(|it| !keeps_apart(self.region, it, place));
         let cause = cause.map_or("as the loop changes its subscripts or its own bounds".to_owned(), |it| {
             format!("because of {}", self.forbidding(it))
         });

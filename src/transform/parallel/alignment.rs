@@ -10,6 +10,7 @@ use super::reduction::Care;
 use crate::depend::graph::Dependence;
 use crate::ir::edit::{self, Editor};
 use crate::ir::*;
+use crate::transform::only_if;
 
 /// Each iteration of the lead is one more in which something is skipped.
 const LONGEST_LEAD: Word = 1000;
@@ -70,7 +71,7 @@ pub fn find<'g>(finding: &Finding<'g>) -> Result<Alignment, Refusal<'g>> {
     while let Some(next) = (0..leads.len()).find(|it| !order.contains(it) && is_ready(&order, *it)) {
         order.push(next);
     }
-    (is_plain && order.len() == leads.len()).then_some(()).ok_or(Refusal::Form)?;
+    only_if(is_plain && order.len() == leads.len()).ok_or(Refusal::Form)?;
     Ok(Alignment { aligned: shift(region.program, head, &leads, &order).at(region.root().span), leads })
 }
 

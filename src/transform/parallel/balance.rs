@@ -3,7 +3,7 @@
 //! Threads could even that out by taking many small blocks. But a block is tiled and jammed by itself, and the
 //! smaller it is, the less it reuses what it has loaded.
 
-use super::work::{apply, real};
+use super::work::{apply, real, unary};
 use crate::ir::BinaryOp::{Min, RealAdd, RealDiv, RealMul, RealSub};
 use crate::ir::*;
 
@@ -24,17 +24,12 @@ impl Slope {
 
     /// How many of `span + 1` iterations come before a block. The last block has one at least.
     pub fn start(self, block: Expr, blocks: Expr, span: Expr) -> Expr {
-        let unary = |op, ty, a: Expr| {
-            let span = a.span;
-            Expr::unary(op, a, ty, span)
-        };
-        let [block, blocks, trips] =
-            [block, blocks, span.clone().shifted(1)].map(|it| unary(UnaryOp::ToReal, TypeId::REAL, it));
+        let [block, blocks, trips] = [block, blocks, span.clone().shifted(1)].map(|it| unary(UnaryOp::ToReal, it));
         // The work up to x is a part t of the whole where (x + offset)² = offset² + t (2 offset + 1).
         let (offset, part) = (self.offset, apply(RealDiv, block, blocks));
         let square = apply(RealAdd, apply(RealMul, part, real(2.0 * offset + 1.0)), real(offset * offset));
-        let root = unary(UnaryOp::Sqrt, TypeId::REAL, square);
+        let root = unary(UnaryOp::Sqrt, square);
         let x = if offset < 0.0 { apply(RealSub, real(-offset), root) } else { apply(RealSub, root, real(offset)) };
-        unary(UnaryOp::Trunc, TypeId::INTEGER, apply(RealMul, x, trips)).combined(Min, span)
+        unary(UnaryOp::Trunc, apply(RealMul, x, trips)).combined(Min, span)
     }
 }

@@ -280,10 +280,12 @@ impl<'g> Chooser<'g> {
             .filter_map(|it| it.head)
             .any(|it| dealt.iter().any(|outer| it.bounds_mention(outer.index)) && it.trips().constant.is_none());
         let has_hint = head.hints.schedule.or(self.target.choices.schedule).is_some_and(|it| it != Schedule::Block);
-        let spread = match () {
-            () if is_irregular || (has_hint && self.target.team.is_threads()) => Spread::Irregular,
-            () if is_triangular => Spread::Triangular,
-            () => Spread::Even,
+        let spread = if is_irregular || (has_hint && self.target.team.is_threads()) {
+            Spread::Irregular
+        } else if is_triangular {
+            Spread::Triangular
+        } else {
+            Spread::Even
         };
         Load {
             trips,

@@ -60,7 +60,7 @@ impl Planner<'_> {
             self.gang_up(plan, whole, [&outer, inner.as_ref().unwrap_or(&outer)], body.to_vec(), work, finish);
         let mut is_long = self.fewest_trips(plan, statement).map(|fewest| apart(&outer.range(), fewest - 1));
         if let Some(offer) = offer {
-            let is_small = self.survey.is_planned && statements_in(statement) <= SMALL_NEST;
+            let is_small = self.survey.is_planned && statement.size() <= SMALL_NEST;
             is_long = is_long.or(offer.is_enough.filter(|_| is_small));
             code.insert(0, offer.assignment);
             code = Stmt::block(vec![offer.work.root], code, written.index_span);
@@ -126,7 +126,7 @@ impl Planner<'_> {
             }
             Shape::Aligned(alignment) => {
                 let aligned = alignment.aligned.as_for().expect("it is still a FOR");
-                let head = For { to: outer.head.to.clone(), ..aligned.with_body(Vec::new()) };
+                let head = For { to: outer.head.to.clone(), ..aligned.head() };
                 let axis = Axis::new(program, self.routine, &head, outer.span, true);
                 let deal = deal(program, gang, axis.range());
                 (part(&axis, &deal, aligned.body.clone()), Dealer::Range(deal.into()))
@@ -218,10 +218,6 @@ impl Planner<'_> {
         let assignment = Stmt::assignment(work.clone(), Expr::new(call, TypeId::INTEGER, span), span);
         Offer { work, assignment, is_enough }
     }
-}
-
-fn statements_in(nest: &Stmt) -> usize {
-    1 + nest.bodies().into_iter().flatten().map(statements_in).sum::<usize>()
 }
 
 /// `i := first; ...` in place of `FOR i := first TO first DO ...`, which the planner needed to see.

@@ -60,13 +60,13 @@ pub fn obstacle(region: &Region, survey: &Survey) -> Option<Obstacle> {
     let is_forked =
         |named| facts.aliases.resolve(named).chain([Storage::Anything]).any(|it| survey.forked.contains(&it));
     let heads = region.accesses.values().filter(|it| matches!(it.origin, Origin::Head) && it.renewed == 0);
-    let mut indices = heads.filter_map(|it| if let Storage::Variable(index) = it.storage { Some(index) } else { None });
+    let mut indices = heads.filter_map(|it| it.storage.variable());
     let is_own = |&index: &VariableId| {
         is_only_named(region, index) && (index == head.index || is_assigned_first(&head.body, index).is_some())
     };
     if let Some((statement, _)) = barriers().find(|(_, barrier)| barrier.is_observable()) {
         Some(Obstacle::Barrier(statement))
-    } else if program.types.host(program.variables[head.index].ty) != TypeId::INTEGER {
+    } else if !program.types.is_integer(program.variables[head.index].ty) {
         Some(Obstacle::IndexType)
     } else if visit::calls(|v| v.statements(&head.body)).into_iter().any(asks) {
         Some(Obstacle::Identity)
@@ -85,13 +85,13 @@ impl<'g> Finding<'g> {
         let levels = if order == Order::Tiles { 2 } else { 1 };
         let carried = graph.dependences.iter().filter(|it| it.level < levels && it.is_carried()).collect();
         let mut finding = Finding { graph, head, privates: Vec::new(), totals: Vec::new(), left: Vec::new(), carried };
-        let variable_of = |storage| if let Storage::Variable(it) = storage { Some(it) } else { None };
+
         let writes = region.accesses.values().filter(|it| it.writes && it.renewed == 0);
-        let written: BTreeSet<VariableId> = writes.filter_map(|it| variable_of(it.storage)).collect();
+        let written: BTreeSet<VariableId> = writes.filter_map(|it| it.storage.variable()).collect();
         let colliding: BTreeSet<Storage> =
             finding.carried.iter().map(|it| region.accesses[it.source].storage).collect();
         for variable in written.into_iter().filter(|&it| it != head.index && it != inner.index) {
-            let is_index = finding.is_index(variable);
+            let is_index = region.is_index(variable);
             if !(is_index || colliding.contains(&Storage::Variable(variable)) && is_only_named(region, variable)) {
                 continue;
             }
@@ -117,11 +117,6 @@ impl<'g> Finding<'g> {
         finding.totals = finding.left.extract_if(.., is_possible).collect();
         finding.carried = finding.carried.iter().copied().filter(|it| !finding.removes(it)).collect();
         Some(finding)
-    }
-
-    /// Whether an inner loop counts in a variable.
-    pub fn is_index(&self, variable: VariableId) -> bool {
-        self.graph.region.loops.values().any(|it| it.head.is_some_and(|head| head.index == variable))
     }
 
     /// Whether a dependence goes through a variable that each worker has for itself.
@@ -161,6 +156,5 @@ pub fn inner_loop<'g>(graph: &'g Graph<'g>) -> Option<&'g For> {
     let ty = |head: &For| program.variables[head.index].ty;
     // If the inner loop were empty, nothing would check that the outer bounds fit a subrange.
     let is_checked = ty(outer) == TypeId::INTEGER || inner.runs().constant == Some(1);
-    (it.is_fixed_from(0) && is_checked && program.types.host(ty(inner)) == TypeId::INTEGER && !inner.hints.scalar)
-        .then_some(inner)
+    (it.is_fixed_from(0) && is_checked && program.types.is_integer(ty(inner)) && !inner.hints.scalar).then_some(inner)
 }

@@ -103,8 +103,7 @@ impl Gang {
     }
 
     pub fn slots(&mut self, program: &mut Program, name: &str, element: TypeId) -> Slots {
-        let index = program.types.add(Type::Subrange { host: TypeId::INTEGER, low: 0, high: self.most - 1 });
-        let ty = program.types.add(Type::Array { index, element });
+        let ty = program.types.add_array((0, self.most - 1), element);
         let array = self.shared(program, name, ty);
         let at = |worker: Expr| array.clone().select(Selector::Index(worker), element, self.span);
         Slots { own: at(self.worker.clone()), each: at(Expr::load(self.counter.clone())), array }
@@ -149,9 +148,8 @@ impl Gang {
         Stmt::choice(condition, then, Vec::new(), self.span)
     }
 
-    pub fn counting(&self, index: &Place, [from, to]: [Expr; 2], body: Vec<Stmt>) -> Stmt {
-        let (index, index_span, hints) = (index.root, self.span, Hints::default());
-        For { index, index_span, from, to, step: 1, hints, vector: false, body }.at(self.span)
+    pub fn counting(&self, index: &Place, bounds: [Expr; 2], body: Vec<Stmt>) -> Stmt {
+        For { index_span: self.span, ..For::new(index, bounds, body) }.at(self.span)
     }
 
     pub fn call(&self, builtin: Builtin, arguments: Vec<Argument>) -> Call {

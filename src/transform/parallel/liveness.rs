@@ -138,13 +138,12 @@ impl Flow<'_> {
     fn repetition(&mut self, statement: &Stmt, live: &mut FixedBitSet) {
         let (body, index) = (statement.bodies()[0], statement.as_for().map(|head| head.index));
         if self.records {
-            visit::any_statement(std::slice::from_ref(statement), |it| {
+            statement.each(|it| {
                 let assigned = it.as_for().map(|head| head.index).or_else(|| Some(it.as_assignment()?.0.root));
                 if let Some(variable) = assigned {
                     *self.liveness.after_loops.entry((statement.span, variable)).or_default() |=
                         live.contains(variable.index());
                 }
-                false
             });
         }
         let mut wanted = FixedBitSet::with_capacity(live.len());

@@ -39,6 +39,7 @@ use super::{Choices, Level, Target, Transform};
 use crate::depend::graph::Graph;
 use crate::depend::region::Region;
 use crate::ir::*;
+use crate::transform::only_if;
 use choice::{Chooser, Plan, Shape};
 use wording::Notes;
 use work::Estimator;
@@ -137,7 +138,7 @@ impl Planner<'_> {
         let parts = is_worth_trying.then(|| self.parts_around(point, statement)).flatten()?;
         let consider = |part| Some(self.consider(part, setting, is_repeated)).filter(Verdict::is_doall);
         let verdicts = [consider(&parts[0].1), None, consider(&parts[2].1)];
-        verdicts.iter().any(Option::is_some).then_some(())?;
+        only_if(verdicts.iter().any(Option::is_some))?;
         let why = wording::split(self.program, statement.as_for()?, point);
         self.log.decide(Transform::IndexSplitting, statement.span, true, vec![why.into()]);
         let code = parts.into_iter().zip(verdicts).filter(|((test, _), _)| test.constant != Some(0)).flat_map(

@@ -47,11 +47,7 @@ impl Total {
             _ if op.rounds() => Care::Rounds,
             _ => Care::None,
         };
-        [TypeId::INTEGER, TypeId::REAL].contains(&program.variables[variable].ty).then_some(Total {
-            variable,
-            op,
-            care,
-        })
+        program.variables[variable].ty.is_number().then_some(Total { variable, op, care })
     }
 
     pub fn apply(self, program: &mut Program, gang: &mut Gang, nest: &mut Vec<Stmt>) {

@@ -6,6 +6,7 @@ use crate::depend::affine::{Affine, Number, Unknown};
 use crate::depend::alias::Storage;
 use crate::depend::region::{Access, Form, Loop, Part, Region, StatementId};
 use crate::ir::*;
+use crate::transform::only_if;
 
 /// Each worker has a copy to clear, and a larger one would not repay that.
 const LARGEST_WORDS: u64 = 1 << 17;
@@ -35,10 +36,11 @@ pub fn filling(region: &Region, array: VariableId) -> Option<Filling> {
     let index = region.root().as_for()?.index;
     let is_reused = accesses().any(|it| !it.writes)
         && accesses().any(|it| it.writes && it.place().is_some_and(|it| !it.varies_with(index)));
-    (is_reused
-        && accesses().all(|it| it.place().is_some())
-        && walk.check(walk.body(StatementId::ROOT, 0), &mut filled))
-    .then_some(())?;
+    only_if(
+        is_reused
+            && accesses().all(|it| it.place().is_some())
+            && walk.check(walk.body(StatementId::ROOT, 0), &mut filled),
+    )?;
     filled.retain(|section| section.iter().all(|dimension| !moves(dimension, 0)));
     Some(Filling { is_uniform: accesses().filter(|it| it.writes).all(|it| walk.is_within(it, &filled)) })
 }

@@ -6,21 +6,19 @@
 use crate::depend::alias::Storage;
 use crate::depend::region::{LoopId, Region};
 use crate::ir::*;
+use crate::transform::only_if;
 
 /// A subscript that stands still, where a write to the same array has the loop's index.
 pub fn point(statement: &Stmt) -> Option<Expr> {
     let (head, mut writes, mut point) = (statement.as_for()?, Vec::new(), None);
-    visit::any_statement(&head.body, |it| {
+    visit::each_statement(&head.body, |it| {
         let place = it.as_assignment().map(|(place, _)| place);
         let own =
             place.and_then(|it| Some((it.root, it.subscripts().position(|it| it.as_variable() == Some(head.index))?)));
         writes.extend(own.filter(|own| !writes.contains(own)));
-        false
     });
     let is_fixed = |subscript: &&Expr| match subscript.as_variable() {
-        Some(variable) => !visit::any_statement(std::slice::from_ref(statement), |it| {
-            it.as_for().is_some_and(|it| it.index == variable)
-        }),
+        Some(variable) => !statement.any(|it| it.as_for().is_some_and(|it| it.index == variable)),
         None => subscript.constant.is_some(),
     };
     visit::any_statement(&head.body, |it| {
@@ -39,13 +37,13 @@ pub fn parts(region: &Region, point: &Expr) -> Option<[(Expr, Stmt); 3]> {
     let (root, span) = (&region.loops[LoopId::ROOT], region.root().span);
     let head = root.head.filter(|it| root.is_steady && it.from.is_polynomial() && it.to.is_polynomial())?;
     let is_steady = point.as_variable().is_none_or(|it| !region.assigns(LoopId::ROOT, Storage::Variable(it)));
-    (is_steady && region.program.variables[head.index].ty == TypeId::INTEGER).then_some(())?;
-    let (later, earlier, before, reaches) = match head.step {
-        1 => (BinaryOp::Max, BinaryOp::Min, Relation::Less, Relation::LessOrEqual),
-        _ => (BinaryOp::Min, BinaryOp::Max, Relation::Greater, Relation::GreaterOrEqual),
+    only_if(is_steady && region.program.variables[head.index].ty == TypeId::INTEGER)?;
+    let (before, reaches) = match head.step {
+        1 => (Relation::Less, Relation::LessOrEqual),
+        _ => (Relation::Greater, Relation::GreaterOrEqual),
     };
-    let from = |steps: Word| head.from.clone().combined(later, point.clone().offset(steps * head.step));
-    let to = |steps: Word| head.to.clone().combined(earlier, point.clone().offset(steps * head.step));
+    let from = |steps: Word| head.start_no_sooner_than(point.clone().offset(steps * head.step));
+    let to = |steps: Word| head.end_no_later_than(point.clone().offset(steps * head.step));
     let parts = [
         (head.from.clone().compared(before, point.clone()), head.from.clone(), to(-1)),
         (

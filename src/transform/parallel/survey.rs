@@ -69,19 +69,17 @@ impl Survey {
             }
         }
         for routine in program.routines.values() {
-            visit::any_statement(&routine.body, |statement| {
-                if matches!(statement.kind, StmtKind::Forall(_) | StmtKind::Fork(_)) {
+            visit::each_statement(&routine.body, |statement| {
+                if statement.is_creation() {
                     survey.occupy(facts, statement);
-                    visit::any_statement(std::slice::from_ref(statement), |inner| {
+                    statement.each(|inner| {
                         survey.busy_loops.extend(inner.is_loop().then_some(inner.span));
-                        false
                     });
                 }
                 if matches!(statement.kind, StmtKind::Fork(_)) {
                     let touched = facts.summaries.gather(program, &facts.calls, |v| v.statement(statement));
                     survey.forked.extend(touched.into_keys().flat_map(|named| facts.aliases.resolve(named)));
                 }
-                false
             });
         }
         survey

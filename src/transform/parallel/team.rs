@@ -1,7 +1,7 @@
 //! Who could run a loop's iterations side by side, and how many of them a loop repays.
 
 use super::gang::number;
-use super::work::{VECTOR_START, apply, real};
+use super::work::{VECTOR_START, apply, real, unary};
 use crate::ir::BinaryOp::{Div, Max, Min, RealMul};
 use crate::ir::*;
 
@@ -188,10 +188,6 @@ impl Team {
 
     /// What [`Team::doall`] gives, for the parent to work out: from the iterations, if they go to processes.
     pub fn processes_for(self, load: &Load, trips: Expr, most: Word) -> Expr {
-        let unary = |op, a: Expr| {
-            let (ty, span) = (if op == UnaryOp::Trunc { TypeId::INTEGER } else { TypeId::REAL }, a.span);
-            Expr::unary(op, a, ty, span)
-        };
         let ratio = real((10.0 * load.each / self.creation(load)).ceil().min(1e12) / 10.0);
         let root = unary(UnaryOp::Sqrt, apply(RealMul, unary(UnaryOp::ToReal, trips), ratio));
         unary(UnaryOp::Trunc, root).offset(1).combined(Min, number(most))

@@ -32,9 +32,8 @@ impl Way {
 
 impl Planner<'_> {
     pub(in crate::transform) fn leave_to_wait(&mut self, statement: &Stmt) {
-        visit::any_statement(std::slice::from_ref(statement), |it| {
+        statement.each(|it| {
             self.survey.waiting.extend(it.is_loop().then_some(it.span));
-            false
         });
     }
 
@@ -82,11 +81,11 @@ impl Planner<'_> {
 
     /// The head of a FOR whose bounds are sure to hold for the loops inside it.
     fn steady_head(&self, statement: &Stmt) -> Option<For> {
-        let head = statement.as_for().filter(|it| visit::any_statement(&it.body, Stmt::is_loop))?;
+        let head = statement.as_for().filter(|it| it.holds_loop())?;
         let region = Region::new(self.program, self.facts, &[], statement)?;
         let is_steady =
             region.loops[LoopId::ROOT].is_steady && region.statements.values().all(|it| it.barrier.is_none());
-        is_steady.then(|| head.with_body(Vec::new()))
+        is_steady.then(|| head.head())
     }
 
     fn thread_loop(
@@ -128,7 +127,7 @@ pub fn is_plain_sweep(statement: &Stmt) -> bool {
 
 /// Whether some FOR loop of a nest works on the same place in one iteration after another, other than on `totals`.
 pub fn accumulates(nest: &Stmt, totals: &[VariableId]) -> bool {
-    visit::any_statement(std::slice::from_ref(nest), |statement| {
+    nest.any(|statement| {
         statement.as_for().is_some_and(|head| {
             visit::any_statement(&head.body, |it| match it.as_assignment() {
                 Some((place, _)) if totals.contains(&place.root) => false,

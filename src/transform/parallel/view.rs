@@ -32,8 +32,8 @@ struct Walk<'r, 'a> {
 impl Walk<'_, '_> {
     /// Whether a variable changes only where it is seen to.
     fn is_plain(&self, variable: VariableId) -> bool {
-        let by_call = self.region.accesses.values().filter(|it| it.writes && matches!(it.origin, Origin::Call(_)));
-        is_only_named(self.region, variable) && !{ by_call }.any(|it| it.storage == Storage::Variable(variable))
+        let mut by_call = self.region.accesses.values().filter(|it| it.writes && matches!(it.origin, Origin::Call(_)));
+        is_only_named(self.region, variable) && !by_call.any(|it| it.storage == Storage::Variable(variable))
     }
 
     fn is_steady(&self, value: &Expr) -> bool {
@@ -49,10 +49,9 @@ impl Walk<'_, '_> {
     }
 
     fn forget_assigned(&mut self, statement: &Stmt) {
-        visit::any_statement(std::slice::from_ref(statement), |it| {
-            let assigned = it.as_for().map(|head| head.index).or_else(|| it.as_assignment()?.0.whole());
+        statement.each(|it| {
+            let assigned = it.assigned_variable();
             self.known.retain(|known| Some(known.0) != assigned);
-            false
         });
     }
 }

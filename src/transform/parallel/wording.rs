@@ -215,8 +215,7 @@ impl<'g> Notes<'g> {
             |it| matches!(it, Transform::Doall | Transform::ParallelReduction) || self.target.choices.enables(it);
         self.decisions.retain(|it| it.transform != transform && is_news(it.transform));
         self.note(transform, true, |this| this.shape(plan));
-        let is_index =
-            |variable| self.words.region.loops.values().any(|it| it.head.is_some_and(|it| it.index == variable));
+        let is_index = |variable| self.words.region.is_index(variable);
         let names = |keeps: &dyn Fn(Last) -> bool| -> Vec<String> {
             let privates = plan.way.privates.iter().filter(|it| keeps(it.last) && !is_index(it.variable));
             privates.map(|it| self.name(it.variable)).collect()

@@ -7,7 +7,7 @@ use crate::depend::affine::Symbols;
 use crate::ir::visit::{self, Use, Visitor};
 use crate::ir::*;
 use crate::source::Span;
-use crate::transform::cost::USUAL_TRIPS;
+use crate::transform::cost::{LOOP_OVERHEAD, USUAL_TRIPS};
 use crate::transform::{Target, Team, Vectors};
 
 /// The iterations of a WHILE, or of a FOR whose bounds come from the data.
@@ -16,7 +16,6 @@ const DATA_TRIPS: f64 = 16.0;
 const ENDLESS_TRIPS: f64 = 1e6;
 /// What stands for every unknown, where only the shape of a nest matters.
 const SUPPOSED: f64 = 1000.0;
-const LOOP_OVERHEAD: f64 = 2.0;
 const CALL_OVERHEAD: f64 = 4.0;
 /// What the modelled vector unit saves, and the host's for each lane, with the addresses; and the start of a vector loop.
 const MODEL_GAIN: f64 = 4.0;
@@ -88,7 +87,7 @@ impl<'a> Estimator<'a> {
 
     /// Whether a loop is, or is likely to become, vector code.
     pub fn is_vector(&self, head: &For) -> bool {
-        let is_simple = |it: &Stmt| it.is_plain() && !visit::any_statement(std::slice::from_ref(it), Stmt::is_loop);
+        let is_simple = |it: &Stmt| it.is_plain() && !it.has_loop();
         let has_total = || head.assigned_variables().into_iter().any(|it| is_assigned_first(&head.body, it).is_none());
         let is_watched = || head.assigned_variables().iter().any(|it| self.watched.contains(it));
         self.vectors != Vectors::None
@@ -167,7 +166,7 @@ impl<'a> Estimator<'a> {
             (_, Some(variable)) => match (self.open.iter().rfind(|it| it.0 == variable), self.unknowns) {
                 (Some((_, middle)), _) => middle.clone(),
                 (None, Unknowns::Supposed(value)) => Some(real(value)),
-                (None, Unknowns::Read(can_read)) if self.program.types.host(bound.ty) == TypeId::INTEGER => {
+                (None, Unknowns::Read(can_read)) if self.program.types.is_integer(bound.ty) => {
                     can_read(variable).then(|| Expr::unary(UnaryOp::ToReal, bound.clone(), TypeId::REAL, bound.span))
                 }
                 _ => None,
@@ -197,7 +196,7 @@ fn width(head: &For) -> Option<f64> {
 /// The length of the shortest array dimension that a loop's index runs along.
 fn extent(program: &Program, head: &For) -> f64 {
     let mut least = f64::INFINITY;
-    visit::any_statement(&head.body, |statement| {
+    visit::each_statement(&head.body, |statement| {
         for step in statement.own_places().into_iter().flat_map(|place| &place.steps) {
             if let Selector::Index(subscript) = &step.selector
                 && subscript.is_polynomial()
@@ -207,7 +206,6 @@ fn extent(program: &Program, head: &For) -> f64 {
                 least = least.min(high.abs_diff(low) as f64 + 1.0);
             }
         }
-        false
     });
     least
 }
@@ -264,6 +262,12 @@ pub fn whole(estimate: Expr) -> Expr {
 /// The value of an estimate that is a constant.
 pub fn value(estimate: &Expr) -> f64 {
     estimate.constant.map_or(f64::NAN, op::to_real)
+}
+
+/// A conversion, or a function of a real.
+pub fn unary(op: UnaryOp, a: Expr) -> Expr {
+    let (ty, span) = (if op.gives_real() { TypeId::REAL } else { TypeId::INTEGER }, a.span);
+    Expr::unary(op, a, ty, span)
 }
 
 /// An operation on reals, folded as far as it can be.

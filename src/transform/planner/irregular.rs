@@ -7,9 +7,10 @@ use crate::diagnostic::list;
 use crate::ir::*;
 use crate::source::Span;
 use crate::transform::inlining::{self, Inliner};
+use crate::transform::only_if;
 use crate::transform::search::{self, Strip, Usual};
 use crate::transform::strips::Strips;
-use crate::transform::{Transform, Vectors, counting, explain, lockstep};
+use crate::transform::{Transform, counting, explain, lockstep};
 
 /// On the host, a strip of a search must be this long to repay the call of its kernel.
 const HOST_SEARCH_WIDTH: Word = 128;
@@ -17,7 +18,7 @@ const HOST_SEARCH_WIDTH: Word = 128;
 impl Planner<'_> {
     pub(super) fn irregular(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
         if visit::any_statement(statement.bodies()[0], Stmt::is_loop)
-            || statement.as_for().is_some_and(|_| statement.is_plain())
+            || (statement.as_for().is_some() && statement.is_plain())
         {
             return None;
         }
@@ -47,7 +48,7 @@ impl Planner<'_> {
 
     fn inline(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
         let (transform, body, mut flat) = (Transform::Inlining, statement.bodies()[0], statement.clone());
-        (self.target.allows(transform) && inlining::applies(body)).then_some(())?;
+        only_if(self.target.allows(transform) && inlining::applies(body))?;
         let mut inliner = Inliner::new(self.program, self.facts, self.routine);
         let (result, Inliner { locals, opened, callers, .. }) = (inliner.sequence(body), inliner);
         *flat.bodies_mut()[0] =
@@ -65,11 +66,8 @@ impl Planner<'_> {
 
     /// A loop from 1 to `to` with a new index.
     fn numbered(&mut self, name: &str, to: Word, body: Vec<Stmt>, span: Span) -> For {
-        let (index, [from, to]) = (
-            self.program.declare(self.routine, name, TypeId::INTEGER, span).root,
-            [1, to].map(|it| Expr::integer(it, span)),
-        );
-        For { index, index_span: span, from, to, step: 1, hints: Hints::default(), vector: false, body }
+        let index = self.program.declare(self.routine, name, TypeId::INTEGER, span);
+        For::new(&index, [1, to].map(|it| Expr::integer(it, span)), body)
     }
 
     fn count(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
@@ -108,8 +106,7 @@ impl Planner<'_> {
                 .then_some(())
         })?;
 
-        let width =
-            if let Vectors::Model(unit) = self.target.vectors { unit.length as Word } else { lockstep::HOST_WIDTH };
+        let width = self.target.vectors.strip_width(lockstep::HOST_WIDTH);
         let (mut strips, busy) = (
             Strips::new(self.program, self.routine, &once, width),
             self.program.declare(self.routine, "busy", TypeId::BOOLEAN, span),
@@ -122,7 +119,7 @@ impl Planner<'_> {
         // About half the lanes are taken to be idle.
         let (scalar, vector) =
             (work.scalar(self.target.vectors), 2.0 * work.over(width as f64).vector(self.target.vectors));
-        self.pays(transform, Some(scalar), Some(vector)).then_some(())?;
+        only_if(self.pays(transform, Some(scalar), Some(vector)))?;
         self.log.decide(transform, span, true, explain::lockstep(self.program, head, width));
         let [before, round, after] =
             parts.map(|it| if it.body.is_empty() { Some(Vec::new()) } else { self.divide(&it.at(span), within) });
@@ -133,10 +130,10 @@ impl Planner<'_> {
 
     fn search(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
         let (transform, span, index) = (Transform::Search, statement.span, statement.as_for().map(|it| it.index));
-        let width =
-            if let Vectors::Model(unit) = self.target.vectors { unit.length as Word } else { HOST_SEARCH_WIDTH };
-        (self.target.allows(transform) && index.is_none_or(|it| self.program.variables[it].ty == TypeId::INTEGER))
-            .then_some(())?;
+        let width = self.target.vectors.strip_width(HOST_SEARCH_WIDTH);
+        only_if(
+            self.target.allows(transform) && index.is_none_or(|it| self.program.variables[it].ty == TypeId::INTEGER),
+        )?;
         let counter =
             self.program.declare(self.routine, if index.is_some() { "next" } else { "taken" }, TypeId::INTEGER, span);
         let usual = Usual::new(statement, &counter)?;

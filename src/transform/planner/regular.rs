@@ -4,14 +4,15 @@ use super::{Planner, REMOVALS, Setting, analyse};
 use crate::depend::region::Region;
 use crate::ir::edit::Editor;
 use crate::ir::*;
-use crate::transform::division::Division;
+use crate::transform::division::{Division, Tally};
 use crate::transform::draft::{Applied, Attempt, Draft, Subject};
 use crate::transform::explain::Wording;
+use crate::transform::only_if;
 use crate::transform::peeling::Peeling;
 use crate::transform::strips::{self, Strips};
 use crate::transform::versioning::{self, Guard, Unalias};
 use crate::transform::{
-    Transform, Vectors, cost, explain, index_splitting, outer, replacement, rerolling, reversal, skewing, triangle,
+    Transform, cost, explain, index_splitting, outer, replacement, rerolling, reversal, skewing, triangle,
 };
 
 type Reshaping = fn(&Subject) -> Attempt;
@@ -23,6 +24,14 @@ const RESHAPINGS: [(Transform, Reshaping); 4] = [
     (Transform::Reversal, reversal::rewrite),
     (Transform::Skewing, skewing::rewrite),
 ];
+
+/// How a loop would fare if it were divided as it stands.
+#[derive(Clone, Copy)]
+struct Outlook {
+    time: f64,
+    tally: Tally,
+    is_nest: bool,
+}
 
 impl Planner<'_> {
     /// The code for a FOR loop, unless it is too large to analyse.
@@ -87,19 +96,15 @@ impl Planner<'_> {
             let outlook = |statement| {
                 let graph = analyse(self.program, self.facts, statement, setting)?;
                 let division = Division::new(&graph, target);
-                Some((division.time(), division.tally(), graph.region.loops.len() > 1))
+                Some(Outlook { time: division.time(), tally: division.tally(), is_nest: graph.region.loops.len() > 1 })
             };
             so_far = so_far.or_else(|| outlook(statement));
-            let Some(((before, [_, were_scalar], _), now @ (after, [vector, scalar], is_nest))) =
-                so_far.zip(outlook(&draft.statement))
-            else {
-                break;
-            };
-            let is_for_vectors = is_nest || (vector > 0 && scalar <= were_scalar) || target.choices.enables(transform);
-            if is_for_vectors
-                && (self.pays(transform, Some(before), Some(after)) || (is_free && !is_nest && after < before))
-            {
-                (best, so_far) = (draft.clone(), Some(now));
+            let Some((before, after)) = so_far.zip(outlook(&draft.statement)) else { break };
+            let has_vectors = after.tally.vector > 0 && after.tally.scalar <= before.tally.scalar;
+            let is_for_vectors = after.is_nest || has_vectors || target.choices.enables(transform);
+            let is_small_gain = is_free && !after.is_nest && after.time < before.time;
+            if is_for_vectors && (self.pays(transform, Some(before.time), Some(after.time)) || is_small_gain) {
+                (best, so_far) = (draft.clone(), Some(after));
             }
         }
         best
@@ -108,7 +113,7 @@ impl Planner<'_> {
     /// On the host, a loop that stays scalar still gains from having its recurrence in a register.
     pub(super) fn keep_in_registers(&mut self, code: &mut Vec<Stmt>) {
         let transform = Transform::ScalarReplacement;
-        let is_wanted = matches!(self.target.vectors, Vectors::Host { .. }) && self.target.allows(transform);
+        let is_wanted = self.target.vectors.is_host() && self.target.allows(transform);
         for mut statement in std::mem::take(code) {
             let is_left = statement.as_for().is_some_and(|it| it.vector || it.hints.scalar) || !is_wanted;
             let is_innermost = !is_left && statement.is_loop() && depth(&statement) == 1;
@@ -162,7 +167,7 @@ impl Planner<'_> {
         // The peeled iterations come between the rest and what stood before the loop.
         let (rest, setting) = (peeling.rest.clone().at(statement.span), Setting { before: &[], ..setting });
         let after = self.best_time(&rest, setting);
-        self.pays(Transform::Peeling, self.time(statement, setting), after).then_some(())?;
+        only_if(self.pays(Transform::Peeling, self.time(statement, setting), after))?;
         self.log.decide(Transform::Peeling, statement.span, true, explain::peeling(self.program, &peeling));
         let rest = self.any_loop(rest, setting);
         Some(peeling.apply(statement, rest))
@@ -172,7 +177,7 @@ impl Planner<'_> {
         let why = explain::index_splitting(self.program, &parts);
         let parts: Vec<Stmt> = parts.into_iter().map(|part| part.at(statement.span)).collect();
         let after = parts.iter().map(|part| self.time(part, setting)).sum();
-        self.pays(Transform::IndexSplitting, self.time(statement, setting), after).then_some(())?;
+        only_if(self.pays(Transform::IndexSplitting, self.time(statement, setting), after))?;
         self.log.decide(Transform::IndexSplitting, statement.span, true, why);
         let code = parts.iter().map(|part| self.divide(part, setting)).collect::<Option<Vec<_>>>()?;
         Some(Stmt::choice(statement.as_for()?.runs(), code.concat(), Vec::new(), statement.span))
@@ -180,7 +185,7 @@ impl Planner<'_> {
 
     fn make_versions(&mut self, statement: &Stmt, guard: Guard, setting: Setting) -> Option<Vec<Stmt>> {
         let guarded = Setting { guard: Some(&guard), ..setting };
-        self.pays(Transform::Versioning, self.time(statement, setting), self.time(statement, guarded)).then_some(())?;
+        only_if(self.pays(Transform::Versioning, self.time(statement, setting), self.time(statement, guarded)))?;
         let test = guard.test(statement.as_for()?);
         self.log.decide(Transform::Versioning, statement.span, true, explain::versioning(self.program, &test));
         Some(Stmt::choice(test, self.divide(statement, guarded)?, vec![statement.clone()], statement.span))
@@ -192,7 +197,7 @@ impl Planner<'_> {
         let mut distinct = self.look_at(statement, setting, |_| Some(statement.clone()))?;
         Unalias.statement(&mut distinct);
         let [before, after] = [statement, &distinct].map(|it| self.best_time(it, setting));
-        self.pays(Transform::Versioning, before, after).then_some(())?;
+        only_if(self.pays(Transform::Versioning, before, after))?;
         self.log.decide(Transform::Versioning, statement.span, true, explain::versioning(self.program, &test));
         Some(Stmt::choice(test, self.any_loop(distinct, setting), vec![statement.clone()], statement.span))
     }
@@ -204,7 +209,7 @@ impl Planner<'_> {
         temporaries.iter().for_each(|&variable| strips.expand(self.program, variable));
         let (lanes, enclosing) = (strips.lanes().at(span), [setting.enclosing, &[strips.outer()]].concat());
         let within = Setting { enclosing: &enclosing, ..Setting::default() };
-        self.pays(transform, self.time_each(statement, setting), self.time_each(&lanes, within)).then_some(())?;
+        only_if(self.pays(transform, self.time_each(statement, setting), self.time_each(&lanes, within)))?;
         self.log.decide(
             transform,
             span,
@@ -218,7 +223,7 @@ impl Planner<'_> {
     /// A loop that is left scalar as vector code after all, if its cycles span many iterations.
     pub(super) fn mine_strips(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {
         let (transform, span) = (Transform::StripMining, statement.span);
-        (self.target.allows(transform) && depth(statement) == 1).then_some(())?;
+        only_if(self.target.allows(transform) && depth(statement) == 1)?;
         let width = self.look_at(statement, setting, strips::safe_width)?;
         if (width as u64) < cost::fewest_trips(self.target.vectors) && !self.target.choices.enables(transform) {
             self.log.decide(transform, span, false, explain::strip_mining(width, false));

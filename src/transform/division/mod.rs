@@ -1,7 +1,9 @@
 //! Divides a loop by its dependence graph (Allen and Kennedy).
 //!
-//! The loop is cut into the graph's components, and each is given a [`Role`]. Neighbours with one role
+//! The loop is cut into the graph's components, and each is given a [`Fate`]. Neighbours with one fate
 //! share a loop again.
+
+mod slower;
 
 use super::cost::{self, Work};
 use super::fission::{self, Units};
@@ -17,7 +19,7 @@ const HOST_STORES: Word = 4;
 
 /// What the loop becomes for some of its statements.
 #[derive(Clone, Copy)]
-pub enum Role {
+pub enum Fate {
     Vector,
     /// It moves inside the inner loops.
     Inner(Motive),
@@ -26,7 +28,7 @@ pub enum Role {
 
 /// Some units of a loop, which get a copy of it for themselves.
 pub struct Piece {
-    pub role: Role,
+    pub fate: Fate,
     pub units: Vec<StatementId>,
 }
 
@@ -48,6 +50,19 @@ pub enum Restraint {
         vector: f64,
         scalar: f64,
     },
+}
+
+/// How many of a loop's units are vector code in it, and how many stay as they are.
+#[derive(Clone, Copy)]
+pub struct Tally {
+    pub vector: usize,
+    pub scalar: usize,
+}
+
+impl Tally {
+    fn is_mixed(self) -> bool {
+        self.vector > 0 && self.scalar > 0
+    }
 }
 
 pub struct Division<'g> {
@@ -77,7 +92,7 @@ impl<'g> Division<'g> {
         let mut division = Division { graph, target, cut, candidate, restraint, pieces, refusals };
         if division.is_piecemeal() {
             division.restraint = restraint.or(Some(Restraint::Piecemeal));
-            division.pieces = vec![Piece { role: Role::Scalar, units: division.cut.all.clone() }];
+            division.pieces = vec![Piece { fate: Fate::Scalar, units: division.cut.all.clone() }];
             return division;
         } else if restraint.is_none() {
             division.divide();
@@ -89,14 +104,14 @@ impl<'g> Division<'g> {
             division.restraint =
                 Some(if is_split { Restraint::Disabled(Transform::Fission) } else { Restraint::NoGain });
         }
-        let role = if division.candidate.is_vector_as_written() { Role::Vector } else { Role::Scalar };
-        division.pieces = vec![Piece { role, units: division.cut.all.clone() }];
+        let fate = if division.candidate.is_vector_as_written() { Fate::Vector } else { Fate::Scalar };
+        division.pieces = vec![Piece { fate, units: division.cut.all.clone() }];
         division
     }
 
     fn is_piecemeal(&self) -> bool {
         let (region, Target { vectors, choices, .. }) = (&self.graph.region, *self.target);
-        matches!(vectors, Vectors::Host { .. })
+        vectors.is_host()
             && region.loops.len() == 1
             && !choices.enables(Transform::GatherScatter)
             && self.candidate.is_vector_as_written()
@@ -106,8 +121,7 @@ impl<'g> Division<'g> {
     /// The host does a loop's other work while it waits for a recurrence, so taking that out may gain nothing.
     fn pays(&self) -> bool {
         let (region, vectors) = (&self.graph.region, self.target.vectors);
-        let is_in_question =
-            matches!(vectors, Vectors::Host { .. }) && region.loops.len() == 1 && !self.tally().contains(&0);
+        let is_in_question = vectors.is_host() && region.loops.len() == 1 && self.tally().is_mixed();
         let whole = || {
             let work = Work::of(region, &self.cut.all, 0, self.target).chained(
                 region,
@@ -119,20 +133,20 @@ impl<'g> Division<'g> {
         !is_in_question || self.target.choices.enables(Transform::Fission) || self.time() < whole()
     }
 
-    /// Cuts the loop into as few pieces as give each component its best role.
+    /// Cuts the loop into as few pieces as give each component its best fate.
     fn divide(&mut self) {
         for units in self.cut.components(&self.cut.all, |_| true) {
             let next = match interchange::consider(self.graph, &self.cut, &units, self.target) {
-                Outcome::Move(motive) => Piece { role: Role::Inner(motive), units },
+                Outcome::Move(motive) => Piece { fate: Fate::Inner(motive), units },
                 Outcome::Refuse(refusal) => {
                     self.refusals.push((units[0], refusal));
-                    Piece { role: Role::Scalar, units }
+                    Piece { fate: Fate::Scalar, units }
                 }
                 Outcome::Leave => {
                     let is_direct = units.iter().all(|&unit| self.graph.region.statements[unit].loops.len() == 1);
                     match is_direct.then(|| self.candidate.vector_order(&self.cut, &units)).flatten() {
-                        Some(units) => Piece { role: Role::Vector, units },
-                        None => Piece { role: Role::Scalar, units },
+                        Some(units) => Piece { fate: Fate::Vector, units },
+                        None => Piece { fate: Fate::Scalar, units },
                     }
                 }
             };
@@ -143,7 +157,7 @@ impl<'g> Division<'g> {
         }
         // A loop with no statements still assigns its index.
         if self.pieces.is_empty() {
-            self.pieces.push(Piece { role: Role::Scalar, units: Vec::new() });
+            self.pieces.push(Piece { fate: Fate::Scalar, units: Vec::new() });
         }
     }
 
@@ -156,33 +170,32 @@ impl<'g> Division<'g> {
         self.head().with_body(units.iter().map(|&unit| self.graph.region.statements[unit].source.clone()).collect())
     }
 
-    /// How many of its units are vector code in this loop, and how many stay as they are.
-    pub fn tally(&self) -> [usize; 2] {
+    pub fn tally(&self) -> Tally {
         let count = |is_scalar| {
             self.pieces
                 .iter()
-                .filter(move |it| matches!(it.role, Role::Scalar) == is_scalar)
+                .filter(move |it| matches!(it.fate, Fate::Scalar) == is_scalar)
                 .map(|it| it.units.len())
                 .sum()
         };
-        [false, true].map(count)
+        Tally { vector: count(false), scalar: count(true) }
     }
 
     /// An estimate for the whole loop, once it is divided so.
     pub fn time(&self) -> f64 {
         let (region, vectors) = (&self.graph.region, self.target.vectors);
         let loops = |unit: StatementId| &region.statements[unit].loops;
-        let time = |role: Role, units: &[StatementId]| {
+        let time = |fate: Fate, units: &[StatementId]| {
             let (around, work) = (loops(units[0]), Work::of(region, units, 0, self.target));
-            let each = match (role, around.len() - 1) {
-                (Role::Vector, _) => work.vector(vectors) + work.misses(self.target),
-                (Role::Inner(_), _) => {
+            let each = match (fate, around.len() - 1) {
+                (Fate::Vector, _) => work.vector(vectors) + work.misses(self.target),
+                (Fate::Inner(_), _) => {
                     interchange::prospect(self.graph, &self.cut, units, &self.candidate, self.target).time
                 }
-                (Role::Scalar, 0) => {
+                (Fate::Scalar, 0) => {
                     work.misses(self.target) + work.chained(region, &self.cut.dependences(units), 0).scalar(vectors)
                 }
-                (Role::Scalar, depth) => {
+                (Fate::Scalar, depth) => {
                     let innermost = Candidate::new(self.graph, around[depth], self.target);
                     interchange::prospect(self.graph, &self.cut, units, &innermost, self.target).time
                 }
@@ -190,7 +203,7 @@ impl<'g> Division<'g> {
             each * around.iter().map(|&id| cost::expected_trips(&region.loops[id])).product::<f64>()
         };
         let runs = |piece: &Piece| {
-            piece.units.chunk_by(|&a, &b| loops(a) == loops(b)).map(|units| time(piece.role, units)).sum::<f64>()
+            piece.units.chunk_by(|&a, &b| loops(a) == loops(b)).map(|units| time(piece.fate, units)).sum::<f64>()
         };
         self.pieces.iter().map(runs).sum()
     }
@@ -221,11 +234,11 @@ impl Piece {
         let parts = |it: &Dependence| candidate.is_hoisted(it) || (stalls(it) && target.allows(Transform::Fission));
         let reaches = |to: StatementId| next.units.iter().any(|&unit| region.subtree(unit).any(|id| id == to));
         let mut arriving = self.units.iter().flat_map(|&unit| region.subtree(unit)).flat_map(|id| graph.outgoing(id));
-        match (self.role, next.role) {
+        match (self.fate, next.fate) {
             _ if target.choices.enables(Transform::Fission) && region.loops.len() == 1 => false,
-            (Role::Scalar, Role::Scalar) => true,
-            (Role::Vector, Role::Vector) => !arriving.any(|it| reaches(it.to) && parts(it)),
-            (Role::Inner(_), Role::Inner(_)) => {
+            (Fate::Scalar, Fate::Scalar) => true,
+            (Fate::Vector, Fate::Vector) => !arriving.any(|it| reaches(it.to) && parts(it)),
+            (Fate::Inner(_), Fate::Inner(_)) => {
                 region.statements[self.units[0]].loops == region.statements[next.units[0]].loops
                     && !arriving.any(|it| interchange::reverses(it, 0) && reaches(it.to))
             }
@@ -236,7 +249,7 @@ impl Piece {
     /// A vector loop runs its statements in the order of their dependences; the others keep the source's.
     fn take(&mut self, units: Vec<StatementId>) {
         self.units.extend(units);
-        if !matches!(self.role, Role::Vector) {
+        if !matches!(self.fate, Fate::Vector) {
             self.units.sort();
         }
     }
