@@ -7,66 +7,8 @@ use crate::diagnostic::{Code, Diagnostic, count};
 use crate::ir::*;
 use crate::source::Span;
 use crate::syntax::ast;
+use std::fmt::Display;
 use strum::IntoEnumIterator;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumIter)]
-#[strum(serialize_all = "UPPERCASE")]
-pub enum Standard {
-    Abs,
-    Sqr,
-    Sqrt,
-    Sin,
-    Cos,
-    Arctan,
-    Exp,
-    Ln,
-    Trunc,
-    Round,
-    Odd,
-    Ord,
-    Chr,
-    Succ,
-    Pred,
-    Min,
-    Max,
-    Overlap,
-    Eof,
-    Eoln,
-    Clock,
-    SeqTime,
-    #[strum(to_string = "%SELF")]
-    Processor,
-    #[strum(to_string = "%MYID")]
-    Process,
-    // The procedures start here.
-    Read,
-    ReadLn,
-    Write,
-    WriteLn,
-    Reset,
-    Rewrite,
-    Get,
-    Put,
-    Page,
-    New,
-    Dispose,
-    Pack,
-    Unpack,
-    Join,
-    Lock,
-    Unlock,
-    Duration,
-    #[strum(to_string = "%SEQON")]
-    SeqOn,
-    #[strum(to_string = "%SEQOFF")]
-    SeqOff,
-}
-
-impl Standard {
-    pub fn is_function(self) -> bool {
-        (self as u8) < Standard::Read as u8
-    }
-}
 
 impl<'a> Checker<'a> {
     pub(super) fn declare_builtins(&mut self) {
@@ -89,7 +31,7 @@ impl<'a> Checker<'a> {
             let file = self.new_variable(ast::Name { text, span }, TypeId::TEXT, VariableKind::Own);
             self.scopes.bind(text, None, Symbol::Variable(file));
         }
-        for standard in Standard::iter() {
+        for standard in Standard::all() {
             self.scopes.bind(&standard.to_string(), None, Symbol::Standard(standard));
         }
         for op in Atomic::iter() {
@@ -100,7 +42,7 @@ impl<'a> Checker<'a> {
     /// The `N` arguments that a built-in takes.
     fn exactly<const N: usize>(
         &mut self,
-        standard: Standard,
+        standard: impl Display,
         written: &[ast::Argument<'a>],
         span: Span,
     ) -> Checked<[&'a ast::Expr<'a>; N]> {
@@ -119,43 +61,33 @@ impl<'a> Checker<'a> {
         written: &[ast::Argument<'a>],
         span: Span,
     ) -> Checked<Expr> {
-        let (builtin, ty) = match standard {
-            Standard::Clock => (Builtin::Clock, TypeId::REAL),
-            Standard::SeqTime => (Builtin::SeqTime, TypeId::REAL),
-            Standard::Processor => (Builtin::Processor, TypeId::INTEGER),
-            Standard::Process => (Builtin::Process, TypeId::INTEGER),
-            Standard::Eof | Standard::Eoln => {
-                let builtin = if standard == Standard::Eof { Builtin::Eof } else { Builtin::Eoln };
-                let file = self.file_argument(standard, written, span)?;
-                return Ok(builtin_value(builtin, vec![Argument::Reference(file)], TypeId::BOOLEAN, span));
+        match standard {
+            Standard::Builtin(builtin) => {
+                let arguments = self.builtin_arguments(builtin, written, span)?;
+                Ok(builtin_value(builtin, arguments, builtin.result().expect("it is a function"), span))
             }
-            Standard::Overlap => {
-                let [a, b] = self.exactly(standard, written, span)?.map(|it| self.place_of(it, "a variable", |_| true));
-                return Ok(builtin_value(
-                    Builtin::Overlap,
-                    [a?, b?].map(Argument::Reference).into(),
-                    TypeId::BOOLEAN,
-                    span,
-                ));
-            }
-            Standard::Min | Standard::Max => return self.extreme(standard, written, span),
-            _ => {
-                let [operand] = self.exactly(standard, written, span)?;
+            Standard::Plain(which @ (Plain::Min | Plain::Max)) => self.extreme(which, written, span),
+            Standard::Plain(function) => {
+                let [operand] = self.exactly(function, written, span)?;
                 let operand = self.expression(operand)?;
-                return self.pure_function(standard, operand, span);
+                self.pure_function(function, operand, span)
             }
-        };
-        let [] = self.exactly(standard, written, span)?;
-        Ok(builtin_value(builtin, Vec::new(), ty, span))
+            Standard::Elementary(function) => {
+                let [operand] = self.exactly(function, written, span)?;
+                let operand = self.expression(operand)?;
+                let operand = self.coerce(operand, TypeId::REAL, |error| error)?;
+                Ok(Expr::unary(UnaryOp::Elementary(function), operand, TypeId::REAL, span))
+            }
+        }
     }
 
-    fn extreme(&mut self, standard: Standard, written: &[ast::Argument<'a>], span: Span) -> Checked<Expr> {
-        let [a, b] = self.exactly(standard, written, span)?.map(|operand| self.expression(operand));
+    fn extreme(&mut self, function: Plain, written: &[ast::Argument<'a>], span: Span) -> Checked<Expr> {
+        let [a, b] = self.exactly(function, written, span)?.map(|operand| self.expression(operand));
         let (a, b) = (a?, b?);
         let is_real = a.ty == TypeId::REAL || b.ty == TypeId::REAL;
-        let (op, ty) = match (standard, is_real) {
-            (Standard::Min, false) => (BinaryOp::Min, TypeId::INTEGER),
-            (Standard::Min, true) => (BinaryOp::RealMin, TypeId::REAL),
+        let (op, ty) = match (function, is_real) {
+            (Plain::Min, false) => (BinaryOp::Min, TypeId::INTEGER),
+            (Plain::Min, true) => (BinaryOp::RealMin, TypeId::REAL),
             (_, false) => (BinaryOp::Max, TypeId::INTEGER),
             (_, true) => (BinaryOp::RealMax, TypeId::REAL),
         };
@@ -163,30 +95,25 @@ impl<'a> Checker<'a> {
         Ok(Expr::binary(op, a?, b?, ty, span))
     }
 
-    fn pure_function(&mut self, standard: Standard, operand: Expr, span: Span) -> Checked<Expr> {
+    fn pure_function(&mut self, function: Plain, operand: Expr, span: Span) -> Checked<Expr> {
         let (integer, real, host) = (TypeId::INTEGER, TypeId::REAL, self.types().host(operand.ty));
-        if matches!(standard, Standard::Ord | Standard::Succ | Standard::Pred) {
+        if matches!(function, Plain::Ord | Plain::Succ | Plain::Pred) {
             self.require_ordinal(&operand)?;
         }
-        let (op, takes, gives) = match standard {
-            Standard::Abs if host == integer => (UnaryOp::Abs, integer, integer),
-            Standard::Sqr if host == integer => (UnaryOp::Sqr, integer, integer),
-            Standard::Abs => (UnaryOp::RealAbs, real, real),
-            Standard::Sqr => (UnaryOp::RealSqr, real, real),
-            Standard::Sqrt => (UnaryOp::Sqrt, real, real),
-            Standard::Sin => (UnaryOp::Sin, real, real),
-            Standard::Cos => (UnaryOp::Cos, real, real),
-            Standard::Arctan => (UnaryOp::Arctan, real, real),
-            Standard::Exp => (UnaryOp::Exp, real, real),
-            Standard::Ln => (UnaryOp::Ln, real, real),
-            Standard::Trunc => (UnaryOp::Trunc, real, integer),
-            Standard::Round => (UnaryOp::Round, real, integer),
-            Standard::Odd => (UnaryOp::Odd, integer, TypeId::BOOLEAN),
-            Standard::Ord => (UnaryOp::Ord, host, integer),
-            Standard::Chr => (UnaryOp::Chr, integer, TypeId::CHAR),
-            Standard::Succ => (UnaryOp::Succ, host, host),
-            Standard::Pred => (UnaryOp::Pred, host, host),
-            _ => unreachable!("{standard} is not a function of one value"),
+        let (op, takes, gives) = match function {
+            Plain::Abs if host == integer => (UnaryOp::Abs, integer, integer),
+            Plain::Sqr if host == integer => (UnaryOp::Sqr, integer, integer),
+            Plain::Abs => (UnaryOp::RealAbs, real, real),
+            Plain::Sqr => (UnaryOp::RealSqr, real, real),
+            Plain::Sqrt => (UnaryOp::Sqrt, real, real),
+            Plain::Trunc => (UnaryOp::Trunc, real, integer),
+            Plain::Round => (UnaryOp::Round, real, integer),
+            Plain::Odd => (UnaryOp::Odd, integer, TypeId::BOOLEAN),
+            Plain::Ord => (UnaryOp::Ord, host, integer),
+            Plain::Chr => (UnaryOp::Chr, integer, TypeId::CHAR),
+            Plain::Succ => (UnaryOp::Succ, host, host),
+            Plain::Pred => (UnaryOp::Pred, host, host),
+            _ => unreachable!("{function} is not a function of one value"),
         };
         let result = Expr::unary(op, self.coerce(operand, takes, |error| error)?, gives, span);
         let may_leave_type = matches!(op, UnaryOp::Chr | UnaryOp::Succ | UnaryOp::Pred) && gives != integer;
@@ -201,55 +128,79 @@ impl<'a> Checker<'a> {
         span: Span,
         out: &mut Vec<Stmt>,
     ) -> Checked<()> {
-        let builtin = match standard {
-            Standard::Read | Standard::ReadLn => {
-                return self.read_statement(written, standard == Standard::ReadLn, span, out);
+        match standard {
+            Standard::Plain(it @ (Plain::Read | Plain::ReadLn)) => {
+                self.read_statement(written, it == Plain::ReadLn, span, out)
             }
-            Standard::Write | Standard::WriteLn => {
-                return self.write_statement(written, standard == Standard::WriteLn, span, out);
+            Standard::Plain(it @ (Plain::Write | Plain::WriteLn)) => {
+                self.write_statement(written, it == Plain::WriteLn, span, out)
             }
-            _ => standard.to_string().parse().expect("every other procedure is a `Builtin` of the same name"),
-        };
-        let arguments = match builtin {
-            Builtin::Reset | Builtin::Rewrite | Builtin::Get | Builtin::Put | Builtin::Page => {
-                vec![Argument::Reference(self.file_argument(standard, written, span)?)]
+            Standard::Builtin(builtin) => {
+                let arguments = self.builtin_arguments(builtin, written, span)?;
+                out.push(Stmt {
+                    kind: StmtKind::Call(Call { callee: Callee::Builtin(builtin), arguments, span }),
+                    span,
+                });
+                Ok(())
+            }
+            _ => unreachable!("{standard} is a function"),
+        }
+    }
+
+    fn builtin_arguments(
+        &mut self,
+        builtin: Builtin,
+        written: &[ast::Argument<'a>],
+        span: Span,
+    ) -> Checked<Vec<Argument>> {
+        Ok(match builtin {
+            Builtin::Reset
+            | Builtin::Rewrite
+            | Builtin::Get
+            | Builtin::Put
+            | Builtin::Page
+            | Builtin::Eof
+            | Builtin::Eoln => {
+                vec![Argument::Reference(self.file_argument(builtin, written, span)?)]
             }
             Builtin::Lock | Builtin::Unlock => {
-                let [lock] = self.exactly(standard, written, span)?;
+                let [lock] = self.exactly(builtin, written, span)?;
                 vec![Argument::Reference(self.place_of(lock, "a SPINLOCK", |ty| *ty == Type::Spinlock)?)]
             }
             Builtin::Duration => {
-                let [time] = self.exactly(standard, written, span)?;
+                let [time] = self.exactly(builtin, written, span)?;
                 vec![Argument::Value(self.expression_of(time, TypeId::INTEGER)?)]
             }
-            Builtin::New | Builtin::Dispose => vec![self.pointer_argument(standard, written, span)?],
-            Builtin::Pack | Builtin::Unpack => self.pack_arguments(standard, written, span)?,
-            _ => self.exactly::<0>(standard, written, span).map(|[]| Vec::new())?,
-        };
-        out.push(Stmt { kind: StmtKind::Call(Call { callee: Callee::Builtin(builtin), arguments, span }), span });
-        Ok(())
+            Builtin::New | Builtin::Dispose => vec![self.pointer_argument(builtin, written, span)?],
+            Builtin::Pack | Builtin::Unpack => self.pack_arguments(builtin, written, span)?,
+            Builtin::Overlap => {
+                let [a, b] = self.exactly(builtin, written, span)?.map(|it| self.place_of(it, "a variable", |_| true));
+                [a?, b?].map(Argument::Reference).into()
+            }
+            _ => self.exactly::<0>(builtin, written, span).map(|[]| Vec::new())?,
+        })
     }
 
-    fn file_argument(&mut self, standard: Standard, written: &[ast::Argument<'a>], span: Span) -> Checked<Place> {
-        match (standard, written) {
-            (Standard::Eof | Standard::Eoln, []) => return Ok(self.program.place(VariableId::INPUT, span)),
-            (Standard::Page, []) => return Ok(self.program.place(VariableId::OUTPUT, span)),
+    fn file_argument(&mut self, builtin: Builtin, written: &[ast::Argument<'a>], span: Span) -> Checked<Place> {
+        match (builtin, written) {
+            (Builtin::Eof | Builtin::Eoln, []) => return Ok(self.program.place(VariableId::INPUT, span)),
+            (Builtin::Page, []) => return Ok(self.program.place(VariableId::OUTPUT, span)),
             _ => {}
         }
-        let [file] = self.exactly(standard, written, span)?;
-        match standard {
-            Standard::Eoln | Standard::Page => self.place_of(file, "a TEXT file", |ty| *ty == Type::Text),
+        let [file] = self.exactly(builtin, written, span)?;
+        match builtin {
+            Builtin::Eoln | Builtin::Page => self.place_of(file, "a TEXT file", |ty| *ty == Type::Text),
             _ => self.place_of(file, "a file", |ty| matches!(ty, Type::Text | Type::File(_))),
         }
     }
 
-    fn pointer_argument(&mut self, standard: Standard, written: &[ast::Argument<'a>], span: Span) -> Checked<Argument> {
+    fn pointer_argument(&mut self, builtin: Builtin, written: &[ast::Argument<'a>], span: Span) -> Checked<Argument> {
         // Further arguments name variants. Every variant gets the room of the largest, so they change nothing.
         let (pointer, tags) = written.split_at(written.len().min(1));
-        let [pointer] = self.exactly(standard, pointer, span)?;
+        let [pointer] = self.exactly(builtin, pointer, span)?;
         let tags = self.plain(tags)?;
         all(tags.into_iter().map(|tag| self.ordinal_constant(tag)))?;
-        if standard == Standard::New {
+        if builtin == Builtin::New {
             return self.place_of(pointer, "a pointer", |ty| matches!(ty, Type::Pointer(_))).map(Argument::Reference);
         }
         let pointer = self.expression(pointer)?;
@@ -263,12 +214,12 @@ impl<'a> Checker<'a> {
     /// The arguments of `PACK(a, i, z)` and `UNPACK(z, a, i)`, in the order written.
     fn pack_arguments(
         &mut self,
-        standard: Standard,
+        builtin: Builtin,
         written: &[ast::Argument<'a>],
         span: Span,
     ) -> Checked<Vec<Argument>> {
-        let mut written: [_; 3] = self.exactly(standard, written, span)?;
-        let turn = usize::from(standard == Standard::Unpack);
+        let mut written: [_; 3] = self.exactly(builtin, written, span)?;
+        let turn = usize::from(builtin == Builtin::Unpack);
         written.rotate_left(turn);
         let [whole, packed] = [written[0], written[2]]
             .map(|array| self.place_of(array, "an array", |ty| matches!(ty, Type::Array { .. })));

@@ -1,8 +1,8 @@
 //! What each name stands for, scope by scope.
 
-use super::builtin::Standard;
 use super::{Checked, Checker, Reported};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::ir::Standard;
 use crate::ir::*;
 use crate::source::Span;
 use crate::syntax::ast;

@@ -8,6 +8,7 @@ mod builtin;
 mod counted;
 mod directive;
 pub mod edit;
+mod elementary;
 mod expression;
 pub mod interval;
 mod lanes;
@@ -24,8 +25,9 @@ pub mod verify;
 pub mod visit;
 
 pub use atomic::Atomic;
-pub use builtin::Builtin;
+pub use builtin::{Builtin, Plain, Standard};
 pub use directive::{Directive, Setting, Value};
+pub use elementary::Elementary;
 pub use expression::{AggregateOp, Argument, Call, Callee, Expr, ExprKind, Place, Selector, Step};
 pub use interval::Interval;
 pub use lanes::Lanes;

@@ -1,6 +1,8 @@
 //! The operations on words. [`UnaryOp::apply`] and [`BinaryOp::apply`] are their definition: the
 //! constant folder, the interpreter and the vector unit call them, and compiled code must agree.
 
+use super::Elementary;
+
 /// Every scalar value: an ordinal, a pointer, or the bits of a REAL.
 pub type Word = i64;
 
@@ -88,11 +90,7 @@ pub enum UnaryOp {
     RealAbs,
     RealSqr,
     Sqrt,
-    Sin,
-    Cos,
-    Arctan,
-    Exp,
-    Ln,
+    Elementary(Elementary),
 }
 
 impl UnaryOp {
@@ -120,18 +118,15 @@ impl UnaryOp {
             UnaryOp::RealSqr => from_real(x * x),
             UnaryOp::Sqrt if x < 0.0 => return None,
             UnaryOp::Sqrt => from_real(x.sqrt()),
-            UnaryOp::Sin => from_real(libm::sin(x)),
-            UnaryOp::Cos => from_real(libm::cos(x)),
-            UnaryOp::Arctan => from_real(libm::atan(x)),
-            UnaryOp::Exp => from_real(libm::exp(x)),
-            UnaryOp::Ln if x <= 0.0 => return None,
-            UnaryOp::Ln => from_real(libm::log(x)),
+            UnaryOp::Elementary(it) if it.takes_only_positive() && x <= 0.0 => return None,
+            UnaryOp::Elementary(it) => from_real(it.function()(x)),
         })
     }
 
     pub fn can_fail(self) -> bool {
         use UnaryOp::*;
-        matches!(self, Neg | Abs | Sqr | Succ | Pred | Trunc | Round | Sqrt | Ln)
+        matches!(self, Neg | Abs | Sqr | Succ | Pred | Trunc | Round | Sqrt)
+            || matches!(self, Elementary(it) if it.takes_only_positive())
     }
 
     pub fn takes_real(self) -> bool {
@@ -140,7 +135,7 @@ impl UnaryOp {
 
     pub fn gives_real(self) -> bool {
         use UnaryOp::*;
-        matches!(self, ToReal | RealNeg | RealAbs | RealSqr | Sqrt | Sin | Cos | Arctan | Exp | Ln)
+        matches!(self, ToReal | RealNeg | RealAbs | RealSqr | Sqrt | Elementary(_))
     }
 
     /// How Pascal spells it.
@@ -159,11 +154,7 @@ impl UnaryOp {
             UnaryOp::Trunc => "TRUNC",
             UnaryOp::Round => "ROUND",
             UnaryOp::Sqrt => "SQRT",
-            UnaryOp::Sin => "SIN",
-            UnaryOp::Cos => "COS",
-            UnaryOp::Arctan => "ARCTAN",
-            UnaryOp::Exp => "EXP",
-            UnaryOp::Ln => "LN",
+            UnaryOp::Elementary(it) => it.into(),
         }
     }
 }

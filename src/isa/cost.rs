@@ -55,7 +55,7 @@ pub fn of_vector(inst: &VectorInst) -> u64 {
 fn of_function(op: UnaryOp) -> u64 {
     match op {
         UnaryOp::Sqrt => 8,
-        UnaryOp::Sin | UnaryOp::Cos | UnaryOp::Arctan | UnaryOp::Exp | UnaryOp::Ln => 20,
+        UnaryOp::Elementary(_) => 20,
         _ => 1,
     }
 }

@@ -210,7 +210,8 @@ impl VectorInst {
 
     /// Whether ordinary data holds the odd element that the host's quick sequence cannot take.
     pub fn has_rare_doubts(&self) -> bool {
-        matches!(self, VectorInst::Unary { op: UnaryOp::Sin | UnaryOp::Cos | UnaryOp::Exp, .. })
+        use crate::ir::Elementary::{Cos, Exp, Sin};
+        matches!(self, VectorInst::Unary { op: UnaryOp::Elementary(Sin | Cos | Exp), .. })
     }
 
     /// Whether it changes memory, and so must not be done twice.

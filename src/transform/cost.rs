@@ -268,7 +268,7 @@ impl<'a> Visitor<'a> for Operations {
         let (extra, on_host) = match expression.kind {
             _ if expression.constant.is_some() => return,
             ExprKind::Load(_) => return visit::walk_expression(self, expression),
-            ExprKind::Unary(Sin | Cos | Arctan | Exp | Ln, _) => (19.0, 60.0),
+            ExprKind::Unary(UnaryOp::Elementary(_), _) => (19.0, 60.0),
             ExprKind::Unary(Sqrt, _) => (7.0, 20.0),
             ExprKind::Binary(Div | Mod, ..) => (0.0, 20.0),
             ExprKind::Binary(RealDiv, ..) => (0.0, 8.0),

@@ -3,7 +3,7 @@
 //! Such a rewrite gains nothing by itself. The planner keeps it only if the loop then divides better.
 
 use super::Transform;
-use super::fission::can_copy_head;
+use super::vector::fission::can_copy_head;
 use crate::depend::alias::Storage;
 use crate::depend::graph::Graph;
 use crate::depend::region::{LoopId, Region, StatementId};

@@ -1,54 +1,33 @@
-//! Rewrites loops so that they can run as vector code, and records why.
+//! Rewrites loops, and records why.
 //!
-//! Each rewrite has a file, which says when it is legal by the dependence graph and carries it out.
-//! The planner chooses among them, by the estimates in `cost`; `log` keeps its record, and `explain` puts
-//! what the graph says into words.
+//! Each rewrite has a file, which says when it is legal by the dependence graph and carries it out. Those in `vector`
+//! make vector code, those in `parallel` processes or threads, those in `locality` keep data in registers and caches, and
+//! those in `block` shorten straight-line code. The `planner` chooses among them, by the estimates in `cost`; `log` keeps
+//! its `record`, and `explain` puts what the graph says into words.
 
 mod block;
+mod choices;
 mod cost;
-mod counting;
-mod delay;
 mod division;
 mod draft;
-mod expansion;
 mod explain;
-mod fission;
-mod index_splitting;
-mod induction;
-mod inlining;
-mod interchange;
 mod locality;
-mod lockstep;
 mod log;
-mod node_splitting;
-mod outer;
-mod packing;
 mod parallel;
-mod peeling;
 mod planner;
 pub mod record;
-mod reduction;
-mod replacement;
-mod rerolling;
-mod reversal;
-mod search;
 mod sketch;
-mod skewing;
-mod speculation;
-mod strips;
-mod substitution;
-mod triangle;
-mod vectorise;
-mod versioning;
+mod vector;
 
 pub use block::{Block, Edge, Line, Stage};
+pub use choices::{Choices, Transform};
 pub use cost::USUAL_TRIPS;
 pub use locality::memory::Memory;
 pub use parallel::{Team, follow_schedules};
-pub use record::{Nest, Transform};
+pub use record::Nest;
 
 use crate::depend::Facts;
-use crate::ir::{self, Program, Schedule, Word};
+use crate::ir::{self, Program, Word};
 use crate::isa::VectorUnit;
 use planner::Planner;
 
@@ -67,72 +46,6 @@ impl Target {
     fn allows(&self, transform: Transform) -> bool {
         (self.level == Level::Full || matches!(transform, Transform::Masking | Transform::GatherScatter))
             && !self.choices.disables(transform)
-    }
-}
-
-/// What the user asks for: `--enable` and `--disable`, with a bit for each transformation, and `--fast-math`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Choices {
-    pub enabled: u64,
-    pub disabled: u64,
-    /// Whether reals may be added in another order.
-    pub fast_math: bool,
-    /// Whether a loop may read elements that it would not have come to as written.
-    pub may_read_ahead: bool,
-    /// Whether loops become processes on the modelled machine, and their schedule if they have no hint.
-    pub auto_parallel: bool,
-    pub schedule: Option<Schedule>,
-    /// How many threads a native run will have.
-    pub threads: usize,
-}
-
-impl Default for Choices {
-    fn default() -> Choices {
-        Choices::NONE
-    }
-}
-
-impl Choices {
-    pub const NONE: Choices = Choices {
-        enabled: 0,
-        disabled: 0,
-        fast_math: false,
-        may_read_ahead: true,
-        auto_parallel: false,
-        schedule: None,
-        threads: 1,
-    };
-
-    pub fn new(enabled: &[Transform], disabled: &[Transform]) -> Choices {
-        let bits = |transforms: &[Transform]| transforms.iter().fold(0, |bits, &it| bits | 1 << it as u32);
-        Choices { enabled: bits(enabled), disabled: bits(disabled), ..Choices::NONE }
-    }
-
-    /// The same, with a transformation forbidden unless it has been asked for.
-    pub fn without(self, transform: Transform) -> Choices {
-        Choices { disabled: self.disabled | (1 << transform as u32 & !self.enabled), ..self }
-    }
-
-    pub fn with_fast_math(self, fast_math: bool) -> Choices {
-        Choices { fast_math, ..self }
-    }
-
-    /// Whether a transformation is to be applied wherever it is legal, even where it does not pay.
-    fn enables(self, transform: Transform) -> bool {
-        self.enabled & 1 << transform as u32 != 0
-    }
-
-    pub fn enables_any(self) -> bool {
-        self.enabled != 0
-    }
-
-    /// Whether any of those that make a loop parallel is.
-    pub fn enables_parallel(self) -> bool {
-        Transform::PARALLEL.iter().any(|&it| self.enables(it))
-    }
-
-    fn disables(self, transform: Transform) -> bool {
-        self.disabled & 1 << transform as u32 != 0
     }
 }
 

@@ -201,7 +201,7 @@ impl Job {
                 let mut choices = Choices { threads: way.threads, ..self.choices };
                 // Short registers are there to test strips, which would not pay.
                 if way.destination == Destination::Model && checked.machine.vector.is_some_and(|it| it.length <= 8) {
-                    choices.enabled |= Choices::new(&[Transform::StripMining], &[]).enabled;
+                    choices.enabled |= Transform::StripMining;
                 }
                 let Job { order_every_access, keeps_timetable, find_races, .. } = *self;
                 (sources, Checked { choices, order_every_access, keeps_timetable, find_races, ..checked })

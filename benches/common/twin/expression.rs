@@ -2,7 +2,8 @@
 
 use super::{Twin, unsupported};
 use mpas::ir::{
-    Argument, BinaryOp, Builtin, Call, Callee, Expr, ExprKind, Place, Relation, Selector, TypeId, UnaryOp, op,
+    Argument, BinaryOp, Builtin, Call, Callee, Elementary, Expr, ExprKind, Place, Relation, Selector, TypeId, UnaryOp,
+    op,
 };
 
 impl Twin<'_> {
@@ -65,10 +66,10 @@ fn unary(op: UnaryOp, a: &str) -> String {
         UnaryOp::Sqr => "sqr",
         UnaryOp::RealSqr => "fsqr",
         UnaryOp::Sqrt => "sqrt",
-        UnaryOp::Sin => "sin",
-        UnaryOp::Cos => "cos",
-        UnaryOp::Exp => "exp",
-        UnaryOp::Ln => "log",
+        UnaryOp::Elementary(Elementary::Sin) => "sin",
+        UnaryOp::Elementary(Elementary::Cos) => "cos",
+        UnaryOp::Elementary(Elementary::Exp) => "exp",
+        UnaryOp::Elementary(Elementary::Ln) => "log",
         _ => unsupported(&op),
     };
     format!("{prefix}({a})")

@@ -37,13 +37,11 @@ impl Translator<'_, '_> {
                 self.fail_if_real(a, FloatCC::LessThan, 0.0, &[a]);
                 return self.b.ins().sqrt(a);
             }
-            UnaryOp::Sin => return self.helper(Helper::Sin, &[a])[0],
-            UnaryOp::Cos => return self.helper(Helper::Cos, &[a])[0],
-            UnaryOp::Arctan => return self.helper(Helper::Arctan, &[a])[0],
-            UnaryOp::Exp => return self.helper(Helper::Exp, &[a])[0],
-            UnaryOp::Ln => {
-                self.fail_if_real(a, FloatCC::LessThanOrEqual, 0.0, &[a]);
-                return self.helper(Helper::Ln, &[a])[0];
+            UnaryOp::Elementary(function) => {
+                if function.takes_only_positive() {
+                    self.fail_if_real(a, FloatCC::LessThanOrEqual, 0.0, &[a]);
+                }
+                return self.helper(Helper::Elementary(function), &[a])[0];
             }
         };
         self.ask_if(checked.1, &[a]);

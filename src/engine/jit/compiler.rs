@@ -4,6 +4,7 @@ use super::batch::Batch;
 use super::pieces::Pieces;
 use super::{Point, context, translate};
 use crate::engine::simd::{self, Simd};
+use crate::ir::Elementary;
 use crate::isa::liveness::Liveness;
 use crate::isa::{CodeId, Executable, Inst, Platform, Reg, Role, Site};
 use crate::runtime::memory::Memory;
@@ -38,7 +39,7 @@ pub enum Entry {
     Resume(usize),
 }
 
-/// The functions of [`context`].
+/// The functions of [`context`], and those of `libm`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, strum::EnumIter, strum::IntoStaticStr)]
 pub enum Helper {
     Serve,
@@ -50,14 +51,15 @@ pub enum Helper {
     FinishStrip,
     Copy,
     Clear,
-    Sin,
-    Cos,
-    Arctan,
-    Exp,
-    Ln,
+    #[strum(disabled)]
+    Elementary(Elementary),
 }
 
 impl Helper {
+    fn name(self) -> &'static str {
+        if let Helper::Elementary(it) = self { it.into() } else { self.into() }
+    }
+
     pub fn takes_context(self) -> bool {
         self.describe().1[0] != F64
     }
@@ -74,11 +76,7 @@ impl Helper {
             Helper::FinishStrip => (context::finish_strip as _, &[I64; 5], &[I64]),
             Helper::Copy => (context::copy as _, &[I64; 4], &[]),
             Helper::Clear => (context::clear as _, &[I64; 3], &[]),
-            Helper::Sin => (context::sin as _, &[F64], &[F64]),
-            Helper::Cos => (context::cos as _, &[F64], &[F64]),
-            Helper::Arctan => (context::arctan as _, &[F64], &[F64]),
-            Helper::Exp => (context::exp as _, &[F64], &[F64]),
-            Helper::Ln => (context::ln as _, &[F64], &[F64]),
+            Helper::Elementary(it) => (it.function() as _, &[F64], &[F64]),
         }
     }
 }
@@ -158,7 +156,8 @@ impl<'a> Compiler<'a> {
             return Err(format!("the JIT has no pinned register on {}", isa.name()));
         }
         let mut builder = JITBuilder::with_isa(isa, cranelift_module::default_libcall_names());
-        builder.symbols(Helper::iter().map(|helper| (<&str>::from(helper), helper.describe().0)));
+        let helpers = Helper::iter().chain(Elementary::iter().map(Helper::Elementary));
+        builder.symbols(helpers.map(|helper| (helper.name(), helper.describe().0)));
         builder.memory_provider(Box::new(
             ArenaMemoryProvider::new_with_size(CODE_BYTES).map_err(|error| error.to_string())?,
         ));
@@ -266,7 +265,7 @@ impl<'a> Compiler<'a> {
     pub fn helper(&mut self, helper: Helper) -> FuncId {
         let (_, parameters, results) = helper.describe();
         let signature = signature(self.module.isa().default_call_conv(), parameters.iter().copied(), results);
-        self.module.declare_function(helper.into(), Linkage::Import, &signature).expect("it is always declared alike")
+        self.module.declare_function(helper.name(), Linkage::Import, &signature).expect("it is always declared alike")
     }
 
     /// A way to [`Helper::Serve`] that keeps every register, so that a call on a rare path costs the usual path nothing.

@@ -196,25 +196,3 @@ pub extern "C" fn copy(context: &mut Context, to: Word, from: Word, words: u64) 
 pub extern "C" fn clear(context: &mut Context, at: Word, words: u64) {
     context.state.memory.clear(at, words);
 }
-
-// Every engine takes these from `libm`, so that all hosts agree to the last digit.
-
-pub extern "C" fn sin(x: f64) -> f64 {
-    libm::sin(x)
-}
-
-pub extern "C" fn cos(x: f64) -> f64 {
-    libm::cos(x)
-}
-
-pub extern "C" fn arctan(x: f64) -> f64 {
-    libm::atan(x)
-}
-
-pub extern "C" fn exp(x: f64) -> f64 {
-    libm::exp(x)
-}
-
-pub extern "C" fn ln(x: f64) -> f64 {
-    libm::log(x)
-}

@@ -9,12 +9,10 @@ use crate::ir::*;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The built-in names that a printed program may need, whatever the user declared.
-const PREDECLARED: &str = "integer real boolean char text spinlock false true maxint input output abs sqr sqrt sin \
-    cos arctan exp ln trunc round odd ord chr succ pred eof eoln clock seqtime read readln write writeln reset \
-    rewrite get put page new dispose pack unpack join lock unlock duration min max overlap";
+const TYPES_AND_VALUES: &str = "integer real boolean char text spinlock false true maxint input output";
 
-/// Those, and the atomic instructions that the program uses. No rewrite adds one, so a `Swap` of its own can stay.
+/// The built-in names that a printed program may need, whatever the user declared, and the atomic instructions that it
+/// uses. No rewrite adds one of those, so a `Swap` of its own can stay.
 fn predeclared(program: &Program) -> Vec<String> {
     let calls = visit::calls(|v| program.routines.values().for_each(|routine| v.statements(&routine.body)));
     let atomics = calls.into_iter().filter_map(|call| match call.callee {
@@ -22,7 +20,8 @@ fn predeclared(program: &Program) -> Vec<String> {
         _ => None,
     });
     let atomics: std::collections::BTreeSet<String> = atomics.collect();
-    PREDECLARED.split_whitespace().map(str::to_owned).chain(atomics).collect()
+    let routines = Standard::all().map(|it| it.to_string().to_ascii_lowercase());
+    TYPES_AND_VALUES.split(' ').map(str::to_owned).chain(routines).chain(atomics).collect()
 }
 
 /// Something that has a name.

@@ -6,6 +6,7 @@ use crate::ir::{BinaryOp, Relation, TypeId, UnaryOp};
 use crate::isa::*;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
+use strum::IntoEnumIterator;
 
 /// Other books' names for our instructions.
 const ALIASES: [(&str, &str); 12] = [
@@ -56,12 +57,11 @@ fn all() -> impl Iterator<Item = Form> {
     plain.map(|inst| Form { inst, is_textbook: false }).chain(textbook)
 }
 
-fn unary_ops() -> [UnaryOp; 20] {
+fn unary_ops() -> impl Iterator<Item = UnaryOp> {
     use UnaryOp::*;
-    [
-        Neg, Abs, Sqr, Succ, Pred, Odd, Not, Complement, ToReal, Trunc, Round, RealNeg, RealAbs, RealSqr, Sqrt, Sin,
-        Cos, Arctan, Exp, Ln,
-    ]
+    let others =
+        [Neg, Abs, Sqr, Succ, Pred, Odd, Not, Complement, ToReal, Trunc, Round, RealNeg, RealAbs, RealSqr, Sqrt];
+    others.into_iter().chain(crate::ir::Elementary::iter().map(Elementary))
 }
 
 fn arithmetic() -> impl Iterator<Item = BinaryOp> {

@@ -91,7 +91,7 @@ impl Resource {
                 _ => Resource::Adder,
             },
             Unary { op: Sqr | RealSqr, .. } => Resource::Multiplier,
-            Unary { op: Sqrt | Sin | Cos | Arctan | Exp | Ln, .. } => Resource::Divider,
+            Unary { op: Sqrt | Elementary(_), .. } => Resource::Divider,
             Unary { .. } | Mask(_) => Resource::Adder,
             Length(_) | Check { .. } | Unmask | Wait | VectorInst::Assembled(_) => return None,
         })

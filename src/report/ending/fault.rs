@@ -91,7 +91,7 @@ impl Wording<'_> {
         };
         let range = |ty| format!("{}..{}", types.show_value(ty, b), types.show_value(ty, c));
         match failure {
-            Failure::Unary(op @ (UnaryOp::Sqrt | UnaryOp::Ln)) => {
+            Failure::Unary(op @ (UnaryOp::Sqrt | UnaryOp::Elementary(_))) => {
                 let kind = if op::to_real(a) < 0.0 { "a negative number" } else { "zero" };
                 error(Code::Domain, &format!("{} of {kind}", op.symbol()))
                     .label(format!("the argument is {}", show(a, true)))

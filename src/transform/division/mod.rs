@@ -6,9 +6,9 @@
 mod slower;
 
 use super::cost::{self, Work};
-use super::fission::{self, Units};
-use super::interchange::{self, Motive, Outcome, Refusal};
-use super::vectorise::Candidate;
+use super::vector::fission::{self, Units};
+use super::vector::interchange::{self, Motive, Outcome, Refusal};
+use super::vector::vectorise::Candidate;
 use super::{Level, Target, Transform, Vectors};
 use crate::depend::graph::{Dependence, Graph, Kind};
 use crate::depend::region::{LoopId, StatementId};

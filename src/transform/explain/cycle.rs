@@ -8,7 +8,7 @@ use crate::depend::region::{LoopId, StatementId};
 use crate::ir::*;
 use crate::transform::division::Division;
 use crate::transform::record::Reason;
-use crate::transform::vectorise::is_blocking;
+use crate::transform::vector::vectorise::is_blocking;
 use std::collections::{BTreeMap, VecDeque};
 
 impl<'g> Wording<'g> {

@@ -7,10 +7,10 @@ use crate::diagnostic::{count, list};
 use crate::ir::*;
 use crate::transform::Transform;
 use crate::transform::division::{Fate, Piece};
-use crate::transform::fission::Units;
-use crate::transform::interchange::{Motive, Refusal};
-use crate::transform::peeling::Peeling;
 use crate::transform::record::{Nest, Phrase};
+use crate::transform::vector::fission::Units;
+use crate::transform::vector::interchange::{Motive, Refusal};
+use crate::transform::vector::peeling::Peeling;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub fn index_splitting(program: &Program, parts: &[For]) -> Vec<Phrase> {

@@ -8,7 +8,7 @@ use crate::diagnostic::count;
 use crate::ir::*;
 use crate::transform::division::{Division, Restraint};
 use crate::transform::record::Reason;
-use crate::transform::vectorise::Obstacle;
+use crate::transform::vector::vectorise::Obstacle;
 use crate::transform::{Level, Target, Transform};
 
 pub(super) fn because(summary: impl Into<String>) -> Reason {

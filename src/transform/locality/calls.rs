@@ -4,10 +4,9 @@ use super::reuse::{self, Sweep};
 use crate::depend::alias::is_second_name;
 use crate::diagnostic::list;
 use crate::ir::*;
-use crate::transform::Transform;
-use crate::transform::inlining::Inliner;
-use crate::transform::only_if;
 use crate::transform::planner::{Planner, Setting};
+use crate::transform::vector::inlining::Inliner;
+use crate::transform::{Transform, only_if};
 
 impl Planner<'_> {
     pub(super) fn inline_sweeps(&mut self, statement: &Stmt, setting: Setting) -> Option<Vec<Stmt>> {

@@ -9,10 +9,9 @@ use crate::depend::graph::{Dependence, Graph};
 use crate::depend::region::StatementId;
 use crate::ir::edit::{Editor, Rename};
 use crate::ir::*;
-use crate::transform::Target;
-use crate::transform::fission::can_copy_head;
-use crate::transform::only_if;
-use crate::transform::vectorise::Candidate;
+use crate::transform::vector::fission::can_copy_head;
+use crate::transform::vector::vectorise::Candidate;
+use crate::transform::{Target, only_if};
 use cranelift_entity::EntityRef;
 
 /// A longer body would run out of registers.

@@ -19,8 +19,8 @@ use crate::depend::region::{Region, StatementId};
 use crate::ir::edit::{Editor, Rename};
 use crate::ir::*;
 use crate::source::Span;
-use crate::transform::interchange;
 use crate::transform::only_if;
+use crate::transform::vector::interchange;
 use cranelift_entity::EntityRef;
 use std::collections::BTreeMap;
 

@@ -29,11 +29,10 @@ mod wording;
 
 use super::explain::Wording;
 use super::planner::Planner;
-use super::{Level, Target, Team, Transform};
+use super::{Level, Target, Team, Transform, only_if};
 use crate::depend::graph::Graph;
 use crate::depend::region::MOST_LOOPS_DEEP;
 use crate::ir::*;
-use crate::transform::only_if;
 use nest::NormalNest;
 use reuse::Sweep;
 use std::collections::BTreeSet;

@@ -13,10 +13,9 @@ use crate::ir::edit::{Editor, Rename};
 use crate::ir::visit::{self, Use, Visitor};
 use crate::ir::*;
 use crate::source::Span;
-use crate::transform::Vectors;
-use crate::transform::fission::can_copy_head;
-use crate::transform::only_if;
 use crate::transform::planner::Planner;
+use crate::transform::vector::fission::can_copy_head;
+use crate::transform::{Vectors, only_if};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What holds of a nest in normal form, and what its rewrites have added to it.

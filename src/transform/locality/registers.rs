@@ -7,10 +7,9 @@ use super::unrolling::{self, Groups};
 use super::{bounds, replacement, threads, wording};
 use crate::depend::graph::Graph;
 use crate::ir::*;
-use crate::transform::Transform;
 use crate::transform::explain::Wording;
-use crate::transform::only_if;
 use crate::transform::planner::{Planner, Setting};
+use crate::transform::{Transform, only_if};
 
 impl Planner<'_> {
     /// Whether a loop is worth unrolling, and jamming if it holds others.

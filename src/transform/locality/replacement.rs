@@ -2,15 +2,15 @@
 //!
 //! One that stays the same all through the loop is loaded before it and stored after it. One that moves is loaded
 //! and stored once in each iteration. That is legal if nothing else in the loop can reach the element meanwhile.
-//! Unlike [the rewrite that removes dependences](crate::transform::replacement), this one goes by the text, so that a
+//! Unlike [the rewrite that removes dependences](crate::transform::vector::replacement), this one goes by the text, so that a
 //! jammed loop needs no graph.
 
 use super::reuse;
 use crate::depend::graph::Graph;
 use crate::depend::region::LoopId;
 use crate::ir::*;
-use crate::transform::fission::can_copy_head;
-use crate::transform::replacement::keeps_apart;
+use crate::transform::vector::fission::can_copy_head;
+use crate::transform::vector::replacement::keeps_apart;
 
 /// An element that can live in a variable.
 pub struct Element {

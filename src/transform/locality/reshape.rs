@@ -12,10 +12,9 @@ use crate::ir::*;
 use crate::limits;
 use crate::source::Span;
 use crate::transform::explain::Wording;
-use crate::transform::fission::can_copy_head;
-use crate::transform::only_if;
 use crate::transform::planner::{Planner, Setting};
-use crate::transform::{Transform, Vectors};
+use crate::transform::vector::fission::can_copy_head;
+use crate::transform::{Transform, Vectors, only_if};
 
 /// The host's vector loops are long enough from this many elements on.
 const LONG_ROW: u64 = 64;

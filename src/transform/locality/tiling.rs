@@ -13,7 +13,7 @@ use crate::depend::alias::Storage;
 use crate::depend::graph::{Dependence, Graph};
 use crate::depend::region::{Form, LoopId, Part, Region, StatementId};
 use crate::ir::*;
-use crate::transform::expansion;
+use crate::transform::vector::expansion;
 
 /// A dependence that goes back further than this is taken to go back any distance.
 const LONGEST_LAG: Word = 4;

@@ -14,7 +14,7 @@ use crate::diagnostic::{count, list};
 use crate::ir::*;
 use crate::transform::explain::{Wording, vector_of};
 use crate::transform::record::Phrase;
-use crate::transform::replacement::keeps_apart;
+use crate::transform::vector::replacement::keeps_apart;
 
 fn say(words: String) -> Vec<Phrase> {
     vec![words.into()]

@@ -35,11 +35,10 @@ pub use team::Team;
 
 use super::planner::{Planner, Setting};
 use super::record::{Decision, Parallelism, Speedup};
-use super::{Choices, Level, Target, Transform};
+use super::{Choices, Level, Target, Transform, only_if};
 use crate::depend::graph::Graph;
 use crate::depend::region::Region;
 use crate::ir::*;
-use crate::transform::only_if;
 use choice::{Chooser, Plan, Shape};
 use wording::Notes;
 use work::Estimator;

@@ -225,7 +225,7 @@ impl<'a> Visitor<'a> for Operations<'_> {
         self.count += match expression.kind {
             _ if expression.constant.is_some() => return,
             ExprKind::Unary(Sqrt, _) => 8.0,
-            ExprKind::Unary(Sin | Cos | Arctan | Exp | Ln, _) => 20.0,
+            ExprKind::Unary(UnaryOp::Elementary(_), _) => 20.0,
             ExprKind::Load(_) | ExprKind::Narrow(_) => 0.0,
             _ => 1.0,
         };

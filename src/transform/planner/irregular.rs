@@ -6,11 +6,11 @@ use crate::depend::alias::Storage;
 use crate::diagnostic::list;
 use crate::ir::*;
 use crate::source::Span;
-use crate::transform::inlining::{self, Inliner};
-use crate::transform::only_if;
-use crate::transform::search::{self, Strip, Usual};
-use crate::transform::strips::Strips;
-use crate::transform::{Transform, counting, explain, lockstep};
+use crate::transform::vector::inlining::{self, Inliner};
+use crate::transform::vector::search::{self, Strip, Usual};
+use crate::transform::vector::strips::Strips;
+use crate::transform::vector::{counting, lockstep};
+use crate::transform::{Transform, explain, only_if};
 
 /// On the host, a strip of a search must be this long to repay the call of its kernel.
 const HOST_SEARCH_WIDTH: Word = 128;

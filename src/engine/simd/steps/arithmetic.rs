@@ -23,9 +23,7 @@ impl Expansion {
                 self.doubt(negative);
                 self.step(Step::Sqrt(a))
             }
-            UnaryOp::Sin | UnaryOp::Cos | UnaryOp::Arctan | UnaryOp::Exp | UnaryOp::Ln => {
-                self.unless_idle(|this| this.function(op, a))
-            }
+            UnaryOp::Elementary(function) => self.unless_idle(|this| this.function(function, a)),
             UnaryOp::ToReal => {
                 self.doubt_unless_fits(a, EXACT_BITS);
                 self.real(a)

@@ -5,7 +5,7 @@
 //! rare arguments for which it goes another way come into doubt.
 
 use super::{Expansion, Primitive, Step, Value};
-use crate::ir::{UnaryOp, Word, op};
+use crate::ir::{Elementary, Word, op};
 use std::cell::RefCell;
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, LOG2_E};
 use std::ops;
@@ -61,21 +61,31 @@ fn from_high_word(bits: u64) -> f64 {
     f64::from_bits(bits << 32)
 }
 
+type Sequence = for<'e> fn(Lanes<'e>) -> Lanes<'e>;
+
+const SEQUENCES: &[(Elementary, Sequence)] = &[
+    (Elementary::Exp, exp),
+    (Elementary::Ln, ln),
+    (Elementary::Sin, |x| sine(x.abs(), 0).bits(Primitive::Xor, x.sign())),
+    (Elementary::Cos, |x| sine(x.abs(), 1)),
+    (Elementary::Arctan, |x| arctan(x.abs()).bits(Primitive::Xor, x.sign())),
+];
+
 impl Expansion {
-    pub(super) fn function(&mut self, op: UnaryOp, a: Value) -> Value {
+    pub(super) fn function(&mut self, function: Elementary, a: Value) -> Value {
         let expansion = RefCell::new(std::mem::take(self));
         let x = Lanes { value: a, expansion: &expansion };
-        let result = match op {
-            UnaryOp::Exp => exp(x),
-            UnaryOp::Ln => ln(x),
-            UnaryOp::Sin => sine(x.abs(), 0).bits(Primitive::Xor, x.sign()),
-            UnaryOp::Cos => sine(x.abs(), 1),
-            _ => arctan(x.abs()).bits(Primitive::Xor, x.sign()),
-        };
-        let value = result.value;
+        let sequence = SEQUENCES.iter().find(|it| it.0 == function).map_or(all_in_doubt as Sequence, |it| it.1);
+        let value = sequence(x).value;
         *self = expansion.into_inner();
         value
     }
+}
+
+/// A function that has no sequence here is left to scalar code.
+fn all_in_doubt(x: Lanes) -> Lanes {
+    x.bits(Primitive::Or, -1).is_doubted();
+    x
 }
 
 /// With x = k ln 2 + r, it is 2^k times a rational function of r.

@@ -3,11 +3,11 @@
 //! The dependence tests then see that `p` and `q` are `n + 1` and `n + 2`. The assignments stay where they
 //! are, so the variables end as they would have, and whatever failed in them still does.
 
-use super::draft::{Change, Subject};
 use crate::depend::alias::Storage;
 use crate::depend::region::LoopId;
 use crate::diagnostic::list;
 use crate::ir::*;
+use crate::transform::draft::{Change, Subject};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 

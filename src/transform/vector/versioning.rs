@@ -4,7 +4,6 @@
 //! knowledge that the test holds; the second is the loop as written. The test evaluates only subscripts that
 //! the loop is sure to, so it fails only where the loop would.
 
-use super::draft::Subject;
 use super::vectorise::is_blocking;
 use crate::depend::affine::{Affine, Symbol, Symbols, Unknown};
 use crate::depend::alias::Storage;
@@ -13,6 +12,7 @@ use crate::depend::pair::Doubt;
 use crate::depend::region::{AccessId, Region};
 use crate::ir::edit::{self, Editor};
 use crate::ir::*;
+use crate::transform::draft::Subject;
 use std::collections::BTreeSet;
 
 /// More tests than this would cost more than they gain.

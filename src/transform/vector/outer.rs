@@ -4,11 +4,11 @@
 //! The outer loop is cut into strips, and its temporaries are expanded into arrays of one strip's length. Fission and
 //! interchange can then move it innermost.
 
-use super::Vectors;
-use super::draft::Subject;
 use super::expansion;
 use crate::depend::region::LoopId;
 use crate::ir::*;
+use crate::transform::Vectors;
+use crate::transform::draft::Subject;
 
 /// The arrays of a strip this wide stay in the first cache.
 const HOST_WIDTH: Word = 256;

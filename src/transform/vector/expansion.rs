@@ -4,10 +4,10 @@
 //! A sum that an inner loop builds up must last longer, so it is kept in the element that it ends up in:
 //! `s := 0; FOR k ... s := s + ...; c[j] := s` becomes `c[j] := 0; FOR k ... c[j] := c[j] + ...`.
 
-use super::draft::{Change, Subject};
 use crate::depend::alias::Storage;
 use crate::depend::region::{LoopId, Origin, Region, StatementId};
 use crate::ir::*;
+use crate::transform::draft::{Change, Subject};
 use std::collections::BTreeMap;
 
 /// Whether a loop reaches a variable only by its name.

@@ -5,11 +5,12 @@
 //! An IF becomes a mask over the statements in it, and a variable with a [`Role`] a vector register.
 
 use super::fission::Units;
-use super::{Target, Transform, Vectors, cost, expansion, packing};
+use super::{expansion, packing};
 use crate::depend::alias::Storage;
 use crate::depend::graph::{Dependence, Graph, Kind};
 use crate::depend::region::{Access, LoopId, Origin, StatementId};
 use crate::ir::*;
+use crate::transform::{Target, Transform, Vectors, cost};
 
 /// What keeps a statement scalar.
 #[derive(Clone, Copy)]

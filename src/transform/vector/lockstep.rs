@@ -3,12 +3,12 @@
 //!
 //! The WHILE must be sure to end. Otherwise a later iteration could fail that the loop as written never comes to.
 
-use super::draft::Subject;
 use super::expansion;
 use crate::depend::alias::Storage;
 use crate::depend::graph::Dependence;
 use crate::depend::region::{LoopId, StatementId};
 use crate::ir::*;
+use crate::transform::draft::Subject;
 
 /// A strip takes as long as its slowest iteration, so on the host it is kept short.
 pub const HOST_WIDTH: Word = 32;

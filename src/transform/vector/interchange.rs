@@ -3,14 +3,15 @@
 //! That takes a recurrence out of the innermost place, or puts a better stride or a longer vector there.
 //! The planner offers the move to each loop in turn, from the outside in, so any of them can end innermost.
 
-use super::cost::Work;
+use super::expansion;
 use super::fission::Units;
 use super::vectorise::{Candidate, Obstacle};
-use super::{Target, Transform, expansion};
 use crate::depend::alias::Storage;
 use crate::depend::graph::{Dependence, Graph};
 use crate::depend::region::{LoopId, Region, StatementId};
 use crate::ir::*;
+use crate::transform::cost::Work;
+use crate::transform::{Target, Transform};
 
 /// A move must save more than the estimates' noise.
 const WORTHWHILE: f64 = 0.95;

@@ -3,10 +3,10 @@
 //! The variable keeps its first value while the loop runs, and takes all its steps afterwards. It moves
 //! one way only, so that last sum overflows exactly if one of the steps would have.
 
-use super::draft::{Change, Subject};
 use crate::depend::alias::Storage;
 use crate::depend::region::StatementId;
 use crate::ir::*;
+use crate::transform::draft::{Change, Subject};
 
 /// With a larger step, the steps of a loop that can be run to its end might add up to more than an INTEGER.
 const LARGEST_STEP: Word = 1 << 16;

@@ -6,11 +6,11 @@
 //!
 //! The look goes beyond the iteration that leaves, so it must be unable to fail: its subscripts are checked first.
 
-use super::draft::Subject;
 use super::induction::Inductions;
 use super::speculation;
 use crate::ir::*;
 use crate::source::Span;
+use crate::transform::draft::Subject;
 
 /// How many iterations run as written before vector code is tried.
 pub const SCALAR_START: Word = 32;

@@ -1,7 +1,7 @@
 //! Evaluating a test in iterations that would not have come to it. That is harmless if it cannot fail.
 
-use super::draft::Subject;
 use crate::ir::*;
+use crate::transform::draft::Subject;
 
 /// A subscript `base + offset` that changes as the loop runs.
 pub struct Moving<'e> {

@@ -4,11 +4,11 @@
 //! The scan must come before its first use. So where the step follows that, as in `d[k] := b[i]; k := k + 1`, it
 //! moves to the top of its arm, and the statements that it passes use `k - 1`.
 
-use super::draft::{Change, Subject};
 use super::expansion;
 use crate::depend::region::LoopId;
 use crate::ir::edit::Editor;
 use crate::ir::*;
+use crate::transform::draft::{Change, Subject};
 
 pub fn rewrite(subject: &Subject) -> Option<Change> {
     let mut raise = Raise { subject, why: Vec::new() };

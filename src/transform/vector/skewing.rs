@@ -3,10 +3,10 @@
 //! In `u[i, j] := u[i - 1, j] + u[i, j - 1]` both loops carry a dependence. But each leads from one diagonal
 //! i + j to a later one, so the iterations of one diagonal, a *wave*, can all run at once.
 
-use super::draft::{Attempt, Change, Subject};
-use super::explain::Wording;
 use super::interchange;
 use crate::ir::*;
+use crate::transform::draft::{Attempt, Change, Subject};
+use crate::transform::explain::Wording;
 use crate::transform::only_if;
 
 /// With steeper waves, too few iterations lie on each.

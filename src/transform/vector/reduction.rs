@@ -1,11 +1,11 @@
 //! Reductions and scans need no rewrite: the vector unit folds `s := s + a[i]` as it stands (see [`Role`]). These
 //! rewrites bring other spellings to that form.
 
-use super::draft::{Change, Subject};
 use super::{expansion, speculation};
 use crate::depend::region::LoopId;
 use crate::ir::edit::{self, Editor};
 use crate::ir::*;
+use crate::transform::draft::{Change, Subject};
 use crate::transform::only_if;
 
 pub fn rewrite(subject: &Subject) -> Option<Change> {

@@ -3,9 +3,9 @@
 //! `a[2 * i] := b[2 * i]; a[2 * i + 1] := b[2 * i + 1]` is `a[k] := b[k]` for twice as many k. Everything happens in
 //! the same order, so this is always legal.
 
-use super::draft::{Attempt, Change, Subject};
 use crate::depend::affine::{Affine, Number, Symbol, Symbols};
 use crate::ir::*;
+use crate::transform::draft::{Attempt, Change, Subject};
 use crate::transform::only_if;
 
 pub fn rewrite(subject: &Subject) -> Attempt {

@@ -1,9 +1,9 @@
 //! Counted WHILE and REPEAT loops: where the condition only compares induction variables and fixed values, the
 //! number of iterations can be worked out beforehand, and a FOR loop can count them.
 
-use super::draft::{Change, Subject};
 use super::induction::Inductions;
 use crate::ir::*;
+use crate::transform::draft::{Change, Subject};
 use crate::transform::only_if;
 
 const SMALL: Word = 1 << 61;

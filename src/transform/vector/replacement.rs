@@ -3,11 +3,11 @@
 //! The element may be the same in every iteration, as `c[i]` is in a loop over `j`. Or it may be the one that the
 //! iteration before has stored, as in `a[i] := a[i - 1] + b[i]`, which so becomes a running sum.
 
-use super::draft::{Change, Subject};
 use crate::depend::affine::Symbols;
 use crate::depend::graph::{Dependence, Kind};
 use crate::depend::region::{AccessId, Region, StatementId};
 use crate::ir::*;
+use crate::transform::draft::{Change, Subject};
 
 pub fn rewrite(subject: &Subject) -> Option<Change> {
     let (program, mut change) = (subject.region.program, Change::default());

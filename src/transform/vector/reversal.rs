@@ -2,9 +2,9 @@
 //!
 //! A dependence (1, -1) then becomes (1, 1), which no longer forbids an interchange.
 
-use super::draft::{Attempt, Change, Subject};
-use super::explain::Wording;
 use crate::ir::*;
+use crate::transform::draft::{Attempt, Change, Subject};
+use crate::transform::explain::Wording;
 
 pub fn rewrite(subject: &Subject) -> Attempt {
     let heads = subject.rectangular_nest().filter(|heads| heads.len() <= 2).ok_or(None)?;

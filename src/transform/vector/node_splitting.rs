@@ -3,10 +3,10 @@
 //! In `a[i] := ...; d[i] := a[i] + a[i + 1]` the second statement needs the first's result, yet must read
 //! `a[i + 1]` before the first overwrites it. Once that read is a copy into a temporary, there is no cycle.
 
-use super::draft::{Change, Subject};
 use crate::depend::graph::Kind;
 use crate::depend::region::AccessId;
 use crate::ir::*;
+use crate::transform::draft::{Change, Subject};
 
 pub fn rewrite(subject: &Subject) -> Option<Change> {
     let (region, mut change) = (subject.region, Change::default());

@@ -3,10 +3,10 @@
 //! The iterations keep their order, so this is always legal. It helps `a[i] := a[i - 20] + 1`, since no
 //! iteration needs another within a strip of 20; and it bounds the room that an outer loop's temporaries need.
 
-use super::draft::Subject;
 use super::vectorise::is_blocking;
 use crate::ir::*;
 use crate::source::Span;
+use crate::transform::draft::Subject;
 
 /// The most iterations that can run at a time, if it is only distant dependences that limit them.
 pub fn safe_width(subject: &Subject) -> Option<Word> {

@@ -4,10 +4,10 @@
 //! afterwards the first, so on each side their dependence runs only one way. The parts run in their old
 //! order, so this is always legal.
 
-use super::draft::Subject;
 use crate::depend::affine::{Number, Unknown};
 use crate::depend::graph::{Dependence, Kind};
 use crate::ir::*;
+use crate::transform::draft::Subject;
 use crate::transform::only_if;
 use num_integer::Integer;
 use std::collections::BTreeSet;

@@ -3,10 +3,10 @@
 //! In `a[i] := ...; a[i + 2] := a[i] * ...` the second statement needs the first's result, yet the first
 //! must store last, since it overwrites the second's. With the result renamed, the store is free to wait.
 
-use super::draft::{Change, Subject};
 use crate::depend::graph::{Dependence, Kind};
 use crate::depend::region::{AccessId, StatementId};
 use crate::ir::*;
+use crate::transform::draft::{Change, Subject};
 
 pub fn rewrite(subject: &Subject) -> Option<Change> {
     let (region, mut change) = (subject.region, Change::default());

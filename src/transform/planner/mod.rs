@@ -11,14 +11,14 @@ mod regular;
 
 use super::cost::{self, Work};
 use super::division::{Division, Fate, Restraint};
-use super::draft::{Change, Subject};
+use super::draft::Subject;
 use super::explain::{self, Wording};
 use super::log::Log;
 use super::parallel::Survey;
-use super::vectorise::Candidate;
-use super::versioning::Guard;
+use super::vector::interchange;
+use super::vector::vectorise::Candidate;
+use super::vector::versioning::Guard;
 use super::{Nest, Target, Transform, only_if};
-use super::{delay, expansion, induction, interchange, node_splitting, packing, reduction, replacement, substitution};
 use crate::depend::Facts;
 use crate::depend::graph::Graph;
 use crate::depend::region::{LoopId, Region, StatementId};
@@ -26,22 +26,6 @@ use crate::ir::*;
 
 /// A rewrite that makes the code longer must bring its time below this share of what it was.
 const WORTHWHILE: f64 = 0.8;
-
-type Rewrite = fn(&Subject) -> Option<Change>;
-
-/// The rewrites that remove dependences. Induction variables come first, since their first values can
-/// then be substituted; the others need the plain subscripts that those two leave.
-const REMOVALS: [(Transform, Rewrite); 9] = [
-    (Transform::InductionVariables, induction::rewrite),
-    (Transform::ForwardSubstitution, substitution::rewrite),
-    (Transform::ScalarExpansion, expansion::rewrite),
-    (Transform::ScalarReplacement, replacement::rewrite),
-    (Transform::Reduction, reduction::rewrite),
-    (Transform::Packing, packing::rewrite),
-    (Transform::NodeSplitting, node_splitting::rewrite),
-    (Transform::DelayedStore, delay::rewrite),
-    (Transform::Renaming, super::block::renaming::rewrite),
-];
 
 /// Where a loop stands.
 #[derive(Clone, Copy, Default)]

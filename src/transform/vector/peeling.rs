@@ -3,10 +3,10 @@
 //! In `a[i] := b[i] + x; x := b[i]`, every iteration but the first finds `b[i - 1]` in `x`. Once the first
 //! has run on its own, the rest can start with `x := b[i - 1]`, and that makes `x` a temporary.
 
-use super::draft::Subject;
 use crate::depend::alias::Storage;
 use crate::depend::region::LoopId;
 use crate::ir::*;
+use crate::transform::draft::Subject;
 use std::collections::BTreeMap;
 
 /// A value may be handed on through several variables, and each takes another iteration.

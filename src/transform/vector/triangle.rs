@@ -3,10 +3,10 @@
 //! `FOR i := 2 TO n DO FOR j := 1 TO i - 1` goes through a triangle by rows. `FOR j := 1 TO n - 1 DO FOR i := j + 1 TO n`
 //! goes through it by columns.
 
-use super::draft::{Attempt, Change, Subject};
-use super::explain::Wording;
 use super::interchange;
 use crate::ir::*;
+use crate::transform::draft::{Attempt, Change, Subject};
+use crate::transform::explain::Wording;
 
 /// No bound that is made from numbers of this size overflows.
 const SMALL: Word = 1 << 60;
