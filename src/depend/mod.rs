@@ -4,6 +4,7 @@ pub mod affine;
 pub mod alias;
 pub mod barrier;
 pub mod calls;
+mod direction;
 pub mod effects;
 mod exact;
 pub mod graph;

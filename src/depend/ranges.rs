@@ -82,7 +82,9 @@ impl<'a> Ranges<'a> {
             }
             self.now.remove(&variable);
         }
-        place.whole().into_iter().for_each(|variable| self.note(variable, range));
+        if let Some(variable) = place.whole() {
+            self.note(variable, range);
+        }
     }
 
     fn note(&mut self, variable: VariableId, range: Interval) {

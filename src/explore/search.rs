@@ -153,7 +153,9 @@ impl<'s, 'a> Search<'s, 'a> {
             }
             let (first, what) = (self.map.turns.len(), moves.last().copied());
             let site = what.and_then(Move::stepper).and_then(|actor| world.actors[actor].site);
-            what.into_iter().for_each(|what| world.play(*self.map.turns.push_mut(Turn { what, is_hidden: false })));
+            if let Some(what) = what {
+                world.play(*self.map.turns.push_mut(Turn { what, is_hidden: false }));
+            }
             if self.settings.pruning == Pruning::Full {
                 let is_full = |turns| (turns * size_of::<Turn>()) as u64 > limits::EXPLORE_BYTES;
                 self.pruner.settle(&mut world, &mut self.map.turns, |turns| interrupt.is_raised() || is_full(turns));
@@ -165,7 +167,9 @@ impl<'s, 'a> Search<'s, 'a> {
             moves.pop();
             let way = Way { from: here, turns: first as u32..self.map.turns.len() as u32 };
             if world.runtime.is_over() {
-                here.into_iter().for_each(|here| self.map.graph[here].has_exit = true);
+                if let Some(here) = here {
+                    self.map.graph[here].has_exit = true;
+                }
                 if !self.note_ending(&mut world, way) {
                     self.map.turns.truncate(first);
                 }
@@ -251,7 +255,10 @@ impl<'s, 'a> Search<'s, 'a> {
                 failures.entry((false, places)).or_insert(way);
             }
             (_, output) => {
-                _ = outputs.entry(output).or_insert_with_key(|output| (way, *output_bytes += 64 + output.len()).0)
+                outputs.entry(output).or_insert_with_key(|output| {
+                    *output_bytes += 64 + output.len();
+                    way
+                });
             }
         }
         outputs.len() + failures.len() > before

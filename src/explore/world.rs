@@ -48,7 +48,7 @@ pub enum Next {
 pub struct Notes {
     pub children: u64,
     /// The FORK children that no JOIN has counted, and the open FORALLs.
-    pub unjoined: u64,
+    unjoined: u64,
     pub ports: SmallVec<[(Word, Word); 1]>,
     /// The locks that it has taken and not opened.
     pub locks: SmallVec<[Word; 2]>,
@@ -122,21 +122,25 @@ impl<'s, 'a> World<'s, 'a> {
     }
 
     pub fn play(&mut self, Turn { what, is_hidden }: Turn) {
-        self.relaxed.iter_mut().for_each(|relaxed| relaxed.is_watched = !is_hidden);
+        if let Some(relaxed) = &mut self.relaxed {
+            relaxed.is_watched = !is_hidden;
+        }
         let sender = match what {
             Move::Step { actor, choice } => self.step(actor as usize, choice),
             Move::Commit { actor, position } => {
                 let is_alone = self.is_alone();
                 let (relaxed, number) =
                     (self.relaxed.as_mut().expect("it has a buffer"), self.actors[actor as usize].number);
-                self.story
-                    .iter_mut()
-                    .for_each(|story| story.commit(number, relaxed.buffer(number)[position as usize], is_alone));
+                if let Some(story) = &mut self.story {
+                    story.commit(number, relaxed.buffer(number)[position as usize], is_alone);
+                }
                 return relaxed.commit(&mut self.runtime, number, position.into());
             }
             Move::Deliver { letter } => {
                 let sent = self.mail.take(letter as usize);
-                self.story.iter_mut().for_each(|story| story.arrival(&sent));
+                if let Some(story) = &mut self.story {
+                    story.arrival(&sent);
+                }
                 self.runtime.deliver(sent.letter);
                 sent.sender
             }
@@ -180,7 +184,9 @@ impl<'s, 'a> World<'s, 'a> {
             (Service::Unlock, _) => self.actors[index].notes.locks.retain(|lock| *lock != a),
             (Service::Send(_), _) => self.mail.note_send(name, a),
             (Service::End, _) => {
-                self.relaxed.iter_mut().for_each(|relaxed| relaxed.retire(&mut self.runtime, number));
+                if let Some(relaxed) = &mut self.relaxed {
+                    relaxed.retire(&mut self.runtime, number);
+                }
                 self.actors.remove(index);
             }
             _ => {}
@@ -231,7 +237,9 @@ impl<'s, 'a> World<'s, 'a> {
                     let number = self.runtime.number_of(process);
                     let index = self.actors.binary_search_by_key(&number, |actor| actor.number).expect("it is alive");
                     self.actors[index].id = Some(process);
-                    self.relaxed.iter_mut().for_each(|relaxed| relaxed.wake(number));
+                    if let Some(relaxed) = &mut self.relaxed {
+                        relaxed.wake(number);
+                    }
                     if let Some(story) = &mut self.story {
                         story.wake(&self.actors[index], reply, self.stage.executable);
                     }

@@ -96,7 +96,9 @@ impl Owner {
             return Some(job.first + Word::from(block));
         }
         let (finished, must_wait) = (Instant::now(), !crew.is_done_before(Block::MAX));
-        (!must_wait || crew.wait_for(Block::MAX, is_stopped)).then_some(())?;
+        if must_wait && !crew.wait_for(Block::MAX, is_stopped) {
+            return None;
+        }
         if let Some(latest) = &mut self.latest {
             // If the owner itself has lost its core, that must not make a short loop look long for good.
             let pace = (finished - latest.start).as_secs_f64() / latest.work;

@@ -55,6 +55,17 @@ impl Relation {
         }
     }
 
+    /// The relation of `b` to `a`, given that of `a` to `b`.
+    pub fn mirrored(self) -> Relation {
+        match self {
+            Relation::Less => Relation::Greater,
+            Relation::LessOrEqual => Relation::GreaterOrEqual,
+            Relation::Greater => Relation::Less,
+            Relation::GreaterOrEqual => Relation::LessOrEqual,
+            Relation::Equal | Relation::NotEqual => self,
+        }
+    }
+
     pub fn symbol(self) -> &'static str {
         match self {
             Relation::Equal => "=",

@@ -41,7 +41,7 @@ impl Caches {
         None,
     ]);
     /// For a host that does not tell. Tiles that are too small cost far less than tiles that are too large.
-    pub const MODEST_HOST: Caches =
+    const MODEST_HOST: Caches =
         Caches([Some(Cache { miss: 10, ..Cache::USUAL }), Some(Cache { size: 512 << 10, ..Cache::USUAL }), None]);
 
     pub fn levels(&self) -> impl Iterator<Item = Cache> + use<> {

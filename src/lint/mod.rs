@@ -44,7 +44,7 @@ struct Statements<'a>(Vec<&'a Stmt>);
 
 impl<'a> Visitor<'a> for Statements<'a> {
     fn statement(&mut self, statement: &'a Stmt) {
-        if child_of(statement).is_some() || join::is_join(statement) {
+        if statement.is_creation() || join::is_join(statement) {
             self.0.push(statement);
         }
         visit::walk_statement(self, statement);

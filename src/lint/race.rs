@@ -53,9 +53,8 @@ fn synchronises(statements: &[Stmt]) -> bool {
 }
 
 fn in_statements(program: &Program, facts: &Facts, forall: &Forall, child: Stmt) -> Option<Diagnostic> {
-    let (index, from, to, span) = (forall.index, forall.from.clone(), forall.to.clone(), child.span);
-    let (index_span, hints) = (program.variables[index].span, Hints::default());
-    let as_loop = For { index, index_span, from, to, step: 1, hints, vector: false, body: vec![child] }.at(span);
+    let (index, span) = (program.place(forall.index, program.variables[forall.index].span), child.span);
+    let as_loop = For::new(&index, [forall.from.clone(), forall.to.clone()], vec![child]).at(span);
     let graph = Graph::new(program, facts, &[], &as_loop)?;
     let races = graph.dependences.iter().filter(|dependence| dependence.level == 0 && dependence.doubt.is_none());
     // A write and a read explain more than two writes do.

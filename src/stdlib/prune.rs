@@ -19,7 +19,9 @@ pub fn reached<'a>(
     let mut search =
         Search { program, inner: SecondaryMap::new(), declarations: FxHashSet::default(), pending: Vec::new() };
     for (id, routine) in program.routines.iter() {
-        routine.parent.filter(|&parent| parent != RoutineId::MAIN).inspect(|&parent| search.inner[parent].push(id));
+        if let Some(parent) = routine.parent.filter(|&parent| parent != RoutineId::MAIN) {
+            search.inner[parent].push(id);
+        }
     }
     program.routines.iter().filter(|(_, it)| !sources.is_library(it.span)).for_each(|(id, _)| search.reach(id));
     while let Some(id) = search.pending.pop() {

@@ -267,7 +267,9 @@ impl<'a> Visitor<'a> for Builder<'a> {
             accesses: Vec::new(),
             barrier: facts.barriers.of(&facts.calls, source),
         });
-        parent.into_iter().for_each(|(parent, _)| self.region.statements[parent].children.push(id));
+        if let Some((parent, _)) = parent {
+            self.region.statements[parent].children.push(id);
+        }
         self.within = Some((id, 0));
         let depth = self.open.len();
         self.declared.extend(source.declares().into_iter().map(|variable| (variable, depth)));

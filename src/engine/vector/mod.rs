@@ -138,7 +138,9 @@ impl<'a> Vectors<'a> {
             }
             VectorInst::Last { value, .. } => {
                 let it = registers.elements([(value, y), NOTHING]);
-                it.chosen().next_back().into_iter().for_each(|last| memory.store(x, it.a[last]));
+                if let Some(last) = it.chosen().next_back() {
+                    memory.store(x, it.a[last]);
+                }
             }
             VectorInst::Assembled(inst) => self.assembled(inst, [x, y, z])?,
             VectorInst::Wait => {}

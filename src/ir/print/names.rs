@@ -63,7 +63,9 @@ impl Names {
         let mut routines: Vec<_> = program.routines.iter().collect();
         routines.sort_by_key(|&(id, _)| position(program, id));
         for (id, routine) in routines {
-            routine.parent.into_iter().for_each(|parent| namer.names.nested[parent].push(id));
+            if let Some(parent) = routine.parent {
+                namer.names.nested[parent].push(id);
+            }
         }
         let mut taken = FxHashSet::default();
         for (id, label) in program.labels.iter() {
@@ -250,7 +252,9 @@ impl<'a> Namer<'a> {
             namer.declare_variables(&routine.signature.parameters);
             // The main program's names come last in each list, and have the first choice.
             for (name, value) in routine.constants.iter().rev() {
-                constant(program, name, value).into_iter().for_each(|entity| namer.declare(entity));
+                if let Some(entity) = constant(program, name, value) {
+                    namer.declare(entity);
+                }
             }
             for &ty in routine.types.iter().rev() {
                 namer.declare(Entity::Type(ty));

@@ -194,7 +194,9 @@ impl<'a> Printer<'a> {
     }
 
     fn schedule(&mut self, schedule: Option<Schedule>) {
-        schedule.into_iter().for_each(|schedule| self.put(&format!("{{$SCHEDULE {schedule}}} ")));
+        if let Some(schedule) = schedule {
+            self.put(&format!("{{$SCHEDULE {schedule}}} "));
+        }
     }
 
     fn child(&mut self, child: &'a Child) {

@@ -110,7 +110,9 @@ impl<'a> Data<'a> {
     /// Notes an instruction that goes to memory, with the area that it names.
     pub fn note_use(&mut self, area: Option<Word>, is_real: bool) {
         self.has_reals |= is_real;
-        area.into_iter().for_each(|area| *self.uses.entry(area).or_default() |= is_real);
+        if let Some(area) = area {
+            *self.uses.entry(area).or_default() |= is_real;
+        }
     }
 
     pub fn is_used_for_reals(&self, area: Word) -> bool {

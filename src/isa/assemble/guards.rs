@@ -188,7 +188,9 @@ impl Routine<'_, '_> {
     /// Another code, or another process, may have used the vector unit.
     fn ready_unit(&mut self) {
         if !std::mem::replace(&mut self.is_unit_ready, true) {
-            self.process.into_iter().for_each(|process| self.b.emit(assembled(Assembled::Claim(process.into()))));
+            if let Some(process) = self.process {
+                self.b.emit(assembled(Assembled::Claim(process.into())));
+            }
             self.b.emit(Inst::Vector(VectorInst::Length(self.length)));
         }
     }

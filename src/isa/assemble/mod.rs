@@ -242,7 +242,9 @@ impl<'a> Assembly<'a> {
                 _ => {}
             }
         }
-        current.into_iter().for_each(|id| sections[id].lines.push((&self.listing.last_labels, None)));
+        if let Some(id) = current {
+            sections[id].lines.push((&self.listing.last_labels, None));
+        }
         self.place_files(program);
         sections
     }

@@ -38,7 +38,9 @@ impl<'a> Routine<'_, 'a> {
         for address in statement.operands.iter().filter(|it| !it.is_immediate && it.register().is_none()) {
             let area = self.program.symbols.area_in(&address.value);
             self.program.data.note_use(area, works_on_reals(&form.inst));
-            area.into_iter().for_each(|area| self.program.mixing.note_use(area, &form.inst, statement.span));
+            if let Some(area) = area {
+                self.program.mixing.note_use(area, &form.inst, statement.span);
+            }
         }
         self.program.mixing.note_instruction(&mut form);
         self.program.unwritten.note_instruction(&mut form, statement.span);

@@ -219,7 +219,9 @@ impl Definition {
         for (label, block) in &graph.blocks {
             (0..).zip(&block.parameters).for_each(|(at, &reg)| all[reg] = Definition::Parameter(label, at));
             for (at, inst) in block.insts().enumerate() {
-                inst.dst().into_iter().for_each(|dst| all[dst] = Definition::Line(label, at));
+                if let Some(dst) = inst.dst() {
+                    all[dst] = Definition::Line(label, at);
+                }
             }
         }
         all

@@ -96,7 +96,9 @@ fn splice(graph: &mut Graph, label: Label, at: usize, code: CodeId, body: &Graph
         block.parameters.iter_mut().for_each(|reg| *reg = rename(*reg));
         block.exit.targets_mut().iter_mut().for_each(|target| *target = Label::new(first_block + target.index()));
         for line in &mut block.lines {
-            line.inst.result_mut().into_iter().for_each(|dst| *dst = rename(*dst));
+            if let Some(dst) = line.inst.result_mut() {
+                *dst = rename(*dst);
+            }
             line.within = within(line.within);
         }
         if let Some(&Inst::Return(value)) = block.lines.last().map(|line| &line.inst) {

@@ -15,6 +15,7 @@ mod linear;
 mod parameters;
 mod polls;
 mod promote;
+mod registers;
 mod select;
 mod shape;
 mod shortcuts;

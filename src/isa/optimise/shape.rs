@@ -180,7 +180,9 @@ impl Shape {
                 }
             }
             blocks.sort_by_key(|&block| self.nodes[block].position);
-            parent.into_iter().for_each(|parent| self.loops[parent].is_innermost = false);
+            if let Some(parent) = parent {
+                self.loops[parent].is_innermost = false;
+            }
             let depth = parent.map_or(1, |parent| self.loops[parent].depth + 1);
             self.loops.push(Loop { header, preheader: entries[0], latches, blocks, parent, depth, is_innermost: true });
         }

@@ -35,7 +35,9 @@ fn add_parameters(graph: &mut Graph, shape: &Shape) {
         block.parameters.iter().for_each(|&reg| note(reg, true));
         for inst in block.insts() {
             inst.uses().for_each(|reg| note(reg, false));
-            inst.dst().into_iter().for_each(|reg| note(reg, true));
+            if let Some(reg) = inst.dst() {
+                note(reg, true);
+            }
         }
         block.exit.operands().into_iter().filter_map(Operand::reg).for_each(|reg| note(reg, false));
     }
@@ -132,7 +134,9 @@ fn rename(graph: &mut Graph, shape: &Shape) {
                 values[dst].set(label, value);
                 return false;
             }
-            line.inst.result_mut().into_iter().for_each(|dst| define(dst, &mut values));
+            if let Some(dst) = line.inst.result_mut() {
+                define(dst, &mut values);
+            }
             true
         });
         block.exit.substitute(|reg| value(reg, &mut values));

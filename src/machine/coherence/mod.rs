@@ -14,7 +14,7 @@ pub mod trace;
 pub use outcome::{Cause, Miss, Outcome};
 
 use super::topology::Node;
-use crate::isa::cache::Cache;
+use crate::isa::cache::{Cache, Caches};
 use level::{Level, Past, Permit, Stamp};
 use protocol::{BC, Event, INV, Protocol, State, Table};
 use rustc_hash::FxHashMap;
@@ -22,6 +22,9 @@ use sharing::Watch;
 use smallvec::SmallVec;
 use snoop::Snoop;
 use std::collections::hash_map::Entry;
+
+/// The most levels: those of the caches, and one more for pages.
+const LEVELS: usize = Caches::MOST_LEVELS + 1;
 
 /// What is known of a block of the last level, outside the caches. On a network this is its directory entry.
 #[derive(Default)]
@@ -140,7 +143,9 @@ impl Coherent {
         if let Some(watch) = &mut entry.watch {
             watch.losers -= u32::from(is_miss && own.past == Past::Invalidated);
             watch.touch(position, processor, signals.has(BC));
-            is_write.then(|| watch.write(position, self.stamp));
+            if is_write {
+                watch.write(position, self.stamp);
+            }
             // A watch must see each write while a loser may come back, and each access after a broadcast.
             permit = match watch.losers {
                 _ if watch.is_broadcast => Permit::Nothing,
@@ -165,7 +170,7 @@ impl Coherent {
         let (count, key) = (self.levels.len(), self.key(processor, word >> self.shift));
         let own = self.processors[processor as usize]
             .get_or_insert_with(|| Hierarchy(self.levels.iter().copied().map(Level::new).collect()));
-        let mut ids = [0; 4];
+        let mut ids = [0; LEVELS];
         for (depth, level) in own.0.iter_mut().enumerate() {
             let before = level.bytes();
             ids[depth] = level.find_or_make(word);

@@ -1,11 +1,9 @@
 //! Counts what accesses lead to.
 
+use super::LEVELS;
 use super::protocol::{BR, Signals};
 use super::{Cause, Miss, Outcome};
 use crate::isa::cache::Cache;
-
-/// The caches' levels, and one more for pages.
-const LEVELS: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {

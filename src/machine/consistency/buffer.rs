@@ -46,7 +46,9 @@ impl Buffer {
     }
 
     pub fn fence(&mut self) {
-        self.0.last_mut().into_iter().for_each(|write| write.is_fenced = true);
+        if let Some(write) = self.0.last_mut() {
+            write.is_fenced = true;
+        }
     }
 
     /// What the process itself reads from a word that it has a write to.

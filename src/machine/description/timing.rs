@@ -50,8 +50,4 @@ impl Timing {
              megahertz = {megahertz})"
         )
     }
-
-    pub fn seconds(&self, time: Time) -> f64 {
-        time as f64 / self.cycle as f64 / (self.megahertz as f64 * 1e6)
-    }
 }

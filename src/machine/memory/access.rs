@@ -31,7 +31,7 @@ pub struct Access {
     /// Whether it is the compiler's own, such as the filling of a parcel, and takes no model time.
     pub is_bookkeeping: bool,
     /// Whether it is a vector instruction's.
-    pub is_element: bool,
+    is_element: bool,
 }
 
 /// The model, as an engine sees it while every access is ordered.
@@ -147,12 +147,8 @@ impl<'r> Model<'_, 'r> {
         if is_full { Err(Fault::OutOfMemory(Hoard::Caches)) } else { Ok(served) }
     }
 
-    /// Sees an access that has just taken effect.
+    /// Runs an access that has just taken effect through the caches.
     fn observe(&mut self, access: Access) {
-        self.run_through_caches(access);
-    }
-
-    fn run_through_caches(&mut self, access: Access) {
         let Access { processor, address, words, kind, span, .. } = access;
         let interrupt = self.interrupt;
         let (origin, MemorySystem { cached, names, .. }) = (Origin { processor, span, now: self.now }, self.memory());
@@ -173,7 +169,11 @@ impl<'r> Model<'_, 'r> {
 
     /// Sees words begin a new life, in which nothing that has been done to them matters.
     fn renew(&mut self, address: Word, words: u64) {
-        self.detector().into_iter().for_each(|(races, _)| races.renew(address..address + words as Word));
-        self.relaxed.iter_mut().for_each(|relaxed| relaxed.renew(address, words));
+        if let Some((races, _)) = self.detector() {
+            races.renew(address..address + words as Word);
+        }
+        if let Some(relaxed) = &mut self.relaxed {
+            relaxed.renew(address, words);
+        }
     }
 }

@@ -46,7 +46,9 @@ impl Model<'_, '_> {
         self.touch_lock(opener, lock, true);
         // The next holder is woken here instead, once it has made the lock its own.
         let Some(Action::Wake { process, reply, .. }) = self.runtime.actions.pop_back() else { return };
-        self.relaxed.iter_mut().for_each(|relaxed| relaxed.wake(&mut self.runtime, process, self.now));
+        if let Some(relaxed) = &mut self.relaxed {
+            relaxed.wake(&mut self.runtime, process, self.now);
+        }
         let (own, mut spinners) = (self.take_bill(), self.memory().spinners.remove(&lock).unwrap_or_default());
         let position = spinners.iter().position(|spinner| spinner.process == process).expect("it was spinning");
         let winner = spinners.remove(position);

@@ -120,7 +120,9 @@ impl History {
                 }
                 last => Some(last).filter(|&last| !thread.knows(last) && judge.matters(entry.site)),
             };
-            stranger.inspect(|stranger| judge.race(entry.site, stranger.process));
+            if let Some(stranger) = stranger {
+                judge.race(entry.site, stranger.process);
+            }
             next = entry.next;
         }
         match own {

@@ -114,7 +114,9 @@ impl<'a> Detector<'a> {
             _ => state.acquire(process, address),
         }
         self.record(process, address, if has_stored { Manner::AtomicWrite } else { Manner::AtomicRead }, span, names);
-        self.state.iter_mut().filter(|_| has_stored).for_each(|state| state.release(process, address));
+        if has_stored && let Some(state) = &mut self.state {
+            state.release(process, address);
+        }
         self.check_room();
     }
 
@@ -126,7 +128,9 @@ impl<'a> Detector<'a> {
         }
         for address in words {
             self.check_room();
-            self.state.iter_mut().for_each(|state| state.pass_between_fences(process, address, manner));
+            if let Some(state) = &mut self.state {
+                state.pass_between_fences(process, address, manner);
+            }
             self.record(process, address, manner, span, names);
         }
     }

@@ -148,7 +148,9 @@ impl Flow<'_> {
         }
         let mut wanted = FixedBitSet::with_capacity(live.len());
         Flow { liveness: self.liveness, calls: self.calls, records: false }.sequence(body, &mut wanted);
-        index.into_iter().for_each(|index| wanted.remove(index.index()));
+        if let Some(index) = index {
+            wanted.remove(index.index());
+        }
         live.union_with(&wanted);
         if index.is_none() {
             self.heads(statement, live);

@@ -170,7 +170,9 @@ impl Expansion {
         let (inside, phases) = (self.doubts.lanes, &self.steps.phases);
         self.known.retain(|_, value| *value < start || phases[*value] == Phase::Before);
         ((self.doubts, self.ranges), self.mask) = (outside, Some(mask));
-        inside.into_iter().for_each(|lanes| self.doubt(lanes));
+        if let Some(lanes) = inside {
+            self.doubt(lanes);
+        }
         // What a register has left over may be a subnormal number, on which arithmetic is very slow.
         let harmless = self.constant(op::from_real(1.0));
         self.select(mask, value, harmless)

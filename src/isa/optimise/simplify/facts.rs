@@ -82,14 +82,14 @@ impl<'a> Facts<'a> {
         Some(if a.number < b.number {
             ((a, b), Orders::of(relation))
         } else {
-            ((b, a), Orders::of(mirrored(relation)))
+            ((b, a), Orders::of(relation.mirrored()))
         })
     }
 
     fn learn(&mut self, a: Operand, relation: Relation, b: Operand) {
         let (x, y) = (self.range(a), self.range(b));
         self.narrow(a, x.such_that(relation, y));
-        self.narrow(b, y.such_that(mirrored(relation), x));
+        self.narrow(b, y.such_that(relation.mirrored(), x));
         if let Some((pair, orders)) = Facts::key(a, relation, b) {
             let known = self.pairs.entry(pair).or_default();
             let orders = known.get(self.shape, self.here).map_or(orders, |old| old.and(orders));
@@ -132,16 +132,5 @@ impl<'a> Facts<'a> {
             Test { op, a: Operand::Real(a), b: Operand::Real(b) } => op.apply(a, b).map(|holds| holds != 0),
             _ => None,
         }
-    }
-}
-
-/// The relation of `b` to `a`, given that of `a` to `b`.
-fn mirrored(relation: Relation) -> Relation {
-    match relation {
-        Relation::Less => Relation::Greater,
-        Relation::LessOrEqual => Relation::GreaterOrEqual,
-        Relation::Greater => Relation::Less,
-        Relation::GreaterOrEqual => Relation::LessOrEqual,
-        Relation::Equal | Relation::NotEqual => relation,
     }
 }
