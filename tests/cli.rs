@@ -285,6 +285,26 @@ fn ctrl_c_says_where_each_process_stands() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn bash_completes_commands_options_and_their_values() {
+    let folder = with("");
+    let script = folder.mpas(&["completions", "bash"]).out;
+    let offers = |line: &str| {
+        let ask = format!(
+            "COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            _mpas_words mpas \"${{COMP_WORDS[COMP_CWORD]}}\" \"${{COMP_WORDS[COMP_CWORD - 1]}}\"; echo ${{COMPREPLY[@]}}"
+        );
+        fs::write(folder.0.path().join("ask.sh"), script.clone() + &ask).unwrap();
+        said(folder.command("bash").arg("ask.sh")).out
+    };
+    assert_eq!(offers("mpas expl"), "explore explain\n");
+    assert_eq!(offers("mpas run --eng"), "--engine\n");
+    assert_eq!(offers("mpas loops t.mpas --enable til"), "tiling\n");
+    // With no offer, bash lists the files.
+    assert_eq!(offers("mpas run ''"), "\n");
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_runaway_program_is_refused_within_a_small_memory() {
