@@ -12,11 +12,11 @@ const LAYERS: &[(&str, &str)] = &[
     ("source", "limits"),
     ("diagnostic", "limits source"),
     ("syntax", ""),
-    ("format", "syntax"),
     ("ir", ""),
     ("depend", "ir"),
     ("stdlib", "syntax ir depend"),
     ("check", "syntax ir stdlib"),
+    ("format", "syntax check"),
     ("lint", "ir depend"),
     ("isa", "ir depend"),
     ("transform", "ir depend isa"),
@@ -27,8 +27,11 @@ const LAYERS: &[(&str, &str)] = &[
     ("explore", "ir isa runtime engine machine"),
     ("compile", "syntax ir depend stdlib check lint isa transform machine"),
     ("run", "isa runtime engine machine host compile"),
-    ("report", "ir stdlib isa transform runtime machine explore run"),
-    ("cli", "ir isa transform runtime engine machine explore compile run report"),
+    ("sweep", "ir isa transform runtime machine compile run"),
+    ("report", "ir stdlib isa transform runtime machine explore run sweep"),
+    ("debugger", "syntax ir isa transform runtime engine machine compile run report"),
+    ("lsp", "syntax ir stdlib check format transform machine compile report"),
+    ("cli", "ir format isa transform runtime engine machine explore compile run sweep report debugger lsp"),
 ];
 
 /// The code of a module and of all below it, without comments.
