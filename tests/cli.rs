@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use std::fs;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
@@ -266,6 +266,7 @@ fn a_closed_pipe_ends_the_run_quietly() {
 #[cfg(unix)]
 #[test]
 fn ctrl_c_says_where_each_process_stands() {
+    use std::io::{BufRead, BufReader};
     // Looking at the input lets the output out, which tells the test that the run is under way.
     let source = "PROGRAM t; VAR c: CHANNEL OF INTEGER; x: INTEGER;\nBEGIN\nFORK x := c;\nDURATION(50000);
         WRITELN('begun'); IF EOF THEN\nWHILE TRUE DO END.";
