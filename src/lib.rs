@@ -6,6 +6,7 @@
 pub mod check;
 pub mod cli;
 pub mod compile;
+pub mod debugger;
 pub mod depend;
 pub mod diagnostic;
 pub mod engine;

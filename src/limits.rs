@@ -50,6 +50,8 @@ pub const RACE_BYTES: u64 = 2 << 30;
 pub const FIELD_WIDTH: i64 = 1_000_000;
 /// Bytes in one line of input.
 pub const LINE_BYTES: u64 = 256 << 20;
+/// Bytes in a file of the user's that a program opens under the debugger, which keeps them for a replay.
+pub const DEBUGGED_FILE_BYTES: u64 = 256 << 20;
 
 pub const PROCESSORS: u64 = 1 << 24;
 /// Processes that exist at one time.

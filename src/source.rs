@@ -101,6 +101,10 @@ impl Sources {
         self.0.push_mut(Source { name: name.to_owned(), origin, text, start, line_starts })
     }
 
+    pub fn all(&self) -> &[Source] {
+        &self.0
+    }
+
     /// The text that `span` is in.
     pub fn of(&self, span: Span) -> &Source {
         &self.0[self.0.partition_point(|source| source.start <= span.start) - 1]

@@ -78,6 +78,9 @@ pub enum Command {
     /// List every output, deadlock and error that a small program can come to, with a schedule for each
     #[command(after_help = "Example:\n  mpas explore dekker.mpas --set 'CONSISTENCY TSO'")]
     Explore(super::explore::Explore),
+    /// Run a program under the Multi-Pascal debugger, with its `*` prompt
+    #[command(after_help = "Example:\n  mpas debug sum.mpas\n\nHELP at the prompt lists the commands.")]
+    Debug(Box<super::debug::Debug>),
     /// Describe the machine in force
     #[command(after_help = "Example:\n  mpas machine --arch 'torus(8)'")]
     Machine {
@@ -277,7 +280,7 @@ fn protocol_help() -> String {
     format!("Override COHERENCE: {}", list(&Vec::from_iter(snooping.map(|it| it.to_string().to_lowercase())), "or"))
 }
 
-fn binding(text: &str) -> Result<(String, PathBuf), String> {
+pub fn binding(text: &str) -> Result<(String, PathBuf), String> {
     let (name, path) = text.split_once('=').ok_or("expected NAME=PATH")?;
     Ok((name.trim().to_owned(), path.into()))
 }

@@ -5,6 +5,7 @@ mod assembly;
 mod cache;
 mod completions;
 mod console;
+mod debug;
 #[cfg(test)]
 mod examples;
 mod explore;
@@ -68,6 +69,7 @@ fn command(command: &Command, console: &mut Console) -> Done {
         _ if console.format == Format::Dot => Err(console.refuse("only `mpas loops` has `--format dot`")),
         Command::Run(arguments) => run::run(arguments, console),
         Command::Cache(arguments) => cache::run(arguments, console),
+        Command::Debug(arguments) => debug::debug(arguments, console),
         Command::Explore(arguments) => explore::explore(arguments, console),
         Command::Fmt(arguments) => fmt::fmt(arguments, console),
         Command::Check { file, machine } => {

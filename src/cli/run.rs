@@ -8,7 +8,6 @@ use super::watchdog::{self, Cause};
 use super::{Done, Failure, assembly, load_to_build, terminal};
 use crate::compile::assembly::{Wishes, is_assembly};
 use crate::compile::{Checked, Destination};
-use crate::diagnostic;
 use crate::engine::warm_up::WARM_UP;
 use crate::isa::Executable;
 use crate::machine;
@@ -139,16 +138,7 @@ fn streams(arguments: &Run, executable: &Executable, progress: &ProgressLine) ->
     } else {
         Box::new(BufWriter::with_capacity(1 << 16, progress.beside(io::stdout())))
     };
-    let bind = |(name, path): &(String, std::path::PathBuf)| {
-        let declared = &executable.external_files;
-        match declared.iter().find(|(declared, _)| declared.eq_ignore_ascii_case(name)) {
-            Some(&(_, address)) => Ok((address, path.clone())),
-            None if declared.is_empty() => Err(format!("the program's heading names no file to bind `{name}` to")),
-            None => {
-                let names: Vec<&str> = declared.iter().map(|(name, _)| &**name).collect();
-                Err(format!("the program's heading has no file `{name}`, only {}", diagnostic::list(&names, "and")))
-            }
-        }
-    };
+    let bind =
+        |(name, path): &(String, std::path::PathBuf)| executable.external_file(name).map(|at| (at, path.clone()));
     Ok(Streams { input, output, bound: arguments.files.iter().map(bind).collect::<Result<_, _>>()? })
 }

@@ -99,6 +99,7 @@ pub fn assemble(
             || machine.is_relaxed(),
         finds_races: wishes.find_races,
         spares_private: false,
+        marks_statements: false,
         keeps_timetable: wishes.keeps_timetable,
     };
     let used: Vec<&str> = constants.iter().map(|&(name, _)| name).collect();

@@ -49,6 +49,8 @@ pub struct Checked {
     /// `--timing`
     pub keeps_timetable: bool,
     pub find_races: bool,
+    /// For the debugger.
+    pub marks_statements: bool,
 }
 
 type Compiled<T> = Result<T, Vec<Diagnostic>>;
@@ -95,6 +97,7 @@ pub fn analyse(
         order_every_access: false,
         keeps_timetable: false,
         find_races: false,
+        marks_statements: false,
     })
 }
 
@@ -216,6 +219,7 @@ impl Checked {
             has_partial_strips: destination == Destination::Host(Simd::Avx512),
             orders_every_access: platform != Platform::Host && (self.orders_every_access() || self.find_races),
             keeps_timetable: self.keeps_timetable,
+            marks_statements: self.marks_statements,
             finds_races: platform != Platform::Host && self.find_races,
             // A parallel loop is taken to have no races, perhaps only on the word of an {$INDEPENDENT}.
             spares_private: self.find_races && !self.orders_every_access() && !self.choices.auto_parallel,

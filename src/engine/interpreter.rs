@@ -4,13 +4,14 @@ use super::vector::Vectors;
 use crate::ir::Word;
 use crate::isa::liveness::Liveness;
 use crate::isa::{
-    Access, Address, Assembled, Callee, CodeId, Executable, Inst, Line, Operand, Order, Reach, Site, Stack, Test,
-    VectorInst,
+    Access, Address, Assembled, Callee, CodeId, Executable, Inst, Line, Operand, Order, Reach, Service, Site, Stack,
+    Test, VectorInst,
 };
 use crate::limits;
 use crate::runtime::headroom::Growth;
 use crate::runtime::memory::Memory;
-use crate::runtime::request::{Allowance, Engine, Request, Runner, Server, Strand};
+use crate::runtime::request::{Allowance, Element, Engine, Request, Runner, Server, Strand};
+use crate::source::Span;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::Ordering::Relaxed;
@@ -26,7 +27,42 @@ impl Engine for Interpreter<'_> {
     }
 }
 
-pub(super) struct Core<'a> {
+/// Sees each line before it runs, and may hold its process there.
+pub trait Probe {
+    /// Whether the line at the process's site has been held back, and has yet to run.
+    fn is_holding(&self) -> bool;
+
+    /// Adds the line's work, once, and says what becomes of the line.
+    fn charge(&mut self, site: Site, line: &Line, registers: &[Word], work: &mut u64) -> Verdict;
+
+    /// A vector strip has ended, and has touched these.
+    fn see_strip(&mut self, _: &[Element]) {}
+}
+
+#[derive(Clone, Copy)]
+pub enum Verdict {
+    Run,
+    Skip,
+    /// The process yields, and then comes to the same line again.
+    Hold,
+}
+
+struct NoProbe;
+
+impl Probe for NoProbe {
+    #[inline(always)]
+    fn is_holding(&self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn charge(&mut self, _: Site, line: &Line, _: &[Word], work: &mut u64) -> Verdict {
+        *work += line.work;
+        Verdict::Run
+    }
+}
+
+pub struct Core<'a> {
     executable: &'a Executable,
     memory: &'a Memory,
     allowance: &'a Allowance,
@@ -64,6 +100,8 @@ enum Exit<'a> {
     Strip,
     Call(CodeId, &'a [Operand]),
     Return(Word),
+    /// A probe holds it before the line that the site names.
+    Hold,
     /// Its patience has ended, before the line that the site names.
     HandOver,
 }
@@ -75,7 +113,7 @@ fn access_of(line: &Line, [a, b, c]: [Word; 3]) -> Exit<'static> {
 
 impl Runner for Core<'_> {
     fn run(&mut self, strand: &mut Strand, reply: Word, server: &mut dyn Server) {
-        self.run_on(strand, reply, server);
+        self.run_on(strand, reply, server, &mut NoProbe);
     }
 
     fn innermost_registers(&mut self, strand: &Strand) -> Option<Vec<Word>> {
@@ -121,11 +159,23 @@ impl<'a> Core<'a> {
     /// first, gives how many are left. If not, its innermost call stands before the line that its site names.
     pub fn run_for(&mut self, patience: u64, strand: &mut Strand, reply: Word, server: &mut dyn Server) -> Option<u64> {
         self.patience = Some(patience);
-        self.run_on(strand, reply, server).and(self.patience)
+        self.run_on(strand, reply, server, &mut NoProbe).and(self.patience)
+    }
+
+    /// As [`Runner::run`], under a probe.
+    pub fn run_probed(&mut self, strand: &mut Strand, reply: Word, server: &mut dyn Server, probe: &mut impl Probe) {
+        self.vectors.lists_elements = true;
+        self.run_on(strand, reply, server, probe);
     }
 
     /// Gives nothing if it hands over.
-    fn run_on(&mut self, strand: &mut Strand, mut reply: Word, server: &mut dyn Server) -> Option<()> {
+    fn run_on(
+        &mut self,
+        strand: &mut Strand,
+        mut reply: Word,
+        server: &mut dyn Server,
+        probe: &mut impl Probe,
+    ) -> Option<()> {
         let executable = self.executable;
         self.work = 0;
         if let [Site { code, line: Site::BEFORE_FIRST }] = strand.sites[..] {
@@ -136,7 +186,7 @@ impl<'a> Core<'a> {
         loop {
             let site = strand.sites.last_mut().expect("a process ends by a request, and never returns");
             let base = strand.registers.len() - executable.codes[site.code].registers as usize;
-            match self.go_on(site, Registers(&mut strand.registers[base..]), reply, strand.weight) {
+            match self.go_on(site, Registers(&mut strand.registers[base..]), reply, strand.weight, probe) {
                 Exit::Ask(operands) => {
                     let line = executable.line(*site);
                     let service = line.inst.service().expect("it has asked");
@@ -145,8 +195,15 @@ impl<'a> Core<'a> {
                         None => return Some(()),
                     }
                 }
+                Exit::Hold => {
+                    let request = Request { service: Service::Yield, operands: [0; 4], span: Span::default() };
+                    if server.serve(&request, self.work).is_none() {
+                        return Some(());
+                    }
+                }
                 Exit::Strip => {
                     let touched = self.vectors.take_touched();
+                    probe.see_strip(&touched);
                     if server.end_strip(touched, executable.line(*site).span, self.work).is_none() {
                         return Some(());
                     }
@@ -185,12 +242,13 @@ impl<'a> Core<'a> {
     }
 
     /// Gives the line at `site` its reply, and runs on from there. `weight` is that of all the calls.
-    fn go_on(&mut self, site: &mut Site, r: Registers, reply: Word, weight: u64) -> Exit<'a> {
+    fn go_on(&mut self, site: &mut Site, r: Registers, reply: Word, weight: u64, probe: &mut impl Probe) -> Exit<'a> {
         let (code, memory) = (&self.executable.codes[site.code], self.memory);
-        if let Some(dst) = code.lines.get(site.line as usize).and_then(|line| line.inst.dst()) {
+        let is_held = probe.is_holding();
+        if let Some(dst) = code.lines.get(site.line as usize).filter(|_| !is_held).and_then(|line| line.inst.dst()) {
             r.0[dst.number as usize] = reply;
         }
-        let mut next = site.line.wrapping_add(1);
+        let mut next = site.line.wrapping_add((!is_held).into());
         loop {
             let line = &code.lines[next as usize];
             let is_top = next <= site.line;
@@ -198,7 +256,11 @@ impl<'a> Core<'a> {
             if self.must_hand_over(&line.inst, &r, is_top) {
                 return Exit::HandOver;
             }
-            self.work += line.work;
+            match probe.charge(*site, line, r.0, &mut self.work) {
+                Verdict::Run => {}
+                Verdict::Skip => continue,
+                Verdict::Hold => return Exit::Hold,
+            }
             let (dst, value) = match line.inst {
                 Inst::Move { dst, value } => (dst, r.get(value)),
                 Inst::Unary { op, dst, a } => match op.apply(r.get(a)) {
@@ -286,7 +348,7 @@ impl<'a> Core<'a> {
                     Ok(work) => self.work = work,
                     Err(operands) => return Some(Exit::Ask(operands)),
                 }
-                return (self.orders_every_access && matches!(inst, VectorInst::Wait)).then_some(Exit::Strip);
+                return (self.vectors.lists_elements && matches!(inst, VectorInst::Wait)).then_some(Exit::Strip);
             }
             _ => unreachable!("the caller runs this"),
         }

@@ -22,6 +22,7 @@ pub mod print;
 mod service;
 mod shelf;
 mod simd;
+pub mod symbols;
 mod vector;
 
 pub use access::{Access, Address, Order, Reach, Regions};
@@ -57,6 +58,8 @@ pub struct Target {
     pub orders_every_access: bool,
     /// Whether the run keeps a timetable of its vector instructions.
     pub keeps_timetable: bool,
+    /// Whether the start of each statement is marked, for the debugger.
+    pub marks_statements: bool,
     /// Whether the machine also looks for races among them.
     pub finds_races: bool,
     /// Whether that is all that it wants them for, so that a load or a store which cannot race need not ask.
@@ -93,6 +96,7 @@ pub struct Executable {
     /// The name, address and size of each global variable that is kept in memory.
     pub globals: Vec<(Name, Word, u64)>,
     pub names: Names,
+    pub symbols: symbols::Symbols,
     pub strings: Vec<StaticString>,
     pub initial: Vec<Initial>,
     /// What `--dump` asks for, with its names.
@@ -247,6 +251,22 @@ pub struct Position {
 }
 
 impl Executable {
+    /// The address of the file that has this name in the program's heading.
+    pub fn external_file(&self, name: &str) -> Result<Word, String> {
+        let declared = &self.external_files;
+        match declared.iter().find(|(declared, _)| declared.eq_ignore_ascii_case(name)) {
+            Some(&(_, address)) => Ok(address),
+            None if declared.is_empty() => Err(format!("the program's heading names no file to bind `{name}` to")),
+            None => {
+                let names: Vec<&str> = declared.iter().map(|(name, _)| &**name).collect();
+                Err(format!(
+                    "the program's heading has no file `{name}`, only {}",
+                    crate::diagnostic::list(&names, "and")
+                ))
+            }
+        }
+    }
+
     /// After the static memory lies a word of the runtime's, and then room for standard files that have no variables.
     pub const SPARE_WORDS: u64 = 5;
 
@@ -258,6 +278,7 @@ impl Executable {
             static_words: 0,
             globals: Vec::new(),
             names: Names::default(),
+            symbols: Default::default(),
             strings: Vec::new(),
             initial: Vec::new(),
             shown: Vec::new(),

@@ -18,6 +18,7 @@ mod processor;
 pub mod races;
 mod running;
 mod spinning;
+pub mod stepping;
 pub mod timeline;
 pub mod topology;
 mod variation;
@@ -74,7 +75,7 @@ pub struct Statistics {
 /// Runs a program to its end, or to `time_limit`.
 pub fn run(
     machine: &Description,
-    mut runtime: Runtime,
+    runtime: Runtime,
     engine: &dyn Engine,
     interrupt: &Interrupt,
     time_limit: Option<Time>,
@@ -83,44 +84,11 @@ pub fn run(
     let takes_shortcuts = !runtime.executable().target.orders_every_access
         && machine.network.has_no_overheads()
         && machine.record.is_none();
-    let mut model = Model {
-        machine,
-        takes_shortcuts,
-        polling: if takes_shortcuts { Polling::new(runtime.executable()) } else { Polling::default() },
-        memory: MemorySystem::new(machine, &runtime),
-        races: races::Detector::new(&mut runtime),
-        recorder: machine.record.map(|wishes| timeline::Recorder::new(wishes, &mut runtime)),
-        relaxed: Seeded::new(machine, &runtime),
-        runtime,
-        processors: vec![None; machine.topology.processors() as usize],
-        agendas: Vec::new(),
-        network: Network::new(machine),
-        events: Events::default(),
-        now: 0,
-        time_limit: time_limit.unwrap_or(limits::TIME).min(limits::TIME),
-        spinning: Spinning::default(),
-        work_done: 0,
-        running: None,
-        woken: None,
-        allowance: &allowance,
-        interrupt,
-        failures: Slab::new(),
-    };
+    let mut model = Model::new(machine, runtime, &allowance, interrupt, takes_shortcuts);
+    model.time_limit = time_limit.unwrap_or(limits::TIME).min(limits::TIME);
     model.watch_for_spinning();
     let stop = model.run(&mut *engine.runner(&allowance));
-    let statistics = Statistics {
-        sequential_time: model.sequential_time(),
-        parallel_time: model.now,
-        processors_used: model.runtime.processors_used().len() as u64,
-        processes: model.runtime.processes_created(),
-        messages: model.network.messages_sent,
-        packets: model.network.packets_sent,
-        traffic: model.network.traffic(),
-        vector: VectorStatistics::of(&allowance, &machine.timing),
-        memory: model.memory.as_mut().and_then(|memory| memory.figures(model.runtime.executable())),
-        races: model.races(),
-        timeline: model.timeline(),
-    };
+    let statistics = model.statistics();
     (model.runtime.close(stop), statistics)
 }
 
@@ -155,7 +123,56 @@ struct Model<'a, 'r> {
     failures: Slab<(Fault, Span)>,
 }
 
-impl Model<'_, '_> {
+impl<'a, 'r> Model<'a, 'r> {
+    fn new(
+        machine: &'a Description,
+        mut runtime: Runtime<'r>,
+        allowance: &'a Allowance,
+        interrupt: &'a Interrupt,
+        takes_shortcuts: bool,
+    ) -> Self {
+        Model {
+            machine,
+            takes_shortcuts,
+            polling: if takes_shortcuts { Polling::new(runtime.executable()) } else { Polling::default() },
+            memory: MemorySystem::new(machine, &runtime),
+            races: races::Detector::new(&mut runtime),
+            recorder: machine.record.map(|wishes| timeline::Recorder::new(wishes, &mut runtime)),
+            relaxed: Seeded::new(machine, &runtime),
+            runtime,
+            processors: vec![None; machine.topology.processors() as usize],
+            agendas: Vec::new(),
+            network: Network::new(machine),
+            events: Events::default(),
+            now: 0,
+            time_limit: limits::TIME,
+            spinning: Spinning::default(),
+            work_done: 0,
+            running: None,
+            woken: None,
+            allowance,
+            interrupt,
+            failures: Slab::new(),
+        }
+    }
+
+    /// Takes the figures of a run that is over, once its runner is gone.
+    fn statistics(&mut self) -> Statistics {
+        Statistics {
+            sequential_time: self.sequential_time(),
+            parallel_time: self.now,
+            processors_used: self.runtime.processors_used().len() as u64,
+            processes: self.runtime.processes_created(),
+            messages: self.network.messages_sent,
+            packets: self.network.packets_sent,
+            traffic: self.network.traffic(),
+            vector: VectorStatistics::of(self.allowance, &self.machine.timing),
+            memory: self.memory.as_mut().and_then(|memory| memory.figures(self.runtime.executable())),
+            races: self.races(),
+            timeline: self.timeline(),
+        }
+    }
+
     fn run(&mut self, runner: &mut dyn Runner) -> Option<Stop> {
         self.take_actions();
         loop {
@@ -175,6 +192,7 @@ impl Model<'_, '_> {
                     _ if time > self.time_limit
                         && let Break(stop) = self.pause(time, runner) =>
                     {
+                        self.put_back(time, event);
                         return stop;
                     }
                     Event::Hop(piece, time) => self.network.hop(piece, time, &mut self.events),

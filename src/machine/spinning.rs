@@ -24,6 +24,7 @@ const STEPS: usize = 16 * LINES;
 pub struct Spinning {
     /// Where the run stops for good, if the model's own limit is only the next pause.
     last_limit: Option<Time>,
+    next_pause: Time,
     were_all_stuck: bool,
 }
 
@@ -38,7 +39,9 @@ fn has_waiting_loop(code: &Code) -> bool {
     let looks =
         |line: &Line| matches!(line.inst.service(), Some(Service::Load(_) | Service::Atomic(_) | Service::Ready));
     let moves_on = |line: &Line| match line.inst {
-        Inst::Request { service, .. } => !matches!(service, Service::Atomic(_) | Service::Ready | Service::Sleep),
+        Inst::Request { service, .. } => {
+            !matches!(service, Service::Atomic(_) | Service::Ready | Service::Sleep | Service::Yield)
+        }
         Inst::Call { .. } | Inst::Follow { .. } => true,
         ref inst => inst.as_step().is_some_and(|(reg, _)| inst.dst() == Some(reg)),
     };
@@ -55,9 +58,16 @@ impl Model<'_, '_> {
     pub(super) fn watch_for_spinning(&mut self) {
         let executable = self.runtime.executable();
         if executable.has_processes && executable.codes.values().any(has_waiting_loop) {
-            self.spinning.last_limit = Some(self.time_limit);
-            self.time_limit = self.time_limit.min(FIRST_PAUSE);
+            (self.spinning.last_limit, self.spinning.next_pause) = (Some(self.time_limit), FIRST_PAUSE);
+            self.stop_at(self.time_limit);
         }
+    }
+
+    /// Moves the limit of the run, and leaves the pauses before it where they are.
+    pub(super) fn stop_at(&mut self, limit: Time) {
+        let Spinning { last_limit, next_pause, .. } = &mut self.spinning;
+        *last_limit = last_limit.and(Some(limit));
+        self.time_limit = last_limit.map_or(limit, |limit| limit.min(*next_pause));
     }
 
     /// The next event, at `time`, is past the model's limit. Either the run ends there, or the limit moves on.
@@ -72,7 +82,8 @@ impl Model<'_, '_> {
                 self.now = self.time_limit;
                 return Break(is_last.then_some(Stop::TimeLimit(self.time_limit)));
             }
-            self.time_limit = last_limit.min(2 * self.time_limit);
+            self.spinning.next_pause = 2 * self.time_limit;
+            self.stop_at(last_limit);
         }
         Continue(())
     }
@@ -104,6 +115,12 @@ impl Model<'_, '_> {
         let (mut registers, mut line, mut seen) = (registers?, site.line, FxHashSet::default());
         // `WHILE TRUE DO` waits for nothing, and is left to run.
         let (mut outcome, mut has_test) = (Outcome::Gives(reply), false);
+        // The debugger has a process yield before a line, which is then still to run.
+        if let Next::Serve(Request { service: Service::Yield, span, .. }) = self.agendas[process.index()].step.next
+            && span == Default::default()
+        {
+            outcome = self.try_out(process, waits_at, &registers)?;
+        }
         for _ in 0..STEPS {
             let inst = &code.lines[line as usize].inst;
             has_test |= matches!(inst, Inst::Branch { .. }) && inst.uses().next().is_some();

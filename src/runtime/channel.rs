@@ -4,6 +4,7 @@
 //! has moved it to, and its low half names a queue. It has a queue only while something is in it, on its
 //! way to it or waiting on it, and the name counts only if that queue says that it is this channel's.
 
+use super::glimpse::{Contents, InFlight};
 use super::happening::Happening;
 use super::lists::{List, Lists, Slot};
 use super::outcome::{Fault, Hoard};
@@ -261,6 +262,21 @@ impl Runtime<'_> {
     pub fn channel_of(&self, ticket: &Ticket) -> Option<Word> {
         let value = self.channels.values.get(ticket.value).filter(|value| value.serial == ticket.serial)?;
         Some(self.channels.queues[value.queue as usize].channel)
+    }
+
+    pub fn contents_of(&self, channel: Word) -> Contents<'_> {
+        let Channels { queues, values, receivers, .. } = &self.channels;
+        let Some(queue) = self.queue_of(channel).map(|queue| &queues[queue as usize]) else {
+            return Contents::default();
+        };
+        Contents {
+            arrived: values.iter(queue.arrived).map(Value::words).collect(),
+            in_flight: values
+                .iter(queue.in_flight)
+                .map(|it| InFlight { words: it.words(), from: it.from, sent: it.sent })
+                .collect(),
+            receivers: receivers.iter(queue.receivers).map(|receiver| self.number_of(receiver.process)).collect(),
+        }
     }
 
     /// Hashes what is in the channels, what is on its way to them, and who waits on them.

@@ -53,15 +53,18 @@ impl Runtime<'_> {
         everyone
     }
 
-    fn whereabouts(&self, process: &Process, calls: usize) -> Whereabouts {
-        let waits_for = match process.state {
+    pub(super) fn wait_of(&self, process: &Process) -> Option<Wait> {
+        match process.state {
             State::Active | State::Ended => None,
             State::Receiving => Some(Wait::Channel),
             State::Locking { lock } => Some(Wait::Lock((self.memory.load(lock) as u64).wrapping_sub(1))),
             State::Awaiting => Some(Wait::Forall),
             State::Joining => Some(Wait::Join(process.live_forks())),
             State::Ending => Some(Wait::Children),
-        };
+        }
+    }
+
+    fn whereabouts(&self, process: &Process, calls: usize) -> Whereabouts {
         let all = process.sites().iter().rev().flat_map(|&site| self.executable.calls(site));
         // A block of a loop is no call to the programmer: it stands for the routine that it is in, which is next.
         let is_block = |call: &Position| self.executable.codes[call.code].role == Role::Block;
@@ -72,7 +75,7 @@ impl Runtime<'_> {
             number: process.number,
             processor: process.processor,
             span: self.executable.span(process.site()),
-            waits_for,
+            waits_for: self.wait_of(process),
             depth: calls.len() + written.count(),
             calls,
         }

@@ -12,7 +12,7 @@ use crate::isa::{Executable, FileOp, Payload, Shelf};
 use crate::limits;
 use rustc_hash::FxHashMap;
 use std::io::{self, BufRead, BufReader, BufWriter, Cursor, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub type Input<'a> = Box<dyn BufRead + Send + 'a>;
@@ -25,6 +25,24 @@ pub struct Streams<'a> {
     pub output: Output<'a>,
     /// The host's file for the file variable at each address.
     pub bound: FxHashMap<Word, PathBuf>,
+}
+
+/// Opens the files that the user has bound.
+pub trait Disk: Send {
+    fn open(&mut self, path: &Path) -> io::Result<Input<'static>>;
+    fn create(&mut self, path: &Path) -> io::Result<Output<'static>>;
+}
+
+struct HostDisk;
+
+impl Disk for HostDisk {
+    fn open(&mut self, path: &Path) -> io::Result<Input<'static>> {
+        Ok(Box::new(BufReader::new(std::fs::File::open(path)?)))
+    }
+
+    fn create(&mut self, path: &Path) -> io::Result<Output<'static>> {
+        Ok(Box::new(BufWriter::new(std::fs::File::create(path)?)))
+    }
 }
 
 #[derive(Debug)]
@@ -146,6 +164,7 @@ pub struct Files<'a> {
     memory: &'a Memory,
     open: FxHashMap<Word, File<'a>>,
     bound: FxHashMap<Word, PathBuf>,
+    pub disk: Box<dyn Disk>,
     temporary_bytes: u64,
     /// How many characters of input were last put on the shelf.
     shelved: Word,
@@ -164,6 +183,7 @@ impl<'a> Files<'a> {
             memory,
             open: FxHashMap::default(),
             bound,
+            disk: Box::new(HostDisk),
             temporary_bytes: 0,
             shelved: 0,
             has_written: false,
@@ -315,8 +335,7 @@ impl<'a> Files<'a> {
     fn reset(&mut self, address: Word, payload: Payload) -> Result<(), Fault> {
         self.flush_one(address)?;
         let (input, contents): (Input, _) = if let Some(path) = self.bound.get(&address) {
-            let file = std::fs::File::open(path).map_err(|error| self.host_fault(address, error))?;
-            (Box::new(BufReader::new(file)), Arc::default())
+            (self.disk.open(path).map_err(|error| self.host_fault(address, error))?, Arc::default())
         } else {
             let external = self.executable.external_files.iter().find(|(_, at)| *at == address);
             let file =
@@ -335,8 +354,8 @@ impl<'a> Files<'a> {
 
     fn rewrite(&mut self, address: Word) -> Result<(), Fault> {
         self.flush_one(address)?;
-        let mode = match self.bound.get(&address).map(std::fs::File::create) {
-            Some(file) => Mode::Host(Box::new(BufWriter::new(file.map_err(|error| self.host_fault(address, error))?))),
+        let mode = match self.bound.get(&address).map(|path| self.disk.create(path)) {
+            Some(file) => Mode::Host(file.map_err(|error| self.host_fault(address, error))?),
             None => Mode::Memory(Vec::new()),
         };
         self.insert(address, File::new(mode));

@@ -9,6 +9,7 @@ mod channel;
 mod closing;
 pub mod files;
 mod format;
+pub mod glimpse;
 pub mod happening;
 pub mod headroom;
 mod inspection;
@@ -21,6 +22,7 @@ mod remote;
 pub mod request;
 mod seclusion;
 mod shelves;
+pub mod tape;
 mod text;
 
 pub use channel::Outgoing;

@@ -89,6 +89,14 @@ impl Process {
         self.extra.get_or_insert_default()
     }
 
+    pub fn strand(&self) -> &Strand {
+        &self.strand
+    }
+
+    pub fn parent(&self) -> Option<ProcessId> {
+        self.parent.as_ref().map(|parent| parent.id)
+    }
+
     /// Where its calls stand, the innermost last, while it is not running.
     pub fn sites(&self) -> &[Site] {
         &self.strand.sites

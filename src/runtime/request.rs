@@ -143,6 +143,11 @@ impl Interrupt {
         self.allowances.lock().iter().for_each(|allowance| allowance.fuel.store(0, Relaxed));
     }
 
+    /// Lets a run go on that has been stopped.
+    pub fn lower(&self) {
+        self.is_raised.store(false, Relaxed);
+    }
+
     #[inline]
     pub fn is_raised(&self) -> bool {
         self.is_raised.load(Relaxed)

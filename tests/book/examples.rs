@@ -5,7 +5,7 @@ use crate::shell::Shell;
 use crate::shown;
 
 /// What follows this in a transcript of `mpas debug` is typed.
-const DEBUGGER_PROMPT: &str = "(mpas) ";
+const DEBUGGER_PROMPT: &str = "*";
 
 #[derive(Default)]
 pub struct Findings {

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod networks;
+mod racy;
 mod random;
 mod timeline;
 

@@ -26,6 +26,8 @@ pub struct Vectors<'a> {
     owner: Word,
     parked: FxHashMap<Word, Unit>,
     record: Record,
+    /// Whether a strip keeps a list of the words that it touches.
+    pub lists_elements: bool,
 }
 
 #[derive(Default)]
@@ -59,6 +61,7 @@ impl<'a> Vectors<'a> {
             owner: 0,
             parked: FxHashMap::default(),
             record: Record::default(),
+            lists_elements: executable.target.orders_every_access,
         }
     }
 

@@ -79,7 +79,7 @@ impl Vectors<'_> {
         let banks = own.pipeline.as_ref().and_then(|pipeline| Banks::of(pipeline.unit()));
         let it = own.registers.elements(sources);
         let footprint = route.footprint(&it, memory, banks)?;
-        if self.executable.target.orders_every_access {
+        if self.lists_elements {
             own.touched.extend(route.moves(&it).map(|(element, address)| Element {
                 is_chosen: it.is_chosen(element),
                 address,

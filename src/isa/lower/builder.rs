@@ -17,6 +17,9 @@ pub struct Builder {
     pub span: Span,
     /// Whether the next lines are bookkeeping, which takes no model time.
     pub is_free: bool,
+    /// Whether frames and parcels are taken and freed in order of time. Caches make their addresses matter, which
+    /// must then not depend on how far each process has run ahead.
+    pub allocates_in_turn: bool,
 }
 
 /// The scratch registers in use at some point.
@@ -35,6 +38,7 @@ impl Builder {
             platform,
             span,
             is_free: false,
+            allocates_in_turn: false,
         }
     }
 
@@ -80,6 +84,11 @@ impl Builder {
     }
 
     pub fn emit(&mut self, inst: Inst) {
+        if self.allocates_in_turn
+            && matches!(inst.service(), Some(Service::Grow | Service::Keep | Service::Release | Service::Parcel))
+        {
+            self.emit(Inst::Sync);
+        }
         let work = if self.is_free || self.platform == Platform::Host { 0 } else { cost::cycles(&inst) };
         self.lines.push(Line { work, ..Line::new(inst, self.span) });
     }

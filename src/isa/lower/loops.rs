@@ -6,6 +6,7 @@ use super::place::Location;
 use crate::depend::alias::Storage;
 use crate::ir::visit::Visitor;
 use crate::ir::*;
+use crate::isa::symbols::MarkKind;
 use crate::isa::{Failure, Inst, Label, Operand, Order};
 
 /// The fuel that the host burns on an iteration of a loop that may be waiting for another process,
@@ -34,6 +35,7 @@ impl<'a> Lower<'a, '_> {
     fn conditional_loop(&mut self, body: &'a [Stmt], condition: &'a Expr, again: bool) {
         let (top, first_line) = (self.b.here(), self.b.len());
         self.statements(body);
+        self.mark(condition.span, None, MarkKind::Statement);
         let poll = self.b.len();
         self.poll(1);
         self.branch_on(condition, again, top);
@@ -97,6 +99,7 @@ impl<'a> Lower<'a, '_> {
             self.at(for_loop.index_span, |this| this.put(home, counter.into()));
         }
         self.statements(body);
+        self.mark(self.b.span, None, MarkKind::Count);
         self.b.increase(counter, step);
         self.poll(1);
         self.b.branch(counter, Relation::NotEqual, end, top);

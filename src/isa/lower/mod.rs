@@ -14,8 +14,12 @@ mod place;
 mod process;
 mod share;
 mod statement;
+mod symbols;
 mod vector;
 
+pub use layout::{FrameId, Held, Home, bounds};
+
+use super::symbols::{MarkKind, ScopeId};
 use super::{
     Access, Address, Code, CodeId, Executable, Inst, Label, Operand, Platform, Reg, Role, Service, Stack, StaticString,
     Target,
@@ -27,7 +31,7 @@ use crate::ir::{self, BinaryOp, LabelId, Name, Program, RoutineId, StmtKind, Typ
 use crate::source::Span;
 use builder::Builder;
 use cranelift_entity::EntityRef;
-use layout::{FrameId, Held, Home, Layout};
+use layout::Layout;
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 
@@ -67,6 +71,9 @@ pub fn lower(program: &Program, facts: &Facts, target: Target) -> Executable {
         types: program.types.clone(),
         ..Executable::empty(target)
     };
+    if target.marks_statements {
+        executable.symbols.homes = context.layout.homes.clone();
+    }
     // Routines keep their numbers, then come the adapters, and the children follow as they are met.
     let unwritten = Builder::new(target.platform, Span::default()).finish(
         "".into(),
@@ -133,11 +140,17 @@ struct Lower<'a, 'e> {
     /// The labels of the open statements, with the number of frames open at each.
     labels: FxHashMap<LabelId, (Label, usize)>,
     escapes: goto::Escapes,
+
+    /// Only if statements are marked.
+    scope: Option<ScopeId>,
+    /// The statement before this one, or else the one around it.
+    passed: Option<Span>,
 }
 
 impl<'a, 'e> Lower<'a, 'e> {
     fn new(context: &'a Context<'a>, executable: &'e mut Executable, routine: RoutineId, frame: FrameId) -> Self {
         let mut b = Builder::new(context.target.platform, context.program.routines[routine].span);
+        b.allocates_in_turn = context.target.line_words.is_some() && executable.has_processes;
         let variables = if frame == FrameId::STATIC { 0 } else { context.layout.frames[frame].words };
         let (frame_address, stack) = (b.register(false), b.register(false));
         Lower {
@@ -158,6 +171,8 @@ impl<'a, 'e> Lower<'a, 'e> {
             counters: FxHashMap::default(),
             labels: FxHashMap::default(),
             escapes: goto::Escapes::default(),
+            scope: None,
+            passed: None,
         }
     }
 
@@ -178,7 +193,9 @@ impl<'a, 'e> Lower<'a, 'e> {
         if is_recursive {
             self.poll(1);
         }
+        self.open_code(None, []);
         self.statements(&routine.body);
+        self.mark(routine.end, routine.body.last().map(|last| last.span), MarkKind::Statement);
         self.b.span = routine.end;
         let returns_real = routine.signature.result == Some(TypeId::REAL);
         if is_main {

@@ -9,6 +9,7 @@ use super::loops::Counter;
 use crate::depend::sharing::Surroundings;
 use crate::ir::visit::{self, Use, Visitor};
 use crate::ir::*;
+use crate::isa::symbols::MarkKind;
 use crate::isa::{Access, Address, CodeId, Failure, Inst, Kinship, Operand, Platform, Reg, Role, Service};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -320,7 +321,7 @@ impl<'a> Lower<'a, '_> {
         group: Option<Group>,
         surroundings: Surroundings,
     ) -> CodeId {
-        let span = self.b.span;
+        let (span, outer) = (self.b.span, self.scope);
         let mut this = Lower::new(self.context, self.executable, self.routine, self.context.layout.child_frame(child));
         (this.surroundings, this.b.span, this.b.is_free) = (surroundings, span, true);
         let parameter = this.b.register(false);
@@ -338,22 +339,20 @@ impl<'a> Lower<'a, '_> {
             };
             Group { first: load(0), last: group.last.map(|_| load(1)), ..group }
         });
-        if let Work::Statements { private, .. } = &child.work {
-            this.zero_registers(private);
-        }
+        let private = if let Work::Statements { private, .. } = &child.work { &private[..] } else { &[] };
+        this.zero_registers(private);
         this.b.is_free = false;
-        this.for_each_index(
-            group,
-            start.plus(parcel.records_offset()),
-            parcel.record_words,
-            |this, record| match &child.work {
+        this.for_each_index(group, start.plus(parcel.records_offset()), parcel.record_words, |this, record| {
+            this.open_code(outer, group.iter().map(|group| group.index).chain(private.iter().copied()));
+            match &child.work {
                 Work::Statements { body, .. } => this.statements(body),
                 Work::Call(call) => this.at(call.span, |this| {
+                    this.mark(call.span, None, MarkKind::Statement);
                     let arguments = this.unpack_record(parcel, record);
                     this.invoke(call.callee, arguments, None);
                 }),
-            },
-        );
+            }
+        });
         this.b.request(Service::End, &[]);
         this.land_escapes(None);
         let name = if group.is_some() { "FORALL" } else { "FORK" };

@@ -13,12 +13,15 @@ const TABLE_SPARSENESS: Word = 4;
 impl<'a> Lower<'a, '_> {
     pub(super) fn statements(&mut self, statements: &'a [Stmt]) {
         self.open_labels(statements);
+        let head = self.passed;
         for statement in statements {
             let (registers, temporaries) = (self.b.mark(), self.frame_top);
+            self.mark_statement(statement);
             self.at(statement.span, |this| this.statement(statement));
             self.b.release(registers);
             self.frame_top = temporaries.max(self.frame_floor);
         }
+        self.passed = head;
     }
 
     fn statement(&mut self, statement: &'a Stmt) {
@@ -55,7 +58,7 @@ impl<'a> Lower<'a, '_> {
                 let value = self.address_of(record);
                 let dst = self.hold(Held::Variable(*alias));
                 self.freely(|this| this.b.emit(Inst::Move { dst, value }));
-                self.statements(body);
+                self.declaring(&[*alias], None, |this| this.statements(body));
             }
             StmtKind::Label(label) => self.place_label(*label),
             StmtKind::Goto(label) => self.goto(*label),
@@ -86,7 +89,7 @@ impl<'a> Lower<'a, '_> {
                 }
             }
         }
-        self.statements(body);
+        self.declaring(locals, own_frame.map(Held::Frame), |this| this.statements(body));
         if own_frame.is_some() {
             self.open_frames.pop();
             self.b.request(Service::Release, &[]);

@@ -117,6 +117,10 @@ impl Seeded {
         self.departures.is_empty()
     }
 
+    pub fn buffer(&self, process: u64) -> &[super::Write] {
+        self.memory.buffer(process)
+    }
+
     /// Some words begin a new life.
     pub fn renew(&mut self, address: Word, words: u64) {
         self.memory.forget(address, words);

@@ -37,6 +37,19 @@ pub struct Description {
     pub record: Option<super::timeline::Wishes>,
 }
 
+pub const DIRECTIVES: [&str; 10] = [
+    "ARCHITECTURE",
+    "DELAY",
+    "CONGESTION",
+    "NETWORK",
+    "TIMING",
+    "VARIATION",
+    "VECTOR",
+    "CACHE",
+    "COHERENCE",
+    "CONSISTENCY",
+];
+
 /// The directives that mean nothing on a shared-memory machine.
 const OF_NETWORKS: [&str; 3] = ["DELAY", "CONGESTION", "NETWORK"];
 
@@ -91,20 +104,8 @@ impl Description {
             "COHERENCE" => self.apply_coherence(directive)?,
             "CONSISTENCY" => self.apply_consistency(directive)?,
             name => {
-                let known = [
-                    "ARCHITECTURE",
-                    "DELAY",
-                    "CONGESTION",
-                    "NETWORK",
-                    "TIMING",
-                    "VARIATION",
-                    "VECTOR",
-                    "CACHE",
-                    "COHERENCE",
-                    "CONSISTENCY",
-                ];
                 let span = Span::new(directive.span.start, directive.span.start + name.len() as u32);
-                return Err(unknown(Code::UnknownDirective, span, "directive", name, &known));
+                return Err(unknown(Code::UnknownDirective, span, "directive", name, &DIRECTIVES));
             }
         }
         Ok(())

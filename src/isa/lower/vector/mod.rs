@@ -18,6 +18,7 @@ use super::Lower;
 use crate::ir::*;
 use crate::isa::pipeline::Resource;
 use crate::isa::pipeline::forecast::{Forecast, StripLoop};
+use crate::isa::symbols::MarkKind;
 use crate::isa::{Inst, Label, Operand, Platform, Reg, VectorInst, VectorLoop, VectorUnit};
 use region::Region;
 
@@ -61,8 +62,10 @@ impl<'a> Lower<'a, '_> {
         }
         if let Platform::Model(unit) = platform {
             let first = region.body.iter().find(|(inst, _)| Resource::of(inst).is_some()).map(|&(_, span)| span);
-            let (forecast, each) =
-                self.strips(&mut region, counter, count, unit.expect("the planner has seen a vector unit"));
+            let unit = unit.expect("the planner has seen a vector unit");
+            let (forecast, each) = self.strips(&mut region, for_loop, counter, [count, ends[1]], unit);
+            // What follows is no part of a strip.
+            self.mark(self.b.span, Some(self.b.span), MarkKind::Statement);
             self.close_totals(&region);
             self.executable.strip_loops.push(StripLoop {
                 place: (first.unwrap_or(self.b.span), self.b.span),
@@ -85,7 +88,14 @@ impl<'a> Lower<'a, '_> {
     }
 
     /// The textbook's strip-mined loop. Gives its strip, and the cycles that its lines take to issue.
-    fn strips(&mut self, region: &mut Region, counter: Reg, count: Operand, unit: VectorUnit) -> (Forecast, u64) {
+    fn strips(
+        &mut self,
+        region: &mut Region,
+        for_loop: &For,
+        counter: Reg,
+        [count, last]: [Operand; 2],
+        unit: VectorUnit,
+    ) -> (Forecast, u64) {
         let body = region.body.iter().map(|&(inst, _)| inst).collect();
         let mut cursors = self.cursors(region, counter);
         if region.body.iter().any(|(inst, _)| matches!(inst, VectorInst::Count { .. })) {
@@ -93,6 +103,7 @@ impl<'a> Lower<'a, '_> {
         }
         let left = self.b.copy(count);
         let top = self.b.here();
+        self.mark_strip(for_loop, last, left);
         if region.is_contended {
             self.b.emit(Inst::Sync);
         }

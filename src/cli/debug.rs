@@ -1,0 +1,57 @@
+//! `mpas debug`
+
+use super::arguments::{Build, binding};
+use super::console::Console;
+use super::{Done, Failure, analyse, find_unit, read_source};
+use crate::compile::Destination;
+use crate::compile::assembly::is_assembly;
+use crate::debugger::{self, Setup, Terminal};
+use clap::Args;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+#[derive(Args)]
+pub struct Debug {
+    /// What the program reads, as INPUT = FILE sets it
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Bind a file in the program's heading to a file of yours
+    #[arg(long = "file", value_name = "NAME=PATH", value_parser = binding)]
+    files: Vec<(String, PathBuf)>,
+    #[command(flatten)]
+    build: Build,
+}
+
+pub fn debug(Debug { input, files, build }: &Debug, console: &mut Console) -> Done {
+    if is_assembly(&build.file) {
+        return Err(console.refuse("`mpas debug` takes a program in Multi-Pascal, not assembly"));
+    } else if build.destination() != Ok(Destination::Model) {
+        return Err(console.refuse("`mpas debug` runs a program on the modelled machine, not with --native"));
+    }
+    let (text, options) =
+        (read_source(&build.file).map_err(|message| console.refuse(message))?, build.machine.options());
+    analyse(&build.file, &text, &options, console)?;
+
+    let ctrl_c = Arc::new(AtomicBool::new(false));
+    let pressed = ctrl_c.clone();
+    // If the first has not been heeded, the debugger is waiting for a pipe, and only the end of it all helps.
+    let _ = ctrlc::set_handler(move || {
+        if pressed.swap(true, Relaxed) {
+            std::process::exit(Failure::Run as i32)
+        }
+    });
+    let setup = Setup {
+        path: &build.file,
+        text: &text,
+        find_unit: &|name| find_unit(&build.file, name),
+        options,
+        choices: build.choices(),
+        level: build.level(),
+        input: input.clone(),
+        files,
+        has_colour: console.colours_output(),
+        ctrl_c: &ctrl_c,
+    };
+    debugger::debug(setup, Terminal::standard()).map_err(|message| console.refuse(message))
+}
