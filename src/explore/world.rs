@@ -247,6 +247,7 @@ impl<'s, 'a> World<'s, 'a> {
                 }
                 Action::Post(message) if message.from == message.to => self.runtime.deliver(message.letter),
                 Action::Post(message) => self.mail.post(message, sender, &self.runtime),
+                Action::Settle { .. } => unreachable!("there are no streams"),
             }
         }
     }

@@ -228,6 +228,7 @@ impl<'r> Pool<'_, 'r> {
             match action {
                 Action::Wake { process, reply, .. } => state.ready.push_back((process, reply)),
                 Action::Post(message) => state.runtime.deliver(message.letter),
+                Action::Settle { .. } => unreachable!("there are no streams"),
             }
         }
     }

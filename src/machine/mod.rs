@@ -10,6 +10,7 @@ pub mod coherence;
 pub mod consistency;
 pub mod description;
 mod events;
+mod guess;
 pub mod memory;
 pub mod network;
 mod polling;
@@ -24,6 +25,8 @@ pub mod topology;
 mod variation;
 pub mod vector;
 
+pub use guess::{Misguess, can_guess};
+
 use crate::limits;
 use crate::runtime::Runtime;
 use crate::runtime::outcome::{Ending, Fault, Stop};
@@ -33,6 +36,7 @@ use agenda::Agenda;
 use consistency::Seeded;
 use description::Description;
 use events::{Event, Events};
+use guess::Guesses;
 use memory::MemorySystem;
 use network::{Network, Traffic};
 use polling::Polling;
@@ -72,14 +76,15 @@ pub struct Statistics {
     pub timeline: Option<Box<timeline::Timeline>>,
 }
 
-/// Runs a program to its end, or to `time_limit`.
+/// Runs a program to its end, or to `time_limit`. It may guess only if it [`can_guess`], and can be run again.
 pub fn run(
     machine: &Description,
     runtime: Runtime,
     engine: &dyn Engine,
     interrupt: &Interrupt,
     time_limit: Option<Time>,
-) -> (Ending, Statistics) {
+    may_guess: bool,
+) -> Result<(Ending, Statistics), Misguess> {
     let allowance = interrupt.allowance();
     let takes_shortcuts = !runtime.executable().target.orders_every_access
         && machine.network.has_no_overheads()
@@ -87,9 +92,18 @@ pub fn run(
     let mut model = Model::new(machine, runtime, &allowance, interrupt, takes_shortcuts);
     model.time_limit = time_limit.unwrap_or(limits::TIME).min(limits::TIME);
     model.watch_for_spinning();
+    if may_guess {
+        model.allow_guesses();
+    }
     let stop = model.run(&mut *engine.runner(&allowance));
+    if model.runtime.has_failed() {
+        model.require_nobody_ahead();
+    }
+    if model.runtime.streams.has_misguessed {
+        return Err(Misguess);
+    }
     let statistics = model.statistics();
-    (model.runtime.close(stop), statistics)
+    Ok((model.runtime.close(stop), statistics))
 }
 
 struct Model<'a, 'r> {
@@ -117,6 +131,7 @@ struct Model<'a, 'r> {
     /// Whether a secluded process may run ahead with its messages, and a polling one skip trips.
     takes_shortcuts: bool,
     polling: Polling,
+    guesses: Guesses,
     allowance: &'a Allowance,
     interrupt: &'a Interrupt,
     /// Failures whose time has not come.
@@ -135,6 +150,7 @@ impl<'a, 'r> Model<'a, 'r> {
             machine,
             takes_shortcuts,
             polling: if takes_shortcuts { Polling::new(runtime.executable()) } else { Polling::default() },
+            guesses: Guesses::default(),
             memory: MemorySystem::new(machine, &runtime),
             races: races::Detector::new(&mut runtime),
             recorder: machine.record.map(|wishes| timeline::Recorder::new(wishes, &mut runtime)),
@@ -213,6 +229,11 @@ impl<'a, 'r> Model<'a, 'r> {
 
     /// Nothing is due any more: a deadlock. It is complete once the last process has come to its wait.
     fn come_to_rest(&mut self) -> Option<Stop> {
+        if self.guesses.ahead_until > self.time_limit {
+            self.now = self.time_limit;
+            return Some(Stop::TimeLimit(self.time_limit));
+        }
+        self.now = self.now.max(self.guesses.ahead_until);
         for &number in self.runtime.processors_used() {
             if let Some(processor) = self.processors[number as usize].as_mut().filter(|it| it.is_expecting) {
                 self.now = self.now.max(processor.free_at() + processor.current().owes);
@@ -282,6 +303,7 @@ impl<'a, 'r> Model<'a, 'r> {
                 unpaid += processor.processes().map(unpaid_work).sum::<Time>();
             }
         }
-        self.work_done - unpaid
+        // Only a run that is interrupted may be ahead with its waits too.
+        self.work_done.saturating_sub(unpaid)
     }
 }

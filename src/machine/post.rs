@@ -7,7 +7,7 @@ use super::processor::FOREVER;
 use super::topology::{Node, Route};
 use super::{Model, Time};
 use crate::ir::Word;
-use crate::runtime::{Action, FirstSent, Letter, Message, Outgoing, ProcessId};
+use crate::runtime::{Action, FirstSent, Letter, Message, Outgoing, ProcessId, StreamId};
 
 pub enum Delivery {
     Letter(Letter),
@@ -16,6 +16,8 @@ pub enum Delivery {
     /// One that keeps this processor busy with receiving it, and is delivered after that.
     Interrupt(Box<Delivery>, Node),
     Alarm(ProcessId),
+    /// A streamed value arrives that its receiver waits for.
+    Settle(StreamId),
     /// One of the memory system's.
     Notice(Notice),
 }
@@ -27,6 +29,7 @@ impl Model<'_, '_> {
             match action {
                 Action::Wake { process, reply, was_spinning } => self.wake(process, reply, was_spinning),
                 Action::Post(message) => self.post(message),
+                Action::Settle { stream, at } => self.settle_at(at, stream),
             }
         }
     }
@@ -94,9 +97,14 @@ impl Model<'_, '_> {
             };
             self.disturb(channel);
         }
-        // By far the commonest takes the shortest way.
-        let Delivery::Letter(Letter::Value(ticket)) = delivery else { return self.deliver_any(delivery) };
-        if let Some((process, reply)) = self.runtime.arrive(ticket) {
+        self.runtime.streams.now = self.now;
+        // By far the commonest take the shortest way.
+        let woken = match delivery {
+            Delivery::Letter(Letter::Value(ticket)) => self.runtime.arrive(ticket),
+            Delivery::Settle(stream) => self.runtime.settle(stream),
+            _ => return self.deliver_any(delivery),
+        };
+        if let Some((process, reply)) = woken {
             self.wake(process, reply, false);
         }
     }
@@ -115,6 +123,7 @@ impl Model<'_, '_> {
                 self.network.deliver_at(received, *delivery, &mut self.events);
             }
             Delivery::Alarm(process) => self.wake(process, 0, false),
+            Delivery::Settle(_) => unreachable!("it takes the short way"),
             Delivery::Notice(notice) => self.receive_notice(notice),
         }
         self.record_happenings();
@@ -137,16 +146,21 @@ impl Model<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn wake(&mut self, process: ProcessId, reply: Word, was_spinning: bool) {
-        let (number, now, timing) = (self.runtime.processor_of(process), self.now, &self.machine.timing);
-        self.record_wake(process);
-        self.relaxed.iter_mut().for_each(|relaxed| relaxed.wake(&mut self.runtime, process, now));
+    pub(super) fn set_to_resume(&mut self, process: ProcessId, reply: Word) {
         if self.agendas.len() <= process.index() {
             self.agendas.resize(process.index() + 1, Agenda::new());
         }
         // One that expects a value may still owe for work, which may or may not count.
         let overhead = if self.runtime.is_counted(process) { 0 } else { FOREVER };
         self.agendas[process.index()].step = Step { next: Next::Resume(reply), overhead };
+    }
+
+    #[inline]
+    pub(super) fn wake(&mut self, process: ProcessId, reply: Word, was_spinning: bool) {
+        let (number, now, timing) = (self.runtime.processor_of(process), self.now, &self.machine.timing);
+        self.record_wake(process);
+        self.relaxed.iter_mut().for_each(|relaxed| relaxed.wake(&mut self.runtime, process, now));
+        self.set_to_resume(process, reply);
         if self.processor(number).is_expecting && self.running.is_none() && self.woken.is_none() {
             self.woken = Some(number);
             return self.processor(number).stop_expecting(now);

@@ -20,7 +20,7 @@ use std::sync::atomic::Ordering::Relaxed;
 /// print or to fail. It changes no model time.
 const RUN_AHEAD: u64 = 1 << 24;
 
-/// How many cycles a secluded process gets ahead of the others with its sends and receives, which bounds
+/// How many cycles a secluded process gets ahead of the others with its sends, which bounds
 /// the values that wait to leave. It changes no model time.
 const LEAD: u64 = 128;
 
@@ -35,17 +35,19 @@ pub struct Running {
     charged: u64,
     /// The time up to which it has paid, and the time that its work has reached, unless it loses its processor.
     paid: Time,
-    reached: Time,
+    pub reached: Time,
     horizon: Time,
-    /// If it is secluded, the time before which it need not wait for its turn to send or to receive.
+    /// If it is secluded, the time before which it need not wait for its turn to send.
     secluded_until: Time,
     /// Whether it has been set aside with what may be a poll.
     polls: bool,
+    /// How many values it has streamed.
+    pub streamed: u32,
 }
 
 impl Model<'_, '_> {
     #[inline]
-    fn running(&mut self) -> &mut Running {
+    pub(super) fn running(&mut self) -> &mut Running {
         self.running.as_mut().expect("a process is running")
     }
 
@@ -70,6 +72,7 @@ impl Model<'_, '_> {
             horizon,
             secluded_until,
             polls,
+            streamed: 0,
         });
         let reply = match *next {
             Next::Serve(request) => self.execute(&request),
@@ -115,7 +118,7 @@ impl Model<'_, '_> {
 
     /// The same, for the work that it has done.
     #[inline]
-    fn set_aside_for(&mut self, next: Next, overhead: Time) {
+    pub(super) fn set_aside_for(&mut self, next: Next, overhead: Time) {
         let Running { paid, reached, .. } = *self.running();
         self.set_aside(Step { next, overhead }, reached - paid);
     }
@@ -147,6 +150,17 @@ impl Model<'_, '_> {
         self.allow();
     }
 
+    /// The running process has waited until `reached`, and an event has been set for `due`.
+    #[inline]
+    pub(super) fn jump(&mut self, reached: Time, due: Time) {
+        let running = self.running();
+        let was_in_turn = replace(&mut running.reached, reached) < running.horizon;
+        running.horizon = running.horizon.min(due);
+        if was_in_turn || self.machine.vector.is_some() {
+            self.allow();
+        }
+    }
+
     /// Tells the engine.
     #[inline]
     fn allow(&mut self) {
@@ -170,6 +184,13 @@ impl Model<'_, '_> {
         let Running { process, processor, .. } = *self.running();
         if self.polling.has_watchers() {
             self.announce(request, processor);
+        }
+        self.runtime.streams.now = self.now;
+        if matches!(request.service, Service::SeqTime | Service::Spawn { .. }) {
+            self.require_nobody_ahead();
+        }
+        if self.runtime.streams.has_misguessed {
+            return None;
         }
         self.record_request(process, request);
         let timing = &self.machine.timing;
@@ -267,11 +288,28 @@ impl Server for Model<'_, '_> {
     fn serve(&mut self, request: &Request, work: u64) -> Option<Word> {
         let overhead = self.charge(request, work);
         let Running { process, processor, reached, horizon, secluded_until, .. } = *self.running();
-        let is_ahead = horizon <= reached && reached < secluded_until;
+        let is_secluded = secluded_until > 0;
+        let is_ahead_before = |time| (horizon..time).contains(&reached);
         let served = match request.service {
-            Service::Send(payload) if is_ahead => self.send_ahead(payload, request.operands),
+            Service::Send(payload)
+                if is_secluded && let Some(stream) = self.stream_for(processor, request.operands[0], reached) =>
+            {
+                return self.stream(stream, payload, request, overhead);
+            }
+            Service::Receive(payload)
+                if is_secluded
+                    && self.guesses.ahead_until > 0
+                    && let Some(reply) = self.take_early(payload, request.operands) =>
+            {
+                return Some(reply);
+            }
+            Service::Send(payload) if is_ahead_before(secluded_until) => self.send_ahead(payload, request.operands),
             // Nobody else can take from its channels, so it gets the same value as it would in its turn.
-            Service::Receive(payload) if is_ahead && self.runtime.executable().target.is_multicomputer => {
+            Service::Receive(payload)
+                if is_secluded
+                    && is_ahead_before(self.time_limit)
+                    && self.runtime.executable().target.is_multicomputer =>
+            {
                 self.runtime.receive(process, request.operands[0], payload, request.operands[1])
             }
             service if service.is_ordered() => return self.serve_in_turn(request, overhead),
@@ -280,6 +318,7 @@ impl Server for Model<'_, '_> {
         match served {
             Ok(Served::Reply(reply)) => Some(reply),
             Ok(_) => {
+                self.take_actions();
                 self.set_aside_for(Next::Resume(0), overhead);
                 self.processor(processor).is_expecting = true;
                 None

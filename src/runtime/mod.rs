@@ -25,7 +25,7 @@ mod shelves;
 pub mod tape;
 mod text;
 
-pub use channel::Outgoing;
+pub use channel::{Outgoing, Receiver, StreamId};
 pub use process::ProcessId;
 
 use crate::ir::{Word, op};
@@ -70,6 +70,8 @@ pub enum Action {
     Wake { process: ProcessId, reply: Word, was_spinning: bool },
     /// Carry a message to another processor, and then hand its letter to [`Runtime::deliver`].
     Post(Message),
+    /// Call [`Runtime::settle`] at that time. Only a scheduler that allows streams is asked to.
+    Settle { stream: StreamId, at: Moment },
 }
 
 pub struct Message {
@@ -120,6 +122,7 @@ pub struct Runtime<'a> {
     /// The processes that are in the middle of ending.
     ending: Vec<ProcessId>,
     channels: Channels,
+    pub streams: channel::Streams,
     writes: Writes,
     /// The processes that wait for each lock that any does.
     locks: FxHashMap<Word, VecDeque<ProcessId>>,
@@ -151,6 +154,7 @@ impl<'a> Runtime<'a> {
             created: 0,
             ending: Vec::new(),
             channels: Channels::default(),
+            streams: Default::default(),
             writes: Writes::default(),
             locks: FxHashMap::default(),
             links: Default::default(),
@@ -166,10 +170,14 @@ impl<'a> Runtime<'a> {
         runtime
     }
 
-    /// Whether the main program has ended, or any process has failed.
+    /// Whether the main program has ended, or any process has failed, or the run is void.
     #[inline]
     pub fn is_over(&self) -> bool {
-        self.is_finished || self.failure.is_some()
+        self.is_finished || self.failure.is_some() || self.streams.has_misguessed
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.failure.is_some()
     }
 
     pub fn executable(&self) -> &'a Executable {

@@ -28,8 +28,8 @@ impl Placement {
     }
 
     #[inline]
-    pub fn has_one_process(&self, processor: u32) -> bool {
-        self.counts[processor as usize] == 2
+    pub fn has_processes(&self, processor: u32, count: u32) -> bool {
+        self.counts[processor as usize] == count + 1
     }
 
     /// The lowest empty processor that has been used; else the lowest never used; else the emptiest.

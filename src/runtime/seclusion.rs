@@ -91,8 +91,9 @@ impl Runtime<'_> {
 
     #[inline]
     pub fn is_secluded(&self, processor: u32) -> bool {
-        let count = self.creators.count;
-        (count == 0 || count == 1 && self.processes[0].is_creator && self.processes[0].awaits_everyone())
-            && self.placement.has_one_process(processor)
+        // A main program that waits for all the others neither creates any nor wants its processor.
+        let (count, main) = (self.creators.count, &self.processes[0]);
+        (count == 0 || count == 1 && main.is_creator && main.awaits_everyone())
+            && self.placement.has_processes(processor, 1 + u32::from(processor == 0 && main.awaits_everyone()))
     }
 }

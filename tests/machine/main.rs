@@ -5,6 +5,7 @@ mod common;
 mod networks;
 mod racy;
 mod random;
+mod streams;
 mod timeline;
 
 use common::{Job, job};

@@ -4,6 +4,10 @@
 //! has moved it to, and its low half names a queue. It has a queue only while something is in it, on its
 //! way to it or waiting on it, and the name counts only if that queue says that it is this channel's.
 
+mod stream;
+
+pub use stream::{StreamId, Streams};
+
 use super::glimpse::{Contents, InFlight};
 use super::happening::Happening;
 use super::lists::{List, Lists, Slot};
@@ -14,6 +18,7 @@ use super::{Action, FirstSent, Letter, Message, Moment, ProcessId, Runtime, Serv
 use crate::ir::Word;
 use crate::isa::Payload;
 use std::hash::{Hash, Hasher};
+use stream::History;
 
 struct Value {
     first_word: Word,
@@ -23,6 +28,8 @@ struct Value {
     from: u32,
     to: u32,
     sent: Moment,
+    /// Known only if it is streamed.
+    arrival: Moment,
     rest: Option<Box<Rest>>,
 }
 
@@ -43,11 +50,11 @@ impl Value {
 #[derive(Clone, Copy)]
 pub struct Outgoing(pub Slot);
 
-struct Receiver {
-    process: ProcessId,
-    payload: Payload,
+pub struct Receiver {
+    pub process: ProcessId,
+    pub payload: Payload,
     /// The place for a block.
-    buffer: Word,
+    pub buffer: Word,
 }
 
 #[derive(Clone)]
@@ -59,6 +66,20 @@ struct Queue {
     in_flight: List,
     /// The longest waiting first.
     receivers: List,
+    streamed: List,
+    history: History,
+}
+
+impl Queue {
+    fn of(channel: Word) -> Queue {
+        let [arrived, in_flight, receivers, streamed] = [List::EMPTY; _];
+        Queue { channel, arrived, in_flight, receivers, streamed, history: History::default() }
+    }
+
+    #[inline]
+    fn is_idle(&self) -> bool {
+        self.arrived.is_empty() && self.in_flight.is_empty() && self.receivers.is_empty()
+    }
 }
 
 const FREE: Word = -1;
@@ -117,8 +138,7 @@ impl Runtime<'_> {
         free.pop().unwrap_or_else(|| {
             // A queue is kept from an earlier life of a word if that left values in it, so a new life,
             // whose word is zero, must not find one: queue 0 is never used.
-            let idle = Queue { channel: FREE, arrived: List::EMPTY, in_flight: List::EMPTY, receivers: List::EMPTY };
-            queues.resize(queues.len().max(1) + 1, idle);
+            queues.resize(queues.len().max(1) + 1, Queue::of(FREE));
             queues.len() as u32 - 1
         })
     }
@@ -126,8 +146,8 @@ impl Runtime<'_> {
     /// Frees the values that were left in channels whose variables have gone.
     fn sweep(&mut self) {
         for number in 1..self.channels.queues.len() as u32 {
-            let channel = self.channels.queues[number as usize].channel;
-            if channel != FREE && self.queue_of(channel) != Some(number) {
+            let Queue { channel, history, .. } = self.channels.queues[number as usize];
+            if channel != FREE && self.queue_of(channel) != Some(number) && !history.is_stream() {
                 let Channels { queues, values, .. } = &mut self.channels;
                 while let Some(left) = values.unlink_first(&mut queues[number as usize].arrived) {
                     self.buffered -= footprint(values.remove(left).words().len());
@@ -143,8 +163,8 @@ impl Runtime<'_> {
     #[inline]
     fn close_if_idle(&mut self, number: u32) {
         let queue = &mut self.channels.queues[number as usize];
-        if queue.arrived.is_empty() && queue.in_flight.is_empty() && queue.receivers.is_empty() {
-            queue.channel = FREE;
+        if queue.is_idle() {
+            (queue.channel, queue.history) = (FREE, History::default());
             self.channels.free.push(number);
         }
     }
@@ -175,16 +195,30 @@ impl Runtime<'_> {
         operand: Word,
         sent: Moment,
     ) -> Result<Outgoing, Fault> {
-        self.buffer(footprint(payload.words() as usize), Hoard::Messages)?;
         let from = self.processor_of(id);
-        let (queue, to) = (self.open_queue(channel), self.channel_home(channel).unwrap_or(from));
-        let is_plain = payload == Payload::Scalar && !self.writes.any_in_flight();
-        let rest = (!is_plain).then(|| self.rest_of_value(id, payload, operand));
-        let value = Value { first_word: operand, queue, serial: self.channels.next_serial(), from, to, sent, rest };
-        let slot = self.channels.values.insert(value);
-        self.channels.values.append(&mut self.channels.queues[queue as usize].in_flight, slot);
+        let (number, to) = (self.open_queue(channel), self.channel_home(channel).unwrap_or(from));
+        let slot = self.pack(id, (number, to), (payload, operand), [sent, 0])?;
+        let queue = &mut self.channels.queues[number as usize];
+        queue.history.note(from);
+        self.channels.values.append(&mut queue.in_flight, slot);
         self.tell(|| Happening::Sent { process: id, value: slot });
         Ok(Outgoing(slot))
+    }
+
+    /// Makes a value that is in no list yet.
+    #[inline(always)]
+    fn pack(
+        &mut self,
+        id: ProcessId,
+        (queue, to): (u32, u32),
+        (payload, operand): (Payload, Word),
+        [sent, arrival]: [Moment; 2],
+    ) -> Result<Slot, Fault> {
+        self.buffer(footprint(payload.words() as usize), Hoard::Messages)?;
+        let is_plain = payload == Payload::Scalar && !self.writes.any_in_flight();
+        let rest = (!is_plain).then(|| self.rest_of_value(id, payload, operand));
+        let (serial, from) = (self.channels.next_serial(), self.processor_of(id));
+        Ok(self.channels.values.insert(Value { first_word: operand, queue, serial, from, to, sent, arrival, rest }))
     }
 
     fn rest_of_value(&self, id: ProcessId, payload: Payload, operand: Word) -> Box<Rest> {
@@ -206,9 +240,17 @@ impl Runtime<'_> {
     /// Gives a value to the receiver that has waited longest, who is to be woken with this reply; or else queues it.
     #[inline]
     pub fn arrive(&mut self, Ticket { value: slot, serial }: Ticket) -> Option<(ProcessId, Word)> {
-        let Channels { queues, values, receivers, .. } = &mut self.channels;
-        let queue = &mut queues[values.get(slot).filter(|value| value.serial == serial)?.queue as usize];
+        let Channels { queues, values, .. } = &mut self.channels;
+        let number = values.get(slot).filter(|value| value.serial == serial)?.queue;
+        let queue = &mut queues[number as usize];
         values.unlink(&mut queue.in_flight, slot);
+        if queue.history.is_stream() { self.arrive_in_stream(number, slot) } else { self.admit(number, slot) }
+    }
+
+    #[inline]
+    fn admit(&mut self, number: u32, slot: Slot) -> Option<(ProcessId, Word)> {
+        let Channels { queues, values, receivers, .. } = &mut self.channels;
+        let queue = &mut queues[number as usize];
         let Some(receiver) = receivers.unlink_first(&mut queue.receivers) else {
             values.append(&mut queue.arrived, slot);
             return None;
@@ -229,7 +271,9 @@ impl Runtime<'_> {
             self.memory.write(receiver.buffer, &words[..words.len().min(length as usize)]);
         }
         let reply = self.channels.values.remove(slot).first_word;
-        self.close_if_idle(queue);
+        if queue >= self.streams.remembered {
+            self.close_if_idle(queue);
+        }
         reply
     }
 
@@ -242,15 +286,21 @@ impl Runtime<'_> {
     pub fn receive(&mut self, id: ProcessId, channel: Word, payload: Payload, buffer: Word) -> Result<Served, Fault> {
         self.require_own(id, channel)?;
         let (number, receiver) = (self.open_queue(channel), Receiver { process: id, payload, buffer });
-        let Channels { queues, values, receivers, .. } = &mut self.channels;
-        let queue = &mut queues[number as usize];
-        if let Some(value) = values.unlink_first(&mut queue.arrived) {
-            return Ok(Served::Reply(self.hand_over(value, &receiver)));
-        }
+        let queue = &mut self.channels.queues[number as usize];
+        Ok(match self.channels.values.unlink_first(&mut queue.arrived) {
+            Some(value) => Served::Reply(self.hand_over(value, &receiver)),
+            None if queue.streamed.is_empty() => self.await_value(number, receiver),
+            None => self.await_stream(number, receiver),
+        })
+    }
+
+    #[inline]
+    fn await_value(&mut self, number: u32, receiver: Receiver) -> Served {
+        self.processes[receiver.process.0].state = State::Receiving;
+        let Channels { queues, receivers, .. } = &mut self.channels;
         let slot = receivers.insert(receiver);
-        receivers.append(&mut queue.receivers, slot);
-        self.processes[id.0].state = State::Receiving;
-        Ok(Served::Blocked)
+        receivers.append(&mut queues[number as usize].receivers, slot);
+        Served::Blocked
     }
 
     pub fn is_ready(&self, id: ProcessId, channel: Word) -> Result<bool, Fault> {
