@@ -7,6 +7,7 @@
 use super::agenda::Next;
 use super::description::Description;
 use super::post::Delivery;
+use super::running::Running;
 use super::topology::{Node, Route};
 use super::{Model, Time};
 use crate::ir::Word;
@@ -50,10 +51,11 @@ impl Model<'_, '_> {
 
     /// The stream that a secluded process's send may go into.
     #[inline]
-    pub(super) fn stream_for(&self, from: Node, channel: Word, sent: Time) -> Option<(StreamId, Node)> {
+    pub(super) fn stream_for(&mut self, channel: Word) -> Option<(StreamId, Node)> {
+        let Running { process, processor, reached, .. } = *self.running();
         let pays = || self.work_done / WORK_OF_MESSAGE <= self.network.messages_sent * self.machine.timing.cycle;
-        let stream = self.guesses.are_allowed.then(|| self.runtime.stream_from(from, channel))??;
-        (sent <= self.time_limit && pays()).then_some(stream)
+        let stream = self.guesses.are_allowed.then(|| self.runtime.stream_from(process, processor, channel))??;
+        (reached <= self.time_limit && pays()).then_some(stream)
     }
 
     #[inline]

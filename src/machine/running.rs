@@ -20,7 +20,7 @@ use std::sync::atomic::Ordering::Relaxed;
 /// print or to fail. It changes no model time.
 const RUN_AHEAD: u64 = 1 << 24;
 
-/// How many cycles a secluded process gets ahead of the others with its sends, which bounds
+/// How many cycles a secluded process gets ahead of the others with its sends and receives, which bounds
 /// the values that wait to leave. It changes no model time.
 const LEAD: u64 = 128;
 
@@ -37,7 +37,7 @@ pub struct Running {
     paid: Time,
     pub reached: Time,
     horizon: Time,
-    /// If it is secluded, the time before which it need not wait for its turn to send.
+    /// If it is secluded, the time before which it need not wait for its turn to send or to receive.
     secluded_until: Time,
     /// Whether it has been set aside with what may be a poll.
     polls: bool,
@@ -144,7 +144,7 @@ impl Model<'_, '_> {
         self.unpack(process, processor);
         let (paid, reached, horizon) = (self.processor(processor).free_at(), self.reached(), self.horizon(processor));
         let is_secluded = self.takes_shortcuts && self.runtime.is_secluded(processor);
-        let lead = (self.now + LEAD * self.machine.timing.cycle).min(self.time_limit);
+        let lead = (paid.max(self.now) + LEAD * self.machine.timing.cycle).min(self.time_limit);
         let (secluded_until, is_counted) = (if is_secluded { lead } else { 0 }, self.runtime.is_counted(process));
         *self.running() = Running { paid, reached, horizon, secluded_until, is_counted, ..*self.running() };
         self.allow();
@@ -288,12 +288,9 @@ impl Server for Model<'_, '_> {
     fn serve(&mut self, request: &Request, work: u64) -> Option<Word> {
         let overhead = self.charge(request, work);
         let Running { process, processor, reached, horizon, secluded_until, .. } = *self.running();
-        let is_secluded = secluded_until > 0;
-        let is_ahead_before = |time| (horizon..time).contains(&reached);
+        let (is_secluded, is_ahead) = (secluded_until > 0, (horizon..secluded_until).contains(&reached));
         let served = match request.service {
-            Service::Send(payload)
-                if is_secluded && let Some(stream) = self.stream_for(processor, request.operands[0], reached) =>
-            {
+            Service::Send(payload) if is_secluded && let Some(stream) = self.stream_for(request.operands[0]) => {
                 return self.stream(stream, payload, request, overhead);
             }
             Service::Receive(payload)
@@ -303,13 +300,9 @@ impl Server for Model<'_, '_> {
             {
                 return Some(reply);
             }
-            Service::Send(payload) if is_ahead_before(secluded_until) => self.send_ahead(payload, request.operands),
+            Service::Send(payload) if is_ahead => self.send_ahead(payload, request.operands),
             // Nobody else can take from its channels, so it gets the same value as it would in its turn.
-            Service::Receive(payload)
-                if is_secluded
-                    && is_ahead_before(self.time_limit)
-                    && self.runtime.executable().target.is_multicomputer =>
-            {
+            Service::Receive(payload) if is_ahead && self.runtime.executable().target.is_multicomputer => {
                 self.runtime.receive(process, request.operands[0], payload, request.operands[1])
             }
             service if service.is_ordered() => return self.serve_in_turn(request, overhead),

@@ -37,6 +37,8 @@ pub struct Process {
     pub is_counted: bool,
     /// Whether the value that it last received came from another processor.
     pub has_taken_message: bool,
+    /// Whether it has ever written to another processor's memory.
+    pub has_written_afar: bool,
     /// Whether it may yet create a process.
     pub is_creator: bool,
     pub state: State,
@@ -145,6 +147,7 @@ impl Runtime<'_> {
             frames,
             is_counted,
             has_taken_message: false,
+            has_written_afar: false,
             is_creator,
             state: State::Active,
             parent,

@@ -35,7 +35,7 @@ pub struct Writes {
 
 impl Writes {
     #[inline]
-    pub fn any_in_flight(&self) -> bool {
+    fn any_in_flight(&self) -> bool {
         !self.in_flight.is_empty()
     }
 
@@ -76,7 +76,8 @@ impl Runtime<'_> {
     /// What a letter that the process sends now has to wait for, if anything.
     #[inline]
     pub(super) fn earlier_writes(&self, id: ProcessId) -> Option<Stamp> {
-        self.writes.any_in_flight().then(|| self.stamp(id)).filter(|&stamp| self.writes.any_before(stamp))
+        let may_have = self.writes.any_in_flight() && self.processes[id.0].has_written_afar;
+        may_have.then(|| self.stamp(id)).filter(|&stamp| self.writes.any_before(stamp))
     }
 
     /// A store that may be remote. Through a VAR parameter it becomes a message.
@@ -92,6 +93,7 @@ impl Runtime<'_> {
                 let stamp = self.stamp(id);
                 self.writes.in_flight.insert(stamp);
                 self.writes.made += 1;
+                self.processes[id.0].has_written_afar = true;
                 self.post(here, home, values.len() as u64, Letter::Write(Box::new(Write { stamp, address, values })));
             }
             Err(fault) => return Err(fault),

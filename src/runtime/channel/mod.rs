@@ -215,7 +215,7 @@ impl Runtime<'_> {
         [sent, arrival]: [Moment; 2],
     ) -> Result<Slot, Fault> {
         self.buffer(footprint(payload.words() as usize), Hoard::Messages)?;
-        let is_plain = payload == Payload::Scalar && !self.writes.any_in_flight();
+        let is_plain = payload == Payload::Scalar && self.earlier_writes(id).is_none();
         let rest = (!is_plain).then(|| self.rest_of_value(id, payload, operand));
         let (serial, from) = (self.channels.next_serial(), self.processor_of(id));
         Ok(self.channels.values.insert(Value { first_word: operand, queue, serial, from, to, sent, arrival, rest }))

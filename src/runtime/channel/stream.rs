@@ -56,13 +56,13 @@ impl Runtime<'_> {
         self.streams.remembered = REMEMBERED;
     }
 
-    /// If a processor seems to be the only one that sends to a channel: the stream, and the processor that it leads to.
+    /// If a process's processor seems to be the only one that sends to a channel: the stream, and the processor that it leads to.
     #[inline]
-    pub fn stream_from(&self, from: u32, channel: Word) -> Option<(StreamId, u32)> {
+    pub fn stream_from(&self, id: ProcessId, from: u32, channel: Word) -> Option<(StreamId, u32)> {
         let number = self.queue_of(channel).filter(|&number| number < self.streams.remembered)?;
         let History { sender, in_a_row, .. } = self.channels.queues[number as usize].history;
         let to = (in_a_row >= STEADY && sender == from).then(|| self.channel_home(channel))??;
-        (to != from && self.is_secluded(to) && !self.writes.any_in_flight()).then_some((StreamId(number), to))
+        (to != from && self.is_secluded(to) && self.earlier_writes(id).is_none()).then_some((StreamId(number), to))
     }
 
     /// Sends a value that leaves and arrives at the given times. Gives whether a receiver is waiting for it.
