@@ -88,6 +88,7 @@ pub fn requests() {
         ("Messages, 1,000 processes on 1,000 processors", "ring", "-Drounds=3000", 3.0),
         ("Messages, 1,000 processes on 4 processors", "ring", "-Drounds=3000 --arch ring(4)", 3.0),
         ("Messages, 1,000 processes on shared memory", "ring", "-Drounds=3000 --arch shared(1000)", 3.0),
+        ("Messages, 64 processes swapping with both neighbours", "halo", "-Dsteps=25000", 3.15),
         ("Processes of 1,000 cycles, 200,000 on 4 processors", "crowd", "-Dp=200000", 0.2),
         ("Locks taken, 64 processes on 64 processors", "locks", "-Drounds=30000", 1.92),
         ("Locks taken, 64 processes on 4 processors", "locks", "-Drounds=30000 --arch shared(4)", 1.92),
