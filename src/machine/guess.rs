@@ -66,7 +66,7 @@ impl Model<'_, '_> {
         request: &Request,
         overhead: Time,
     ) -> Option<Word> {
-        let (running, values) = (*self.running(), u64::from(payload.words()));
+        let (running, values) = (*self.running(), payload.words());
         self.network.count(values);
         let arrival = running.reached.saturating_add(self.network.carry(Route { from: running.processor, to }, values));
         self.guesses.ahead_until = self.guesses.ahead_until.max(arrival);

@@ -28,9 +28,9 @@ pub mod vector;
 pub use guess::{Misguess, can_guess};
 
 use crate::limits;
-use crate::runtime::Runtime;
 use crate::runtime::outcome::{Ending, Fault, Stop};
 use crate::runtime::request::{Allowance, Engine, Interrupt, Runner};
+use crate::runtime::{Runtime, StreamId};
 use crate::source::Span;
 use agenda::Agenda;
 use consistency::Seeded;
@@ -201,6 +201,9 @@ impl<'a, 'r> Model<'a, 'r> {
                 } else if let Some(processor) = self.woken.take() {
                     self.step(processor, runner);
                     continue;
+                } else if self.guesses.ahead_until > self.now && self.events.is_empty() {
+                    // A value that nobody waits for still takes its time.
+                    self.settle_at(self.guesses.ahead_until, StreamId::NONE);
                 }
                 let Some((time, event)) = self.events.pop() else { return self.come_to_rest() };
                 match event {
@@ -229,11 +232,6 @@ impl<'a, 'r> Model<'a, 'r> {
 
     /// Nothing is due any more: a deadlock. It is complete once the last process has come to its wait.
     fn come_to_rest(&mut self) -> Option<Stop> {
-        if self.guesses.ahead_until > self.time_limit {
-            self.now = self.time_limit;
-            return Some(Stop::TimeLimit(self.time_limit));
-        }
-        self.now = self.now.max(self.guesses.ahead_until);
         for &number in self.runtime.processors_used() {
             if let Some(processor) = self.processors[number as usize].as_mut().filter(|it| it.is_expecting) {
                 self.now = self.now.max(processor.free_at() + processor.current().owes);

@@ -18,6 +18,11 @@ const REMEMBERED: u32 = 1 << 15;
 #[derive(Clone, Copy)]
 pub struct StreamId(u32);
 
+impl StreamId {
+    /// No channel has queue 0, so settling this does nothing.
+    pub const NONE: StreamId = StreamId(0);
+}
+
 #[derive(Default)]
 pub struct Streams {
     /// The scheduler's time, which it keeps up to date.
