@@ -4,6 +4,7 @@
 
 pub mod colour;
 pub mod listing;
+pub mod plot;
 
 use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
