@@ -23,5 +23,6 @@ pub mod run;
 pub mod runtime;
 pub mod source;
 pub mod stdlib;
+pub mod sweep;
 pub mod syntax;
 pub mod transform;

@@ -77,6 +77,11 @@ pub const EXPLORE_BYTES: u64 = 1 << 30;
 pub const EXPLORE_INPUT_BYTES: u64 = 16 << 20;
 pub const EXPLORE_TRAPS: usize = 256;
 
+/// The points of one sweep.
+pub const SWEEP_POINTS: usize = 10_000;
+/// Bytes of input that are kept, for a sweep or a baseline to read again.
+pub const REPLAYED_BYTES: u64 = 256 << 20;
+
 /// The stack of the thread that compiles a program, which [`NESTING`] is sized for.
 pub const THREAD_STACK_BYTES: usize = 32 << 20;
 /// The stack of a thread that only runs processes. Deep recursion is moved off it.

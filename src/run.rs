@@ -37,6 +37,12 @@ pub struct Settings {
     pub time_limit: Option<machine::Time>,
 }
 
+impl Settings {
+    pub fn model(engine: EngineKind, time_limit: Option<machine::Time>) -> Settings {
+        Settings { destination: Destination::Model, engine, threads: 1, warm_up: 0, time_limit }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Statistics {
     Model(machine::Statistics),

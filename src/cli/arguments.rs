@@ -42,6 +42,8 @@ pub enum Format {
     Json,
     /// The dependence graphs of `mpas loops`, for Graphviz
     Dot,
+    /// The points of `mpas sweep`, for a spreadsheet
+    Csv,
 }
 
 #[derive(Subcommand)]
@@ -49,6 +51,8 @@ pub enum Command {
     /// Run a program on the modelled machine, or on this computer
     #[command(after_help = "Example:\n  mpas run sum.mpas --arch 'hypercube(4)' --delay 30")]
     Run(Box<Run>),
+    /// Run a program over lists of machines and constants, and compare the runs
+    Sweep(Box<super::sweep::Sweep>),
     /// Show a program's errors and warnings
     #[command(after_help = "Example:\n  mpas check sum.mpas")]
     Check {
@@ -124,13 +128,13 @@ pub enum Stage {
 pub struct Machine {
     /// Override ARCHITECTURE, as in 'hypercube(4)'
     #[arg(long, value_name = "TOPOLOGY")]
-    arch: Option<String>,
+    arch: Vec<String>,
     /// Override DELAY
     #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
-    delay: Option<String>,
+    delay: Vec<String>,
     /// Override CONGESTION
     #[arg(long, value_name = "on|off")]
-    congestion: Option<String>,
+    congestion: Vec<String>,
     /// Override or add any directive, as in 'VECTOR(buses = 1)'
     #[arg(long, value_name = "DIRECTIVE")]
     set: Vec<String>,
@@ -143,15 +147,25 @@ pub struct Machine {
 }
 
 impl Machine {
+    /// Of an option that is given twice, the last counts.
     pub fn options(&self) -> compile::Options {
+        self.options_from(|values| &values[values.len().saturating_sub(1)..])
+    }
+
+    /// For a sweep, where they are alternatives.
+    pub fn all_options(&self) -> compile::Options {
+        self.options_from(|values| values)
+    }
+
+    fn options_from(&self, pick: fn(&[String]) -> &[String]) -> compile::Options {
         let named = [
             ("--arch", "ARCHITECTURE", &self.arch),
             ("--delay", "DELAY", &self.delay),
             ("--congestion", "CONGESTION", &self.congestion),
         ];
-        let named = named
-            .into_iter()
-            .filter_map(|(option, name, value)| Some((option.to_owned(), format!("{name} {}", value.as_ref()?))));
+        let named = named.into_iter().flat_map(|(option, name, values)| {
+            pick(values).iter().map(move |value| (option.to_owned(), format!("{name} {value}")))
+        });
         let directives =
             self.set.iter().map(|directive| ("--set".to_owned(), directive.clone())).chain(named).collect();
         compile::Options { directives, definitions: self.define.clone(), ignore_directives: self.ignore_directives }
@@ -218,12 +232,15 @@ impl Build {
         }
     }
 
+    pub fn threads(&self) -> usize {
+        self.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), usize::from)
+    }
+
     pub fn choices(&self) -> Choices {
         let Build { fast_math, schedule, .. } = *self;
         let named = Choices::new(&self.enable, &self.disable);
         let auto_parallel = self.auto_parallel || named.enables_parallel();
-        let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        let threads = if self.native { self.threads.map_or_else(cores, usize::from) } else { 1 };
+        let threads = if self.native { self.threads() } else { 1 };
         Choices { fast_math, auto_parallel, schedule, threads, ..named }
     }
 
@@ -268,6 +285,9 @@ pub struct Run {
     /// Show the registers and the memory of a .s file at its end; or only some, as in --dump=A,R1,V2
     #[arg(long, value_name = "NAMES", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
     pub dump: Option<Vec<String>>,
+    /// Run it again with every process on one scalar processor, and give the speed-up over that
+    #[arg(long, conflicts_with_all = ["native", "files"])]
+    pub baseline: bool,
     /// Report the data races of this run
     #[arg(long, conflicts_with = "native")]
     pub races: bool,

@@ -32,6 +32,11 @@ impl Console {
         }
     }
 
+    /// The same, for diagnostics that point into other texts.
+    pub fn about(&self, sources: Sources) -> Console {
+        Console { sources, ..*self }
+    }
+
     fn colours(&self, stream: impl IsTerminal) -> bool {
         match self.colour {
             ColorChoice::Auto => {
@@ -76,13 +81,15 @@ impl Console {
         Failure::Call
     }
 
-    pub fn diagnostic(&self, diagnostic: &Diagnostic) {
-        let text = match self.format {
-            Format::Text | Format::Dot => {
-                report::diagnostics::text(diagnostic, &self.sources, self.colours(io::stderr()))
-            }
+    pub fn text(&self, diagnostic: &Diagnostic) -> String {
+        match self.format {
             Format::Json => report::diagnostics::json(diagnostic, &self.sources),
-        };
+            _ => report::diagnostics::text(diagnostic, &self.sources, self.colours(io::stderr())),
+        }
+    }
+
+    pub fn diagnostic(&self, diagnostic: &Diagnostic) {
+        let text = self.text(diagnostic);
         if self.diagnostics_are_output { _ = self.print(&text) } else { self.remark(&text) }
     }
 
@@ -97,7 +104,7 @@ impl Console {
     pub fn races(&self, races: &Races, executable: &Executable) {
         let wording = report::races::Wording { executable, sources: &self.sources };
         self.remark(&match self.format {
-            Format::Text | Format::Dot => wording.text(races, self.colours(io::stderr())),
+            Format::Text | Format::Dot | Format::Csv => wording.text(races, self.colours(io::stderr())),
             Format::Json => wording.json(races),
         });
     }
@@ -108,13 +115,18 @@ impl Console {
         }
     }
 
-    /// Shows why a compilation failed. An error in an option is the call's fault, not the source's.
+    /// Shows why a compilation failed.
     pub fn errors(&self, errors: &[Diagnostic]) -> Failure {
         errors.iter().take(limits::DIAGNOSTICS).for_each(|error| self.diagnostic(error));
         if errors.len() > limits::DIAGNOSTICS && self.format == Format::Text {
             self.remark(&format!("There are more errors than these {}.\n", limits::DIAGNOSTICS));
         }
         self.point_to_explanation(errors);
+        self.blame(errors)
+    }
+
+    /// An error in an option is the call's fault, not the source's.
+    pub fn blame(&self, errors: &[Diagnostic]) -> Failure {
         if errors.iter().any(|error| self.sources.of(error.span).origin == Origin::Option) {
             Failure::Call
         } else {

@@ -3,15 +3,14 @@
 use super::arguments::{Format, Machine, seconds};
 use super::console::Console;
 use super::watchdog::{self, Cause};
-use super::{Done, Failure, assembly, load};
+use super::{Done, Failure, assembly, input, load};
 use crate::compile::assembly::is_assembly;
 use crate::explore::{self, Pruning, Settings};
-use crate::isa::{self, Executable, Inst, Service};
+use crate::isa::Executable;
 use crate::limits;
 use crate::report::ending::Wording;
 use crate::report::explore::Findings;
 use clap::Args;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -80,22 +79,8 @@ pub fn explore(arguments: &Explore, console: &mut Console) -> Done {
 
 /// All the input, for every run to read. Standard input is left alone if the program has no use for it.
 fn input(path: Option<&Path>, executable: &Executable) -> Result<Vec<u8>, String> {
-    let may_read = |inst: &Inst| {
-        matches!(inst, Inst::Request { service: Service::File(..), operands, .. }
-            if operands[0].word().is_none_or(|file| file == isa::INPUT))
-    };
-    let name = path.map_or("the standard input".to_owned(), |path| path.display().to_string());
-    let refusal = |error| format!("cannot read {name}: {error}");
-    let reader: Box<dyn Read> = match path {
-        Some(path) => Box::new(std::fs::File::open(path).map_err(refusal)?),
-        None if executable.codes.values().flat_map(|code| &code.lines).any(|line| may_read(&line.inst)) => {
-            Box::new(std::io::stdin())
-        }
-        None => return Ok(Vec::new()),
-    };
-    let mut bytes = Vec::new();
-    match reader.take(limits::EXPLORE_INPUT_BYTES + 1).read_to_end(&mut bytes).map_err(refusal)? as u64 {
-        0..=limits::EXPLORE_INPUT_BYTES => Ok(bytes),
-        _ => Err(format!("{name} is larger than the limit of {} MiB for a search", limits::EXPLORE_INPUT_BYTES >> 20)),
+    match path.is_some() || input::is_read_by(executable) {
+        true => input::whole(path, limits::EXPLORE_INPUT_BYTES),
+        false => Ok(Vec::new()),
     }
 }

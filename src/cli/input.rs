@@ -3,7 +3,9 @@
 //! A thread of its own does the reading. While nothing has come, the run is told so in place of being
 //! blocked, and so can go on with other processes, or be stopped and say where it stood.
 
+use crate::isa::{self, Executable, Inst, Service};
 use std::io::{self, Cursor, ErrorKind, Read};
+use std::path::Path;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::Duration;
 
@@ -47,4 +49,29 @@ impl Read for SlowInput {
         }
         self.chunk.read(buffer)
     }
+}
+
+/// Whether a program may read its standard input.
+pub fn is_read_by(executable: &Executable) -> bool {
+    executable.codes.values().flat_map(|code| &code.lines).any(|line| {
+        matches!(&line.inst, Inst::Request { service: Service::File(..), operands, .. }
+            if operands[0].word().is_none_or(|file| file == isa::INPUT))
+    })
+}
+
+/// All of a file or of standard input, for several runs to read.
+pub fn whole(path: Option<&Path>, most_bytes: u64) -> Result<Vec<u8>, String> {
+    let name = path.map_or("the standard input".to_owned(), |path| path.display().to_string());
+    let refusal = |error| format!("cannot read {name}: {error}");
+    let reader: Box<dyn Read> = match path {
+        Some(path) => Box::new(std::fs::File::open(path).map_err(refusal)?),
+        None => Box::new(io::stdin()),
+    };
+    let mut bytes = Vec::new();
+    let length = reader.take(most_bytes + 1).read_to_end(&mut bytes).map_err(refusal)?;
+    if length as u64 <= most_bytes { Ok(bytes) } else { Err(too_long(&name, most_bytes)) }
+}
+
+pub fn too_long(name: &str, most_bytes: u64) -> String {
+    format!("{name} is larger than the limit of {} MiB for input that is read more than once", most_bytes >> 20)
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod assembly;
+mod baseline;
 mod cache;
 mod completions;
 mod console;
@@ -13,6 +14,7 @@ mod fmt;
 mod input;
 mod progress;
 mod run;
+mod sweep;
 mod terminal;
 mod tips;
 mod watchdog;
@@ -33,7 +35,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 /// Why a command failed, as its exit status.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Failure {
     Source = 1,
     /// A wrong call, or a file that cannot be read or written.
@@ -65,9 +67,13 @@ pub fn main() -> ExitCode {
 
 fn command(command: &Command, console: &mut Console) -> Done {
     match command {
+        _ if console.format == Format::Csv && !matches!(command, Command::Sweep(_)) => {
+            Err(console.refuse("only `mpas sweep` has `--format csv`"))
+        }
         Command::Loops { build, blocks } => loops(build, *blocks, console),
         _ if console.format == Format::Dot => Err(console.refuse("only `mpas loops` has `--format dot`")),
         Command::Run(arguments) => run::run(arguments, console),
+        Command::Sweep(arguments) => sweep::sweep(arguments, console),
         Command::Cache(arguments) => cache::run(arguments, console),
         Command::Debug(arguments) => debug::debug(arguments, console),
         Command::Explore(arguments) => explore::explore(arguments, console),
@@ -159,7 +165,7 @@ fn loops(build: &Build, with_blocks: bool, console: &mut Console) -> Done {
         (Format::Json, Some(blocks)) => return console.print(&report::loops::blocks::json(&nests, blocks, sources)),
         (Format::Dot, None) => return console.print(&report::loops::dot(&nests, sources)),
         (Format::Dot, Some(blocks)) => return console.print(&report::loops::blocks::dot(&nests, blocks, sources)),
-        (Format::Text, _) => {}
+        (Format::Text | Format::Csv, _) => {}
     }
     let mut text = report::loops::text(&nests, &console.sources, console.colours_output());
     if lacks_unit && !nests.is_empty() {

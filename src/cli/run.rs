@@ -1,6 +1,7 @@
 //! `mpas run`
 
 use super::arguments::{Format, Run};
+use super::baseline::SecondRun;
 use super::console::Console;
 use super::input::SlowInput;
 use super::progress::ProgressLine;
@@ -31,9 +32,10 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
     }
     // Written now too, so that a bad path shows before a long run, and no earlier run's figures stay.
     write_statistics(arguments, &Statistics::none(destination), Status::Error, console)?;
-    let (executable, machine) = build(arguments, destination, console)?;
+    let (executable, machine, mut baseline) = build(arguments, destination, console)?;
     let progress = ProgressLine::default();
     let streams = streams(arguments, &executable, &progress).map_err(|message| console.refuse(message))?;
+    let streams = baseline.iter().fold(streams, |streams, baseline| baseline.listen_to(streams));
 
     let settings = Settings {
         destination,
@@ -57,7 +59,12 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
         _ = write_statistics(arguments, &Statistics::none(destination), Status::Limit, console);
     };
     let (outcome, cause) = watchdog::watch(deadline, last_words, |interrupt| {
-        let run = || run::run(&executable, &machine, settings, streams, interrupt);
+        let run = || {
+            let outcome = run::run(&executable, &machine, settings, streams, interrupt);
+            baseline
+                .iter_mut()
+                .fold(outcome, |outcome, baseline| baseline.follow(outcome?, arguments, &machine, interrupt))
+        };
         if console.shows_progress() { progress.during(&interrupt.progress, run) } else { run() }
     });
     let (ending, figures) = outcome.map_err(|reason| console.refuse(format!("{reason}; try --engine interpreter")))?;
@@ -67,42 +74,48 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
         _ => false,
     };
     let status = ending::status(&ending);
+    let interruption = &cause.map(describe).unwrap_or_default();
+    let baseline_error = baseline.and_then(|baseline| baseline.failure(interruption, console));
     if !reader_left {
-        let wording = Wording {
-            executable: &executable,
-            sources: &console.sources,
-            interruption: &cause.map(describe).unwrap_or_default(),
-        };
+        let wording = Wording { executable: &executable, sources: &console.sources, interruption };
         assembly::show(arguments, &executable, &figures, console);
         if let Statistics::Model(machine::Statistics { races: Some(races), .. }) = &figures {
             console.races(races, &executable);
         }
         let error = wording.ending(&ending);
-        error.iter().for_each(|diagnostic| console.diagnostic(diagnostic));
+        error.iter().chain(&baseline_error).for_each(|diagnostic| console.diagnostic(diagnostic));
         match console.format {
             _ if console.is_quiet => {}
             Format::Json => console.remark(&statistics::json(&figures, status, &console.sources)),
             Format::Text if matches!(ending, Ending::Failed(..)) => {}
-            Format::Text | Format::Dot => {
+            Format::Text | Format::Dot | Format::Csv => {
                 console.remark(&format!("\n{}", statistics::text(&figures, &console.sources)))
             }
         }
         console.point_to_explanation(error.as_slice());
     }
     write_statistics(arguments, &figures, status, console)?;
-    if status == Status::Ok || reader_left { Ok(()) } else { Err(Failure::Run) }
+    if status == Status::Ok && baseline_error.is_none() || reader_left { Ok(()) } else { Err(Failure::Run) }
 }
 
-fn build(arguments: &Run, destination: Destination, console: &mut Console) -> Done<(Executable, Description)> {
+fn build(
+    arguments: &Run,
+    destination: Destination,
+    console: &mut Console,
+) -> Done<(Executable, Description, Option<SecondRun>)> {
     let Run { order_every_access, races: find_races, timing: keeps_timetable, ref build, .. } = *arguments;
-    if is_assembly(&build.file) {
+    if is_assembly(&build.file) && arguments.baseline {
+        return Err(console.refuse("--baseline is for Pascal, since assembly has no scalar version"));
+    } else if is_assembly(&build.file) {
         let wishes = Wishes { order_every_access, keeps_timetable, find_races, shown: arguments.dump.clone() };
-        return assembly::load(&build.file, &build.machine, &wishes, console).map(|it| (it.executable, it.machine));
+        return assembly::load(&build.file, &build.machine, &wishes, console)
+            .map(|it| (it.executable, it.machine, None));
     } else if arguments.dump.is_some() {
         return Err(console.refuse("--dump is for a .s file; `mpas emit --as asm` makes one"));
     }
     let mut checked = Checked { order_every_access, keeps_timetable, find_races, ..load_to_build(build, console)? };
-    Ok((checked.build(destination, build.level()), checked.machine))
+    let baseline = arguments.baseline.then(|| SecondRun::new(&checked, arguments));
+    Ok((checked.build(destination, build.level()), checked.machine, baseline))
 }
 
 impl Run {

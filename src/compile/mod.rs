@@ -32,6 +32,14 @@ pub struct Options {
     pub ignore_directives: bool,
 }
 
+impl Options {
+    /// Whether they override the directive of this name.
+    pub fn sets(&self, name: &str) -> bool {
+        let is_it = |text: &str| text.trim_start().get(..name.len()).is_some_and(|it| it.eq_ignore_ascii_case(name));
+        self.directives.iter().any(|(_, text)| is_it(text))
+    }
+}
+
 /// Looks for a unit of the user's by its name. Gives its file's name and contents, or why that cannot be read.
 pub type UnitFinder<'a> = &'a dyn Fn(&str) -> Result<Option<(String, Vec<u8>)>, String>;
 
@@ -68,6 +76,8 @@ pub fn analyse(
     let program = reader.program(name, text)?;
     let definitions = reader.definitions(&options.definitions)?;
     let mut directives = if options.ignore_directives { Vec::new() } else { program.directives.to_vec() };
+    // A topology that is overridden does not count, so the CONST that gave its size is free to follow %PROCESSORS.
+    directives.retain(|it| !(it.name.text.eq_ignore_ascii_case("ARCHITECTURE") && options.sets("ARCHITECTURE")));
     directives.extend(reader.directives(&options.directives)?);
 
     let input =

@@ -74,17 +74,27 @@ pub struct Statistics {
     pub races: Option<races::Races>,
     /// Only if the run was recorded.
     pub timeline: Option<Box<timeline::Timeline>>,
+    /// Added by whoever has run that too.
+    pub baseline: Option<Baseline>,
+}
+
+/// The time of the same program on one scalar processor, and the processors that it is to be compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Baseline {
+    pub time: Time,
+    pub processors: u64,
 }
 
 /// Runs a program to its end, or to `time_limit`. It may guess only if it [`can_guess`], and can be run again.
 pub fn run(
     machine: &Description,
-    runtime: Runtime,
+    mut runtime: Runtime,
     engine: &dyn Engine,
     interrupt: &Interrupt,
     time_limit: Option<Time>,
     may_guess: bool,
 ) -> Result<(Ending, Statistics), Misguess> {
+    machine.stands_for.into_iter().for_each(|processors| runtime.fold(processors));
     let allowance = interrupt.allowance();
     let takes_shortcuts = !runtime.executable().target.orders_every_access
         && machine.network.has_no_overheads()
@@ -186,6 +196,7 @@ impl<'a, 'r> Model<'a, 'r> {
             memory: self.memory.as_mut().and_then(|memory| memory.figures(self.runtime.executable())),
             races: self.races(),
             timeline: self.timeline(),
+            baseline: None,
         }
     }
 

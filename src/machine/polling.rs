@@ -5,6 +5,7 @@
 //! that it has not begun. Output and times are just what they would be trip by trip.
 
 use super::agenda::Next;
+use super::description::Description;
 use super::processor::FOREVER;
 use super::topology::Node;
 use super::{Model, Time};
@@ -111,9 +112,13 @@ impl Model<'_, '_> {
             && is_trip
         {
             agenda.poller = Poller::Skipping(trip);
+            self.polling.watchers.entry(request.operands[0]).or_default().push(process);
+            // In a baseline, waiting is no work.
+            if let Description { stands_for: Some(_), timing, .. } = self.machine {
+                return self.processor(number).leave(timing);
+            }
             self.work_done += if agenda.step.overhead == FOREVER { 0 } else { TRIPS * trip };
             self.processor(number).current().owes += TRIPS * trip;
-            self.polling.watchers.entry(request.operands[0]).or_default().push(process);
         }
     }
 
@@ -152,6 +157,11 @@ impl Model<'_, '_> {
         let agenda = &mut self.agendas[process.index()];
         let Poller::Skipping(trip) = agenda.poller else { return };
         agenda.poller = Poller::At(self.runtime.site_of(process));
+        if self.machine.stands_for.is_some() {
+            let step = agenda.step;
+            self.wake(process, 0, false);
+            return self.agendas[process.index()].step = step;
+        }
         let (is_counted, number) = (agenda.step.overhead != FOREVER, self.runtime.processor_of(process));
         // A poll that falls on this very moment is still to come, unless a higher processor has had its go.
         let (now, timing, is_in_time) = (self.now, &self.machine.timing, self.polling.acted < Some((self.now, number)));

@@ -12,6 +12,7 @@ pub mod memory;
 pub mod profile;
 pub mod races;
 pub mod statistics;
+pub mod sweep;
 pub mod timing;
 pub mod trace;
 mod traffic;

@@ -1,10 +1,12 @@
 //! The figures that close a run.
 
 use super::{memory, traffic};
+use crate::diagnostic::count;
+use crate::machine::{Baseline, Time};
 use crate::run::Statistics;
 use crate::source::Sources;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -16,12 +18,40 @@ pub enum Status {
 }
 
 /// A run of no time at all is no faster than itself.
-fn speedup(statistics: &crate::machine::Statistics) -> f64 {
-    if statistics.parallel_time == 0 {
-        1.0
-    } else {
-        statistics.sequential_time as f64 / statistics.parallel_time as f64
-    }
+fn speedup(alone: Time, together: Time) -> f64 {
+    if together == 0 { 1.0 } else { alone as f64 / together as f64 }
+}
+
+fn rounded(ratio: f64) -> Value {
+    json!((ratio * 1e4).round() / 1e4)
+}
+
+fn baseline_rows(Baseline { time, processors }: Baseline, parallel_time: Time) -> [(&'static str, String); 3] {
+    let speedup = speedup(time, parallel_time);
+    let team = count(processors as usize, "processor");
+    [
+        ("Baseline time", time.to_string()),
+        ("Baseline speed-up", format!("{speedup:.2}")),
+        ("Baseline efficiency", format!("{:.0}% of {team}", 100.0 * speedup / processors as f64)),
+    ]
+}
+
+fn time(object: &Value, key: &str) -> Time {
+    object[key].as_u64().expect("a run on the model has its times")
+}
+
+/// Adds to the [`object`] of a run on the model.
+pub fn add_efficiency(object: &mut Value, processors: u64) {
+    let speedup = speedup(time(object, "sequential_time"), time(object, "parallel_time"));
+    object["efficiency"] = rounded(speedup / processors as f64);
+}
+
+/// The same.
+pub fn add_baseline(object: &mut Value, baseline: Baseline) {
+    let speedup = speedup(baseline.time, time(object, "parallel_time"));
+    object["baseline_time"] = baseline.time.into();
+    object["baseline_speedup"] = rounded(speedup);
+    object["baseline_efficiency"] = rounded(speedup / baseline.processors as f64);
 }
 
 fn caches(statistics: &Statistics) -> Option<&crate::machine::memory::Figures> {
@@ -34,9 +64,10 @@ pub fn text(statistics: &Statistics, sources: &Sources) -> String {
             let mut rows = vec![
                 ("Sequential time", model.sequential_time.to_string()),
                 ("Parallel time", model.parallel_time.to_string()),
-                ("Speed-up", format!("{:.2}", speedup(model))),
+                ("Speed-up", format!("{:.2}", speedup(model.sequential_time, model.parallel_time))),
                 ("Processors used", model.processors_used.to_string()),
             ];
+            rows.extend(model.baseline.iter().flat_map(|&it| baseline_rows(it, model.parallel_time)));
             rows.extend(traffic::rows(model));
             rows.extend(super::vector::Figures::of(model).iter().flat_map(|it| it.rows()));
             rows.extend(model.memory.iter().flat_map(|figures| memory::rows(figures, model.parallel_time)));
@@ -54,12 +85,16 @@ pub fn text(statistics: &Statistics, sources: &Sources) -> String {
 }
 
 pub fn json(statistics: &Statistics, status: Status, sources: &Sources) -> String {
+    format!("{}\n", object(statistics, status, sources))
+}
+
+pub fn object(statistics: &Statistics, status: Status, sources: &Sources) -> Value {
     let mut object = match statistics {
         Statistics::Model(model) => json!({
             "status": status,
             "sequential_time": model.sequential_time,
             "parallel_time": model.parallel_time,
-            "speedup": (speedup(model) * 1e4).round() / 1e4,
+            "speedup": rounded(speedup(model.sequential_time, model.parallel_time)),
             "processors_used": model.processors_used,
             "processes": model.processes,
             "messages": model.messages,
@@ -85,5 +120,8 @@ pub fn json(statistics: &Statistics, status: Status, sources: &Sources) -> Strin
     if let Statistics::Model(crate::machine::Statistics { races: Some(races), .. }) = statistics {
         (object["races"], object["races_complete"]) = (races.found.len().into(), races.is_complete.into());
     }
-    format!("{object}\n")
+    if let Statistics::Model(crate::machine::Statistics { baseline: Some(baseline), .. }) = statistics {
+        add_baseline(&mut object, *baseline);
+    }
+    object
 }

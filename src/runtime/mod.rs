@@ -8,6 +8,7 @@ mod atomic;
 mod channel;
 mod closing;
 pub mod files;
+mod folding;
 mod format;
 pub mod glimpse;
 pub mod happening;
@@ -113,6 +114,8 @@ pub struct Runtime<'a> {
     memory: &'a Memory,
     allocator: Allocator<'a>,
     placement: Placement,
+    /// Only in a baseline.
+    folding: Option<Box<folding::Folding>>,
     creators: seclusion::Creators,
     processes: Slab<Process>,
     /// The frames of the threads that help with loops.
@@ -148,6 +151,7 @@ impl<'a> Runtime<'a> {
             memory,
             allocator: Allocator::new(memory),
             placement: Placement::new(processors),
+            folding: None,
             creators: seclusion::Creators::new(executable),
             processes: Slab::new(),
             helpers: Vec::new(),
@@ -278,7 +282,7 @@ impl<'a> Runtime<'a> {
             Service::Count(is_on) => process.is_counted = is_on,
             Service::Library => self.tell(|| Happening::CallsLibrary { process: id, span: request.span }),
             Service::Cue(_) => {}
-            Service::Processor => reply = here.into(),
+            Service::Processor => reply = self.folding.as_ref().map_or(here, |it| it.place_of(id)).into(),
             Service::Process => reply = process.number as Word,
 
             Service::Escape => process.extra().escape = (a, request.span),
@@ -336,7 +340,8 @@ impl<'a> Runtime<'a> {
         }
         self.locks.entry(lock).or_default().push_back(id);
         self.processes[id.0].state = State::Locking { lock };
-        Served::Spinning
+        // In a baseline, waiting is no work.
+        if self.folding.is_some() { Served::Blocked } else { Served::Spinning }
     }
 
     /// Hands the lock to the process that has waited longest.

@@ -163,12 +163,13 @@ impl Runtime<'_> {
         placed: bool,
         operands: [Word; 4],
     ) -> Result<(), Fault> {
-        let ([address, words, values, wanted], processors) = (operands, self.placement.processors());
-        let processor = match u32::try_from(wanted) {
-            _ if !placed => self.placement.choose(),
+        let ([address, words, values, wanted], processors) = (operands, self.apparent_placement().processors());
+        let apparent = match u32::try_from(wanted) {
+            _ if !placed => self.apparent_placement().choose(),
             Ok(processor) if processor < processors => processor,
             _ => return Err(Fault::NoSuchProcessor { wanted, processors }),
         };
+        let processor = if self.folding.is_some() { 0 } else { apparent };
         if self.processes.len() >= limits::PROCESSES {
             return Err(Fault::TooManyProcesses);
         }
@@ -184,6 +185,7 @@ impl Runtime<'_> {
             (first..first + count as Word).for_each(|channel| self.move_channel(channel, processor));
         }
         let child = self.create(code, processor, Some(Parent { id, forall, parcel, frames }), is_counted);
+        self.folding.iter_mut().for_each(|folding| folding.arrive(child, apparent));
         let (number, parcel) = (self.created - 1, address..address + words);
         self.tell(|| Happening::Created { parent: id, child, number, processor, parcel });
         self.post(here, processor, values as u64, Letter::Start(child).after(self.earlier_writes(id)));
@@ -192,7 +194,8 @@ impl Runtime<'_> {
 
     pub(super) fn wake(&mut self, process: ProcessId, reply: Word) {
         let was_spinning =
-            matches!(std::mem::replace(&mut self.processes[process.0].state, State::Active), State::Locking { .. });
+            matches!(std::mem::replace(&mut self.processes[process.0].state, State::Active), State::Locking { .. })
+                && self.folding.is_none();
         self.actions.push_back(Action::Wake { process, reply, was_spinning });
     }
 
@@ -247,6 +250,7 @@ impl Runtime<'_> {
         self.creators.dismiss(&mut process.is_creator);
         self.allocator.free_all(frames);
         self.placement.leave(here);
+        self.folding.iter_mut().for_each(|folding| folding.leave(id));
         match parent {
             Some(parent) => {
                 self.post(here, self.processor_of(parent), 1, Letter::End(id).after(self.earlier_writes(id)))

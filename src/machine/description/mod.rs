@@ -1,5 +1,6 @@
 //! The machine in force. Directives in the source and options on the command line both come here.
 
+mod baseline;
 mod cache;
 mod consistency;
 mod network;
@@ -35,6 +36,8 @@ pub struct Description {
     pub consistency: Consistency,
     /// What it is to record of a run, which changes no time. No directive sets this.
     pub record: Option<super::timeline::Wishes>,
+    /// For a baseline: how many processors its one stands for.
+    pub stands_for: Option<u32>,
 }
 
 pub const DIRECTIVES: [&str; 10] = [

@@ -137,6 +137,10 @@ impl Default for Topology {
 }
 
 impl Topology {
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
     pub fn processors(&self) -> u32 {
         self.processors
     }

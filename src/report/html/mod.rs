@@ -5,6 +5,7 @@
 pub mod colour;
 pub mod listing;
 pub mod plot;
+pub mod sweep;
 
 use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 

@@ -67,7 +67,9 @@ impl Axis {
     /// Round values, about `count` steps from one at or below `low` to one at or above `high`.
     fn round_values(&self, (low, high): (f64, f64), count: f64, are_whole: bool) -> Vec<f64> {
         let steps = |low: f64, high: f64, step: f64| {
-            ((low / step + 1e-9).floor() as i64..=(high / step - 1e-9).ceil() as i64).map(move |it| it as f64 * step)
+            // A value that is a pixel beyond a tick does not deserve another.
+            let slack = (high - low) / step / 300.0;
+            ((low / step + slack).floor() as i64..=(high / step - slack).ceil() as i64).map(move |it| it as f64 * step)
         };
         match &self.scale {
             Scale::Names(names) => (0..names.len()).map(|it| it as f64).collect(),

@@ -14,7 +14,7 @@ const FONT: f64 = 14.0;
 const LEGEND_ROW: f64 = 22.0;
 /// The sample of a line in the legend, with the space after it.
 const SAMPLE: f64 = 32.0;
-/// The outlines of markers, from their centres. There are five, so that forty series all look different.
+/// The outlines of markers, from their centres.
 const MARKERS: [&str; 5] = [
     "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
     "m-3.6-3.6h7.2v7.2h-7.2z",
@@ -22,6 +22,7 @@ const MARKERS: [&str; 5] = [
     "m0-5l5 5l-5 5l-5-5z",
     "m0 5l4.8-8.6h-9.6z",
 ];
+const DASHES: [Option<&str>; 4] = [None, Some("9 4"), Some("2 3"), Some("9 3 2 3")];
 /// Markers would hide a line of more points than this.
 const MOST_MARKERS: usize = 40;
 
@@ -41,6 +42,8 @@ pub struct Series {
     pub style: Style,
     /// By default it follows from the series' place in the plot.
     pub colour: Option<&'static str>,
+    /// Which marker and which dashes its points have. By default each series has its own marker, and no dashes.
+    pub pattern: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -57,7 +60,7 @@ pub enum Style {
 
 impl Series {
     pub fn new(name: impl Into<String>, style: Style, points: impl IntoIterator<Item = (f64, f64)>) -> Series {
-        Series { name: name.into(), points: points.into_iter().collect(), style, colour: None }
+        Series { name: name.into(), points: points.into_iter().collect(), style, colour: None, pattern: None }
     }
 
     pub fn coloured(self, colour: &'static str) -> Series {
@@ -65,11 +68,11 @@ impl Series {
     }
 
     fn colour(&self, place: usize) -> &'static str {
-        self.colour.unwrap_or(SERIES[place % SERIES.len()])
+        self.colour.unwrap_or(colour(place))
     }
 
     fn dashes(&self) -> Option<&'static str> {
-        (self.style == Style::Guide).then_some("6 5")
+        if self.style == Style::Guide { Some("6 5") } else { DASHES[self.pattern? % DASHES.len()] }
     }
 
     fn stroke_width(&self) -> f64 {
@@ -110,11 +113,16 @@ impl Series {
 
     fn marker(&self, place: usize, (across, down): (f64, f64), hint: Option<String>) -> Markup {
         html! {
-            path d={ "M" (across) " " (down) (MARKERS[place % MARKERS.len()]) } fill=(self.colour(place)) {
+            path d={ "M" (across) " " (down) (MARKERS[self.pattern.unwrap_or(place) % MARKERS.len()]) } fill=(self.colour(place)) {
                 @if let Some(hint) = hint { title { (hint) } }
             }
         }
     }
+}
+
+/// That of the series in a place. The last of the set is too pale for a line.
+pub fn colour(place: usize) -> &'static str {
+    SERIES[place % (SERIES.len() - 1)]
 }
 
 /// About how wide a text is.
@@ -131,20 +139,25 @@ impl Plot {
         Plot { size: (width, height), ..self }
     }
 
-    /// The named series with their places, and where each stands in rows under the plot.
+    /// The named series with their places, and where each stands under the plot: in one row, or else in columns.
     fn legend(&self, left: f64) -> Vec<(usize, f64, f64)> {
-        let (mut across, mut down) = (left, self.size.1 + LEGEND_ROW / 2.0);
-        let named = self.series.iter().enumerate().filter(|(_, series)| !series.name.is_empty());
-        let place = |(place, series): (usize, &Series)| {
-            let width = SAMPLE + width_of(&series.name);
-            if across > left && across + width > self.size.0 {
-                (across, down) = (left, down + LEGEND_ROW);
+        let named = Vec::from_iter((0..self.series.len()).filter(|&place| !self.series[place].name.is_empty()));
+        let widths = Vec::from_iter(named.iter().map(|&place| SAMPLE + width_of(&self.series[place].name) + FONT));
+        let (all, widest) = (widths.iter().sum::<f64>(), widths.iter().copied().fold(1.0, f64::max));
+        let columns = ((self.size.0 / widest) as usize).max(1);
+        let (rows, mut across) = (named.len().div_ceil(columns), left.min(self.size.0 - all));
+        let first_row = self.size.1 + LEGEND_ROW / 2.0;
+        let place = |(number, &place): (usize, &usize)| match all <= self.size.0 {
+            true => {
+                let next = across + widths[number];
+                (place, std::mem::replace(&mut across, next), first_row)
             }
-            let start = across;
-            across += width + FONT;
-            (place, start, down)
+            false => {
+                let margin = (self.size.0 - widest * named.len().div_ceil(rows) as f64).clamp(0.0, left);
+                (place, margin + widest * (number / rows) as f64, first_row + LEGEND_ROW * (number % rows) as f64)
+            }
         };
-        named.map(place).collect()
+        named.iter().enumerate().map(place).collect()
     }
 
     fn markers(&self, x: &Ruler, y: &Ruler) -> Markup {
@@ -172,7 +185,7 @@ impl Render for Plot {
         let right = width - 2.0 * FONT;
         let x = Ruler::level(&self.x, measured().map(|point| point.0), left, right);
         let legend = self.legend(left);
-        let height = legend.last().map_or(self.size.1, |&(_, _, down)| down + LEGEND_ROW * 0.75);
+        let height = legend.iter().map(|&(_, _, down)| down + LEGEND_ROW * 0.75).fold(self.size.1, f64::max);
         let grid = x.ticks.iter().map(|tick| format!("M{} {top}V{bottom}", tick.pixel));
         let grid: String = grid.chain(y.ticks.iter().map(|tick| format!("M{left} {}H{right}", tick.pixel))).collect();
         // A little more than the frame, so that a line along its edge keeps its width.

@@ -1,0 +1,157 @@
+//! `mpas sweep`
+
+mod point;
+mod pool;
+
+use super::arguments::{Build, Format, seconds};
+use super::console::Console;
+use super::run::is_same_file;
+use super::{Done, Failure, input, read_source};
+use crate::compile::{Destination, Options};
+use crate::limits;
+use crate::report::sweep as report;
+use crate::run::EngineKind;
+use crate::sweep::Point;
+use crate::sweep::grid::{Grid, Plan};
+use clap::Args;
+use clap::builder::Resettable::Reset;
+use point::{Outcome, Runner};
+use rustc_hash::FxHashSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+const HELP: &str = "\
+--processors, --arch, --delay, --congestion, --set and -D repeat, or take lists and ranges:
+  10,100   0..6   0..100:25 (in steps of 25)   1..64:x2 (doubling)
+Values of one setting are alternatives, and different settings are crossed.
+
+Examples:
+  mpas sweep sum.mpas --arch 'hypercube(0..6)' --arch 'ring(64)' --delay 10,100
+  mpas sweep sum.mpas --processors 4,16,64 --arch ring,mesh2,hypercube --html sum.html
+  mpas sweep sum.mpas --set 'CACHE(size = 1024..8192:x2, ways = 1,2)' --format csv";
+
+#[derive(Args)]
+#[command(after_help = HELP)]
+#[command(mut_arg("native", |it| it.hide(true)), mut_arg("simd", |it| it.hide(true)))]
+#[command(mut_arg("threads", |it| it.requires(Reset).help("How many points to run at once [default: one for each core]")))]
+pub struct Sweep {
+    /// The sizes of the machine, for the program's own topology or for the bare names in --arch
+    #[arg(long, value_name = "COUNTS")]
+    processors: Vec<String>,
+    /// Read this in place of standard input; every point gets all of it
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Leave out the runs on one scalar processor that speed-up is measured against
+    #[arg(long)]
+    no_baseline: bool,
+    /// How instructions are run
+    #[arg(long, value_enum, default_value_t = EngineKind::Jit)]
+    engine: EngineKind,
+    /// Stop each point at this model time
+    #[arg(long, value_name = "TIME")]
+    time_limit: Option<u64>,
+    /// Stop each point after this much real time
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Count the data races of each point
+    #[arg(long)]
+    races: bool,
+    /// Write the statistics here too, as --format json would print them
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    /// Write a page of plots here
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    build: Build,
+}
+
+pub fn sweep(arguments: &Sweep, console: &mut Console) -> Done {
+    if arguments.build.destination() != Ok(Destination::Model) {
+        return Err(console.refuse("a sweep runs on the modelled machine, not with --native"));
+    }
+    let (file, console) = (&arguments.build.file, &*console);
+    let text = read_source(file).map_err(|message| console.refuse(message))?;
+    let runner = Runner::new(arguments, console, text);
+    if let Some(path) = &arguments.input {
+        runner
+            .input
+            .get_or_init(|| input::whole(Some(path), limits::REPLAYED_BYTES))
+            .as_ref()
+            .map_err(|message| console.refuse(message))?;
+    }
+    // Written now too, so that a bad path shows before a long sweep, and no earlier one's figures stay.
+    let outputs = [("--stats", &arguments.stats, "[]\n"), ("--html", &arguments.html, "")];
+    for (option, path, nothing) in outputs {
+        let Some(path) = path else { continue };
+        if [file].into_iter().chain(&arguments.input).any(|used| is_same_file(used, path)) {
+            return Err(console.refuse(format!("{option} would overwrite {}, which the sweep uses", path.display())));
+        }
+        write(path, nothing, console)?;
+    }
+    let plans = plans(arguments, &runner)?;
+    let outcomes = pool::run(&plans, &runner)?;
+    if let Some(Err(message)) = runner.input.get() {
+        return Err(console.refuse(message));
+    }
+    let (failure, is_hopeless) = (outcomes.iter().filter_map(|it| it.blame).max(), is_hopeless(&outcomes));
+    show_diagnostics(&outcomes, console);
+    if !is_hopeless {
+        show(&runner.with_baselines(outcomes), arguments, console)?;
+    }
+    failure.map_or(Ok(()), Err)
+}
+
+fn plans(arguments: &Sweep, runner: &Runner) -> Done<Vec<Plan>> {
+    let (options, console) = (arguments.build.machine.all_options(), runner.console);
+    let mut grid = Grid::new(&options, &arguments.processors).map_err(|message| console.refuse(message))?;
+    if grid.lacks_family() {
+        let own = Options { ignore_directives: options.ignore_directives, ..Options::default() };
+        grid.use_family(&runner.family(&own)?);
+    }
+    grid.plans().map_err(|message| console.refuse(message))
+}
+
+/// Whether one error has kept every point from being compiled, so that a table would say nothing more.
+fn is_hopeless(outcomes: &[Outcome]) -> bool {
+    let cause = |outcome: &Outcome| outcome.point.failure.as_ref().map(|it| it.diagnostic["message"].clone());
+    let is_alike = |it: &Outcome| it.blame < Some(Failure::Run) && cause(it) == cause(&outcomes[0]);
+    !outcomes[0].errors.is_empty() && outcomes.iter().all(is_alike)
+}
+
+/// Each warning once, and the first failure in full. The report has a line on each of the others.
+fn show_diagnostics(outcomes: &[Outcome], console: &Console) {
+    let mut seen = FxHashSet::default();
+    let warnings = outcomes.iter().flat_map(|outcome| &outcome.warnings).filter(|(place, _)| seen.insert(place));
+    warnings.take(limits::DIAGNOSTICS).for_each(|(_, text)| console.remark(text));
+    if let Some(first) = outcomes.iter().find(|outcome| !outcome.errors.is_empty()) {
+        console.remark(&first.errors);
+    }
+}
+
+fn show(points: &[Point], arguments: &Sweep, console: &Console) -> Done {
+    let findings = report::Findings::new(points);
+    if let Some(path) = &arguments.stats {
+        write(path, &findings.json(), console)?;
+    }
+    if let Some(path) = &arguments.html {
+        write(
+            path,
+            &crate::report::html::sweep::page(&arguments.build.file.display().to_string(), &findings),
+            console,
+        )?;
+    }
+    match console.format {
+        Format::Json => console.print(&findings.json()),
+        Format::Csv => {
+            console.print(&findings.csv())?;
+            console.remark(&if console.is_quiet { String::new() } else { findings.remarks() });
+            Ok(())
+        }
+        Format::Text | Format::Dot => console.print(&(findings.table() + &findings.remarks())),
+    }
+}
+
+fn write(path: &Path, text: &str, console: &Console) -> Done {
+    std::fs::write(path, text).map_err(|error| console.refuse(format!("cannot write {}: {error}", path.display())))
+}

@@ -1,0 +1,46 @@
+//! The fits, the notes, the table and CSV.
+
+use crate::{KNOWN, column, figure, shipped, with};
+
+#[test]
+fn amdahl_finds_a_known_fraction() {
+    let points = with(KNOWN).points("--processors 1..16:x2 -D serial=0,1,9");
+    for (series, fraction) in points.chunks(5).zip([0.0, 0.1, 0.5]) {
+        assert!((figure(&series[0], "/amdahl/serial_fraction") - fraction).abs() < 0.001, "{}", series[0]);
+        assert!(figure(&series[0], "/amdahl/misfit") < 0.01 && series[0]["gustafson"].is_null());
+    }
+}
+
+#[test]
+fn gustafson_finds_one_where_the_problem_grows() {
+    let points = with(KNOWN).points("--processors 1..16:x2 -D 'parallel=3 * %PROCESSORS'");
+    assert!((figure(&points[0], "/gustafson/serial_fraction") - 0.25).abs() < 0.001, "{}", points[0]);
+    assert!(figure(&points[0], "/gustafson/misfit") < 0.01 && figure(&points[0], "/amdahl/misfit") > 0.15);
+}
+
+#[test]
+fn the_table_and_its_remarks() {
+    let said = with(KNOWN).sweep("--processors 1,4,8 --arch ring,mesh2 --delay 20000");
+    insta::assert_snapshot!(said.out);
+}
+
+#[test]
+fn outputs_that_differ_are_pointed_out() {
+    let folder = shipped("ring_sum");
+    assert_eq!(column(&folder.points("-D p=4,5 --delay 1,2"), "/output"), "1 2 1 2");
+    assert!(folder.sweep("-D p=4,5").out.contains("2 different outputs: line 1 has `6` in #1, and `10` in #2"));
+    assert!(!folder.sweep("--delay 1,2").out.contains("utput"));
+}
+
+#[test]
+fn the_users_text_stays_text() {
+    let folder = with("PROGRAM t; CONST status = 1; s = 'ab'; BEGIN WRITELN(s, 1 DIV status) END.");
+    let folder = folder.file("=t.mpas", "PROGRAM t; BEGIN JOIN END.");
+    let said = folder.sweep(r#"-D status=-1,+1+1,=cmd -D "s='<script>,\"x'" --format csv --html p.html"#);
+    let rows: Vec<_> = csv::Reader::from_reader(said.out.as_bytes()).into_records().map(Result::unwrap).collect();
+    assert!(said.out.starts_with("const.status,s,processors,status,"), "{}", said.out);
+    assert_eq!(Vec::from_iter(rows.iter().map(|row| &row[0])), ["-1", "'+1+1", "'=cmd"]);
+    assert_eq!(&rows[0][1], "'<script>,\"x'");
+    assert!(folder.read("p.html").contains("&lt;script&gt;") && !folder.read("p.html").contains("<script"));
+    assert!(!folder.mpas("sweep =t.mpas --format csv").out.contains(",="));
+}
