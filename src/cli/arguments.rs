@@ -63,13 +63,7 @@ pub enum Command {
     },
     /// Say why each loop did or did not vectorise
     #[command(after_help = "Example:\n  mpas loops stencil.mpas --native")]
-    Loops {
-        #[command(flatten)]
-        build: Build,
-        /// Show the straight-line code too: its dependences, and how short its critical path can be made
-        #[arg(long)]
-        blocks: bool,
-    },
+    Loops(super::loops::Loops),
     /// Print a program as it is at one stage of compilation
     #[command(after_help = "Example:\n  mpas emit stencil.mpas --as asm --set 'VECTOR ON'")]
     Emit {

@@ -12,6 +12,7 @@ mod examples;
 mod explore;
 mod fmt;
 mod input;
+mod loops;
 mod progress;
 mod run;
 mod sweep;
@@ -70,7 +71,7 @@ fn command(command: &Command, console: &mut Console) -> Done {
         _ if console.format == Format::Csv && !matches!(command, Command::Sweep(_)) => {
             Err(console.refuse("only `mpas sweep` has `--format csv`"))
         }
-        Command::Loops { build, blocks } => loops(build, *blocks, console),
+        Command::Loops(arguments) => loops::loops(arguments, console),
         _ if console.format == Format::Dot => Err(console.refuse("only `mpas loops` has `--format dot`")),
         Command::Run(arguments) => run::run(arguments, console),
         Command::Sweep(arguments) => sweep::sweep(arguments, console),
@@ -107,6 +108,14 @@ fn read_at_most(path: &Path, bytes: u64, what: &str) -> Result<Vec<u8>, String> 
         length if length <= bytes => Ok(text),
         _ => Err(format!("{} is larger than the limit of {} MiB for {what}", path.display(), bytes >> 20)),
     }
+}
+
+/// Writes the file that an option asks for, unless it is one that the command `uses`.
+fn write_file(option: &str, path: &Path, text: &str, uses: &[&Path], console: &Console) -> Done {
+    if uses.iter().any(|used| run::is_same_file(used, path)) {
+        return Err(console.refuse(format!("{option} would overwrite {}, which the command reads", path.display())));
+    }
+    std::fs::write(path, text).map_err(|error| console.refuse(format!("cannot write {}: {error}", path.display())))
 }
 
 /// A unit is beside the program, in a file of its name in any letter case.
@@ -150,32 +159,6 @@ fn analyse(path: &Path, text: &[u8], options: &compile::Options, console: &mut C
     let checked = checked.map_err(|errors| console.errors(&errors))?;
     console.warnings(&checked.warnings);
     Ok(checked)
-}
-
-fn loops(build: &Build, with_blocks: bool, console: &mut Console) -> Done {
-    let destination = build.destination().map_err(|message| console.refuse(message))?;
-    let mut checked = load_to_build(build, console)?;
-    let lacks_unit = destination == Destination::Model && checked.machine.vector.is_none();
-    checked.machine.vector.get_or_insert_default();
-    checked.is_unit_supposed = lacks_unit;
-    let blocks = with_blocks.then(|| checked.blocks(destination, build.level()));
-    let (nests, sources) = (checked.optimise(destination, build.level()), &console.sources);
-    match (console.format, &blocks) {
-        (Format::Json, None) => return console.print(&report::loops::json(&nests, sources)),
-        (Format::Json, Some(blocks)) => return console.print(&report::loops::blocks::json(&nests, blocks, sources)),
-        (Format::Dot, None) => return console.print(&report::loops::dot(&nests, sources)),
-        (Format::Dot, Some(blocks)) => return console.print(&report::loops::blocks::dot(&nests, blocks, sources)),
-        (Format::Text | Format::Csv, _) => {}
-    }
-    let mut text = report::loops::text(&nests, &console.sources, console.colours_output());
-    if lacks_unit && !nests.is_empty() {
-        text += "\nThis machine has no vector unit, so the plan is for the default one.\n";
-        text += "To run it that way, add `VECTOR ON;` after the program's heading.\n";
-    }
-    if let Some(blocks) = &blocks {
-        text = text + "\n" + &report::loops::blocks::text(blocks, &console.sources, console.colours_output());
-    }
-    console.print(&text)
 }
 
 fn emit(build: &Build, stage: Stage, console: &mut Console) -> Done {

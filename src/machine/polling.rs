@@ -107,6 +107,10 @@ impl Model<'_, '_> {
         let (agenda, is_trip) =
             (&mut self.agendas[process.index()], self.polling.loops.get(&site.to_word()) == Some(&work));
         agenda.poller = Poller::At(site);
+        if let (Some(_), Next::Serve(request)) = (self.machine.stands_for, agenda.step.next) {
+            // With one processor nothing is due within a turn, so the next trip would not come here unless told to.
+            self.polling.watchers.entry(request.operands[0]).or_default();
+        }
         if let (Poller::At(last), Some(trip), Next::Serve(request)) = (before, trip, agenda.step.next)
             && last == site
             && is_trip

@@ -81,36 +81,9 @@ pub struct Place {
 }
 
 impl Table {
-    /// Assembly is quoted as it is written.
     pub fn new(timetable: &Timetable, executable: &Executable, sources: &Sources, is_assembly: bool) -> Table {
         let printer = Printer::new(executable, sources);
-        let row = |&record::Row { inst, span, timing }: &record::Row| {
-            let Timing { resource, number, length, issued, start, latency, first, last, is_chained, waits } = timing;
-            let instruction = match is_assembly {
-                true => sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ").chars().take(60).collect(),
-                false => printer.instruction(&Inst::Vector(inst), span),
-            };
-            Row {
-                file: sources.of(span).name.clone(),
-                line: sources.line(span),
-                instruction,
-                unit: resource,
-                unit_number: number + 1,
-                length,
-                issue: issued,
-                start,
-                chained: is_chained,
-                latency,
-                first,
-                last,
-                waits: causes(waits, resource),
-            }
-        };
-        let strip = |it: &record::Strip| Strip {
-            processor: it.processor,
-            rows: it.rows.iter().map(row).collect(),
-            omitted: it.omitted,
-        };
+        let strip = |it| Strip::new(it, &printer, sources, is_assembly);
         let mut strips: Vec<Strip> = timetable.strips.iter().map(strip).collect();
         strips.sort_by_key(|strip| (strip.rows[0].issue, strip.processor));
         let places = timetable.places.iter().map(|(&(span, _), &record::Totals { strips, elements, cycles })| Place {
@@ -165,6 +138,33 @@ fn causes(waits: Waits, resource: Resource) -> Vec<Wait> {
 }
 
 impl Strip {
+    /// Assembly is quoted as it is written.
+    pub fn new(strip: &record::Strip, printer: &Printer, sources: &Sources, is_assembly: bool) -> Strip {
+        let row = |&record::Row { inst, span, timing }: &record::Row| {
+            let Timing { resource, number, length, issued, start, latency, first, last, is_chained, waits } = timing;
+            let instruction = match is_assembly {
+                true => sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ").chars().take(60).collect(),
+                false => printer.instruction(&Inst::Vector(inst), span),
+            };
+            Row {
+                file: sources.of(span).name.clone(),
+                line: sources.line(span),
+                instruction,
+                unit: resource,
+                unit_number: number + 1,
+                length,
+                issue: issued,
+                start,
+                chained: is_chained,
+                latency,
+                first,
+                last,
+                waits: causes(waits, resource),
+            }
+        };
+        Strip { processor: strip.processor, rows: strip.rows.iter().map(row).collect(), omitted: strip.omitted }
+    }
+
     fn text(&self, names_processor: bool, colour: bool) -> String {
         let (from, to) = (self.rows[0].issue, self.rows.iter().map(|row| row.last).max().unwrap_or(0));
         let place = if names_processor { format!(" on processor {}", self.processor) } else { String::new() };

@@ -55,14 +55,14 @@ impl Fit {
     }
 }
 
-/// Amdahl's fit, and then Gustafson's if the problem grows; none, without two sizes of machine that have run.
+/// Amdahl's fit, and then Gustafson's if the problem grows; none, without three sizes of machine that have run.
 pub fn fits(points: &[Point], series: &Series) -> Vec<Fit> {
     let times = |point: &Point| Some((point.processors? as f64, point.time_alone()?, point.figure("/parallel_time")?));
     let times = series.members.iter().filter_map(|&member| times(&points[member]));
     let times = Vec::from_iter(times.filter(|&(_, alone, together)| alone > 0.0 && together > 0.0));
     let laws = match times[..] {
-        [first, .., last] if first.0 < last.0 && last.1 > GROWTH * first.1 => &[Law::Amdahl, Law::Gustafson][..],
-        [first, .., last] if first.0 < last.0 => &[Law::Amdahl],
+        [first, _, .., last] if first.0 < last.0 && last.1 > GROWTH * first.1 => &[Law::Amdahl, Law::Gustafson][..],
+        [first, _, .., last] if first.0 < last.0 => &[Law::Amdahl],
         _ => &[],
     };
     let speedups = Vec::from_iter(times.iter().map(|&(p, alone, together)| (p, alone / together)));

@@ -37,6 +37,14 @@ impl Write for Printed {
 }
 
 impl Output {
+    /// All of it, if it is one line of at most so many characters.
+    pub fn as_line(&self, most: usize) -> Option<String> {
+        let text = String::from_utf8_lossy(&self.beginning);
+        let line = Vec::from_iter(text.split_whitespace()).join(" ");
+        (self.beginning.len() < KEPT_BYTES && !text.trim().contains('\n') && line.chars().count() <= most)
+            .then_some(line)
+    }
+
     /// The number of the first line in which two differ, and that line of each; if it has been kept.
     pub fn difference(&self, other: &Output) -> Option<(usize, [String; 2])> {
         let lines =

@@ -3,6 +3,7 @@
 use crate::ir::{Name, Word};
 use crate::isa::pipeline::forecast::Figures;
 use crate::source::Span;
+use std::sync::Arc;
 
 pub use super::Transform;
 pub use crate::depend::graph::Kind;
@@ -126,6 +127,28 @@ pub struct Dependence {
     pub is_certain: bool,
     /// Two iterations that collide, where no fixed distance says which do.
     pub example: Option<String>,
+    /// Whether it is known to hold at every distance that its directions allow, where it has no fixed one.
+    pub is_uniform: bool,
+    /// Those around its source, from the outermost.
+    pub loops: Arc<[Loop]>,
+}
+
+impl Dependence {
+    /// Its distances, with the direction in place of one that varies.
+    pub fn vector(&self) -> Vec<String> {
+        let part =
+            |(distance, direction): (&Option<Word>, &char)| distance.map_or(direction.to_string(), |it| it.to_string());
+        self.distance.iter().zip(&self.direction).map(part).collect()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Loop {
+    pub index: Name,
+    pub head: Span,
+    /// The first value of an integer index and its step, and how many iterations there are, if they are constants.
+    pub counts: Option<(Word, Word)>,
+    pub trips: Option<Word>,
 }
 
 #[derive(Clone, Debug)]

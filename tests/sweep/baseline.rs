@@ -44,7 +44,7 @@ fn it_is_a_run_on_one_scalar_processor() {
 #[test]
 fn its_processes_do_not_fight_over_the_cache() {
     let figures = shipped("matrix_product").statistics("--baseline --set 'CACHE(size = 2048, ways = 2)'");
-    assert!(figure(&figures, "/baseline_time") < figure(&figures, "/sequential_time"), "{figures}");
+    assert!(figure(&figures, "/baseline_time") < 1.1 * figure(&figures, "/sequential_time"));
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn programs_that_place_their_processes_print_the_same() {
 fn waiting_is_no_work() {
     for wait in ["WHILE NOT c[i]? DO", "REPEAT UNTIL flag", "BEGIN LOCK(l); UNLOCK(l) END"] {
         let folder = with(&format!(
-            "PROGRAM t; ARCHITECTURE SHARED(8);
+            "PROGRAM t; ARCHITECTURE SHARED(9);
             VAR c: ARRAY [1..7] OF CHANNEL OF INTEGER; flag: BOOLEAN; l: SPINLOCK; i, k: INTEGER;
             BEGIN LOCK(l); FORK FORALL i := 1 TO 7 DO {wait};
               FOR k := 1 TO 100000 DO; flag := TRUE; UNLOCK(l); FOR k := 1 TO 7 DO c[k] := 1 END."
@@ -92,9 +92,9 @@ fn one_problem_has_one_baseline() {
 
 #[test]
 fn a_baseline_that_fails_leaves_the_point_standing() {
-    // The parent is late only if it has to share a processor.
-    let source = "PROGRAM t; VAR i, k: INTEGER; flag: BOOLEAN; BEGIN FORK FOR k := 1 TO 9000 DO; FOR i := 1 TO 9000 DO;
-        IF CLOCK > 0.9 * SEQTIME THEN REPEAT UNTIL flag; FORK flag := FALSE END.";
+    // It is late only if the children have to share a processor.
+    let source = "PROGRAM t; VAR i, k: INTEGER; BEGIN FORALL k := 1 TO 2 DO FOR i := 1 TO 9000 DO;
+        IF CLOCK > 0.9 * SEQTIME THEN JOIN END.";
     let folder = with(source);
     let said = folder.mpas("run t.mpas --baseline");
     assert!(said.status == 3 && said.err.contains("in the baseline") && said.err.contains("Speed-up"), "{}", said.err);

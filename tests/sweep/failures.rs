@@ -68,15 +68,16 @@ fn wrong_calls() {
 fn ctrl_c_keeps_what_has_finished() {
     use std::io::Write;
     use std::process::{Command, Stdio};
-    let source = "PROGRAM t; CONST k = 1; VAR x: INTEGER; BEGIN WHILE k = 2 DO x := 1 - x; IF k = 2 THEN READ(x) END.";
+    let source = "PROGRAM t; CONST k = 1; VAR x: INTEGER; BEGIN READ(x); WHILE k = 2 DO x := 1 - x END.";
     let folder = with(source);
-    let mut command = folder.command("sweep t.mpas -D k=1..3 --threads 1 --format json");
+    let mut command = folder.command("sweep t.mpas -D k=1..3 --threads 1 --timeout 20 --format json");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     // More than a pipe holds, so the sweep has begun once this is written.
-    child.stdin.take().unwrap().write_all(&[b' '; 1 << 20]).unwrap();
-    std::thread::sleep(std::time::Duration::from_millis(500));
+    child.stdin.take().unwrap().write_all("1 ".repeat(1 << 19).as_bytes()).unwrap();
+    std::thread::sleep(std::time::Duration::from_secs(1));
     Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
     let output = child.wait_with_output().unwrap();
     let points: Vec<_> = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!((output.status.code(), &*column(&points, "/status")), (Some(3), "ok limit limit"));
+    assert!(points[2]["error"]["message"].as_str().unwrap().contains("Ctrl-C"));
 }

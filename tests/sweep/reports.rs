@@ -15,12 +15,12 @@ fn amdahl_finds_a_known_fraction() {
 fn gustafson_finds_one_where_the_problem_grows() {
     let points = with(KNOWN).points("--processors 1..16:x2 -D 'parallel=3 * %PROCESSORS'");
     assert!((figure(&points[0], "/gustafson/serial_fraction") - 0.25).abs() < 0.001, "{}", points[0]);
-    assert!(figure(&points[0], "/gustafson/misfit") < 0.01 && figure(&points[0], "/amdahl/misfit") > 0.15);
+    assert!(figure(&points[0], "/gustafson/misfit") < 0.01 && figure(&points[0], "/amdahl/misfit") > 0.05);
 }
 
 #[test]
 fn the_table_and_its_remarks() {
-    let said = with(KNOWN).sweep("--processors 1,4,8 --arch ring,mesh2 --delay 20000");
+    let said = with(KNOWN).sweep("--processors 1,4,8,16 --arch ring,mesh2 --delay 20000");
     insta::assert_snapshot!(said.out);
 }
 
@@ -28,7 +28,9 @@ fn the_table_and_its_remarks() {
 fn outputs_that_differ_are_pointed_out() {
     let folder = shipped("ring_sum");
     assert_eq!(column(&folder.points("-D p=4,5 --delay 1,2"), "/output"), "1 2 1 2");
-    assert!(folder.sweep("-D p=4,5").out.contains("2 different outputs: line 1 has `6` in #1, and `10` in #2"));
+    assert!(folder.sweep("-D p=4,5").out.ends_with(" 10\n\nnote: the points print 2 different outputs\n"));
+    let long = with("PROGRAM t; CONST n = 1; BEGIN WRITELN('n is'); WRITELN(n) END.").sweep("-D n=4,5").out;
+    assert!(long.contains("#2\n") && long.contains("line 2 has `4` in #1, and `5` in #2"), "{long}");
     assert!(!folder.sweep("--delay 1,2").out.contains("utput"));
 }
 

@@ -5,10 +5,10 @@ mod pool;
 
 use super::arguments::{Build, Format, seconds};
 use super::console::Console;
-use super::run::is_same_file;
-use super::{Done, Failure, input, read_source};
+use super::{Done, Failure, input, read_source, write_file};
 use crate::compile::{Destination, Options};
 use crate::limits;
+use crate::report::html::sweep::page;
 use crate::report::sweep as report;
 use crate::run::EngineKind;
 use crate::sweep::Point;
@@ -17,7 +17,7 @@ use clap::Args;
 use clap::builder::Resettable::Reset;
 use point::{Outcome, Runner};
 use rustc_hash::FxHashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 const HELP: &str = "\
@@ -81,14 +81,8 @@ pub fn sweep(arguments: &Sweep, console: &mut Console) -> Done {
             .map_err(|message| console.refuse(message))?;
     }
     // Written now too, so that a bad path shows before a long sweep, and no earlier one's figures stay.
-    let outputs = [("--stats", &arguments.stats, "[]\n"), ("--html", &arguments.html, "")];
-    for (option, path, nothing) in outputs {
-        let Some(path) = path else { continue };
-        if [file].into_iter().chain(&arguments.input).any(|used| is_same_file(used, path)) {
-            return Err(console.refuse(format!("{option} would overwrite {}, which the sweep uses", path.display())));
-        }
-        write(path, nothing, console)?;
-    }
+    arguments.write("--stats", &arguments.stats, || "[]\n".to_owned(), console)?;
+    arguments.write("--html", &arguments.html, String::new, console)?;
     let plans = plans(arguments, &runner)?;
     let outcomes = pool::run(&plans, &runner)?;
     if let Some(Err(message)) = runner.input.get() {
@@ -131,16 +125,13 @@ fn show_diagnostics(outcomes: &[Outcome], console: &Console) {
 
 fn show(points: &[Point], arguments: &Sweep, console: &Console) -> Done {
     let findings = report::Findings::new(points);
-    if let Some(path) = &arguments.stats {
-        write(path, &findings.json(), console)?;
-    }
-    if let Some(path) = &arguments.html {
-        write(
-            path,
-            &crate::report::html::sweep::page(&arguments.build.file.display().to_string(), &findings),
-            console,
-        )?;
-    }
+    arguments.write("--stats", &arguments.stats, || findings.json(), console)?;
+    arguments.write(
+        "--html",
+        &arguments.html,
+        || page(&arguments.build.file.display().to_string(), &findings),
+        console,
+    )?;
     match console.format {
         Format::Json => console.print(&findings.json()),
         Format::Csv => {
@@ -152,6 +143,9 @@ fn show(points: &[Point], arguments: &Sweep, console: &Console) -> Done {
     }
 }
 
-fn write(path: &Path, text: &str, console: &Console) -> Done {
-    std::fs::write(path, text).map_err(|error| console.refuse(format!("cannot write {}: {error}", path.display())))
+impl Sweep {
+    fn write(&self, option: &str, path: &Option<PathBuf>, text: impl Fn() -> String, console: &Console) -> Done {
+        let uses = Vec::from_iter([&*self.build.file].into_iter().chain(self.input.as_deref()));
+        path.iter().try_for_each(|path| write_file(option, path, &text(), &uses, console))
+    }
 }

@@ -1,6 +1,7 @@
 //! What a strip-mined loop will take, found by passing one strip through the pipeline before any run.
 
-use super::{Footprint, Pipeline, VectorUnit};
+use super::record::{Row, Strip};
+use super::{Footprint, Pipeline, Timing, VectorUnit};
 use crate::ir::Word;
 use crate::isa::{Operand, Stream, VectorInst, cost};
 use crate::source::Span;
@@ -24,6 +25,11 @@ impl Forecast {
     /// The cycles from a strip's first instruction to its last element. An unknown stride is taken to be 1, and
     /// a gather or a scatter to meet no busy bank.
     pub fn strip(&self, unit: VectorUnit, length: u64) -> u64 {
+        self.issue_all(unit, length, |_| {})
+    }
+
+    /// The same, and tells the timing of each instruction in turn.
+    fn issue_all(&self, unit: VectorUnit, length: u64, mut tell: impl FnMut(Option<Timing>)) -> u64 {
         let start = |base: Operand| match base {
             Operand::Reg(reg) => Word::from(reg.number + 1).wrapping_mul(FAR * unit.banks.unwrap_or(1) as Word),
             Operand::Int(address) | Operand::Real(address) => address,
@@ -47,7 +53,7 @@ impl Forecast {
                 _ => None,
             };
             cycle += cost::of_vector(inst);
-            pipeline.issue(inst, words, length, cycle);
+            tell(pipeline.issue(inst, words, length, cycle));
         }
         pipeline.drain().max(cycle + self.beside)
     }
@@ -81,6 +87,8 @@ pub struct StripLoop {
     pub place: (Span, Span),
     pub first_statement: Span,
     pub forecast: Forecast,
+    /// Where each of its instructions comes from.
+    pub spans: Vec<Span>,
     /// The cycles before the first strip and after the last.
     pub set_up: u64,
     /// Those of an iteration of the scalar loop, if each branch in it goes either way as often.
@@ -113,6 +121,15 @@ pub struct Figures {
 }
 
 impl StripLoop {
+    /// As a timetable would have it, if it began in cycle 1.
+    pub fn first_strip(&self, unit: VectorUnit) -> Strip {
+        let (length, mut timings) = (self.iterations.unwrap_or_else(|most| most).min(unit.length), Vec::new());
+        self.forecast.issue_all(unit, length, |timing| timings.push(timing));
+        let rows = self.forecast.body.iter().zip(&self.spans).zip(timings);
+        let rows = rows.filter_map(|((&inst, &span), timing)| Some(Row { inst, span, timing: timing? }));
+        Strip { processor: 0, rows: rows.collect(), omitted: 0 }
+    }
+
     /// A loop whose length is not known is taken to have `usual` iterations.
     pub fn figures(&self, unit: VectorUnit, megahertz: u64, usual: u64) -> Figures {
         let iterations = self.iterations.unwrap_or_else(|most| most.min(usual)).max(1);

@@ -4,6 +4,7 @@
 
 pub mod colour;
 pub mod listing;
+pub mod loops;
 pub mod plot;
 pub mod sweep;
 

@@ -30,11 +30,8 @@ pub(super) fn cluster(nest: &Nest, sources: &Sources) -> String {
 }
 
 fn edge(it: &Dependence) -> String {
-    let part =
-        |(distance, direction): (&Option<i64>, &char)| distance.map_or(direction.to_string(), |it| it.to_string());
-    let vector: Vec<String> = it.distance.iter().zip(&it.direction).map(part).collect();
     let ends = [&it.source, &it.sink].map(|end| format!("s{}", end.statement.start));
-    arrow(ends, it.kind, &format!("{} ({})", it.variable, vector.join(", ")), it.is_certain)
+    arrow(ends, it.kind, &format!("{} ({})", it.variable, it.vector().join(", ")), it.is_certain)
 }
 
 pub(super) fn arrow([from, to]: [String; 2], kind: Kind, subject: &str, is_certain: bool) -> String {

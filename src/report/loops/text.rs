@@ -1,11 +1,12 @@
 //! The report for people. Each nest is shown as it was written, with a verdict beside each statement;
 //! then come the reasons, the evidence, and what runs in the end.
 
+use super::listing::{Listed, listed};
 use crate::diagnostic::{count, list};
 use crate::source::{Sources, Span};
 use crate::transform::record::{Coverage, Decision, Dependence, Nest, Phrase, Reason, Reference, Test};
 use ariadne::{Color, Fmt};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 /// Prose is wrapped at this column, and source lines are cut there.
 const WIDTH: usize = 100;
@@ -24,6 +25,14 @@ pub fn text(nests: &[Nest], sources: &Sources, colour: bool) -> String {
         &format!("{}: {full} vector, {partial} partly vector, {none} scalar.", count(nests.len(), "loop nest")),
     );
     page.text
+}
+
+/// All that is said of a nest but its code, before and after.
+pub fn explanation(nest: &Nest, sources: &Sources) -> String {
+    let mut page = Page::new(sources, false);
+    page.evidence(nest);
+    page.gain(nest);
+    page.text.trim_matches('\n').to_owned()
 }
 
 pub(super) struct Page<'a> {
@@ -80,12 +89,17 @@ impl<'a> Page<'a> {
         self.line(0, &format!("{}: {verdict}{means}", self.sources.place(nest.head)));
         self.line(0, "");
         self.listing(nest);
+        self.evidence(nest);
+        self.result(nest);
+        self.gain(nest);
+        self.line(0, "");
+    }
+
+    fn evidence(&mut self, nest: &Nest) {
         self.reasons(nest);
         self.dependences(&nest.dependences);
         self.independences(nest);
         self.decisions(&nest.decisions);
-        self.result(nest);
-        self.line(0, "");
     }
 
     fn verdict(&self, coverage: Coverage, partial: &str) -> String {
@@ -97,34 +111,15 @@ impl<'a> Page<'a> {
     }
 
     fn listing(&mut self, nest: &Nest) {
-        let (source, first) = (self.sources.of(nest.head), self.sources.line(nest.head));
-        let mut marks = BTreeMap::new();
-        for verdict in &nest.verdicts {
-            let own = if verdict.is_vector { Coverage::Full } else { Coverage::None };
-            let mark = marks.entry(self.sources.line(verdict.statement)).or_insert(own);
-            *mark = if *mark == own { own } else { Coverage::Partial };
-        }
-        let end = nest.verdicts.last().map_or(nest.head.end, |verdict| verdict.statement.end);
-        let end = Span::new(end, end);
-        // The tree does not keep where a loop ends, but the lines that close it are easy to tell.
-        let indentation = |line: &str| line.len() - line.trim_start().len();
-        let margin = indentation(source.line(first));
-        let closes = |line: &&str| {
-            let word = line.trim_start().split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
-            indentation(line) >= margin && ["END", "UNTIL"].iter().any(|closer| word.eq_ignore_ascii_case(closer))
-        };
-        let closing = source.text[source.range(end).start..].lines().skip(1).take_while(closes).count();
-        let last = self.sources.line(end) + closing;
-        let digits = last.to_string().len();
-        for number in (first..=last).take(MOST_LINES) {
-            let line = source.line(number);
-            let line = line.get(margin.min(indentation(line))..).unwrap_or(line);
+        let lines = listed(nest, self.sources);
+        let digits = lines.last().map_or(0, |last| last.number.to_string().len());
+        for &Listed { number, text, mark } in lines.iter().take(MOST_LINES) {
             let line: String =
-                line.replace('\t', "  ").chars().take(WIDTH).map(|c| if c.is_control() { ' ' } else { c }).collect();
-            let mark = marks.get(&number).map_or(" ".repeat(6), |&mark| self.verdict(mark, "partly"));
+                text.replace('\t', "  ").chars().take(WIDTH).map(|c| if c.is_control() { ' ' } else { c }).collect();
+            let mark = mark.map_or(" ".repeat(6), |mark| self.verdict(mark, "partly"));
             self.line(2, &format!("{mark} {number:digits$} │ {line}"));
         }
-        self.omitted(last + 1 - first, MOST_LINES);
+        self.omitted(lines.len(), MOST_LINES);
     }
 
     fn omitted(&mut self, total: usize, shown: usize) {
@@ -234,6 +229,9 @@ impl<'a> Page<'a> {
             code.lines().take(MOST_LINES).for_each(|line| self.line(4, line));
             self.omitted(code.lines().count(), MOST_LINES);
         }
+    }
+
+    fn gain(&mut self, nest: &Nest) {
         if !nest.gains.is_empty() || !nest.parallel.is_empty() || !nest.speedups.is_empty() {
             self.heading("Expected gain");
         }

@@ -7,6 +7,9 @@ use crate::sweep::fit::{self, Fit};
 use crate::sweep::series::{self, Scaling};
 use crate::sweep::{self, Point};
 
+/// In characters.
+const SHORT_OUTPUT: usize = 40;
+
 pub struct Findings<'a> {
     pub points: &'a [Point],
     pub scaling: Option<Scaling<'a>>,
@@ -89,15 +92,18 @@ impl<'a> Findings<'a> {
         self.points.iter().any(|point| point.figure(path).is_some_and(|figure| figure != 0.0))
     }
 
-    fn outputs_differ(&self) -> bool {
-        self.outputs.contains(&Some(2))
+    /// Whether the table can quote what each point has printed, which is often its own measurement.
+    fn are_outputs_short(&self) -> bool {
+        self.points.iter().all(|point| point.failure.is_some() || point.output.as_line(SHORT_OUTPUT).is_some())
     }
 
     pub fn cells(&self) -> Table {
         let names = series::free_names(self.points);
         let optional = BASELINE.iter().chain(&OF_PARTS).filter(|measure| self.has(measure.path));
         let measures = Vec::from_iter(ALWAYS.iter().chain(optional));
-        let (has_outputs, has_failures) = (self.outputs_differ(), self.points.iter().any(|it| it.failure.is_some()));
+        let (has_outputs, has_failures) =
+            (self.outputs.contains(&Some(2)), self.points.iter().any(|it| it.failure.is_some()));
+        let quotes = self.are_outputs_short();
         let has_idle = self.points.iter().any(Point::has_idle_processors);
         let row = |(point, output): (&Point, &Option<usize>)| {
             let or_dash = |text: Option<String>| text.unwrap_or("-".to_owned());
@@ -105,7 +111,8 @@ impl<'a> Findings<'a> {
             row.push(or_dash(point.processors.map(|it| it.to_string()).or(point.setting("processors").map(printable))));
             row.extend(has_idle.then(|| or_dash(point.figure("/processors_used").map(|used| used.to_string()))));
             row.extend(measures.iter().map(|measure| measure.cell(point)));
-            row.extend(has_outputs.then(|| or_dash(output.map(|number| format!("#{number}")))));
+            let quote = point.output.as_line(SHORT_OUTPUT).filter(|_| quotes).map(|line| printable(&line));
+            row.extend(has_outputs.then(|| or_dash(output.map(|number| quote.unwrap_or(format!("#{number}"))))));
             row.extend(has_failures.then(|| point.failure.as_ref().map_or("ok", |failure| failure.kind).to_owned()));
             row
         };

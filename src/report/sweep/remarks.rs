@@ -74,7 +74,7 @@ impl Findings<'_> {
     fn note_on_outputs(&self) -> Option<String> {
         let first = |number| self.outputs.iter().position(|&it| it == Some(number)).map(|place| &self.points[place]);
         let (one, two, kinds) = (first(1)?, first(2)?, self.outputs.iter().flatten().max()?);
-        let example = one.output.difference(&two.output).map(|(line, texts)| {
+        let example = one.output.difference(&two.output).filter(|_| !self.are_outputs_short()).map(|(line, texts)| {
             let common = texts[0].chars().zip(texts[1].chars()).take_while(|(a, b)| a == b).count();
             let skipped = if common < QUOTED { 0 } else { common - QUOTED / 2 };
             let [a, b] = texts.map(|text| String::from_iter(text.chars().skip(skipped).take(QUOTED)));

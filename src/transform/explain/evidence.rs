@@ -4,11 +4,12 @@ use super::Wording;
 use crate::depend::affine::{Affine, Number, Unknown};
 use crate::depend::graph::{Dependence, Independence, Kind};
 use crate::depend::pair::{Doubt, Point, Proof, Test};
-use crate::depend::region::{AccessId, Part};
+use crate::depend::region::{Access, AccessId, LoopId, Part};
 use crate::diagnostic::list;
 use crate::ir::*;
 use crate::transform::record::{self, Link, Nest, Reference};
 use cranelift_entity::PrimaryMap;
+use std::sync::Arc;
 
 /// A bound beyond this comes from the size of an INTEGER, not from the program.
 const LARGEST_SHOWN: Number = 1 << 60;
@@ -23,6 +24,8 @@ impl Wording<'_> {
             (self.variable(id), Reference { text: self.access(id).into(), statement })
         };
         let spelled: PrimaryMap<AccessId, (Name, Reference)> = self.region.accesses.keys().map(spell).collect();
+        let around = |access: &Access| access.loops.iter().map(|&id| self.record_loop(id)).collect();
+        let loops: PrimaryMap<AccessId, Arc<[record::Loop]>> = self.region.accesses.values().map(around).collect();
         let dependences = self.graph.dependences.iter().enumerate().map(|(position, it)| record::Dependence {
             kind: it.kind,
             variable: spelled[it.source].0.clone(),
@@ -33,6 +36,8 @@ impl Wording<'_> {
             test: it.test,
             is_certain: it.doubt.is_none(),
             example: (position < MOST_PROOFS && self.is_irregular(it)).then(|| self.example(it)),
+            is_uniform: position < MOST_PROOFS && it.doubt.is_none() && !self.is_irregular(it),
+            loops: loops[it.source].clone(),
         });
         nest.dependences = dependences.collect();
         let independences = self.graph.independences.iter().filter_map(|it| {
@@ -42,6 +47,18 @@ impl Wording<'_> {
         });
         nest.independences = independences.take(MOST_PROOFS).collect();
         nest.parallel = self.graph.parallel_loops().map(|id| self.index(id).into()).collect();
+    }
+
+    fn record_loop(&self, id: LoopId) -> record::Loop {
+        let it = &self.region.loops[id];
+        let ends = it.head.map(|head| (head.from.constant, head.to.constant, head.step));
+        let is_integer = it.head.is_some_and(|head| self.program.types.host(head.from.ty) == TypeId::INTEGER);
+        record::Loop {
+            index: self.index(id).into(),
+            head: self.region.statements[it.statement].source.span,
+            counts: ends.filter(|_| is_integer).and_then(|(first, _, step)| Some((first?, step))),
+            trips: ends.and_then(|(first, last, step)| last?.checked_sub(first?)?.checked_div(step)?.checked_add(1)),
+        }
     }
 
     /// Whether a proved dependence has a distance that varies with an index in its subscripts.

@@ -62,6 +62,7 @@ impl<'a> Lower<'a, '_> {
         }
         if let Platform::Model(unit) = platform {
             let first = region.body.iter().find(|(inst, _)| Resource::of(inst).is_some()).map(|&(_, span)| span);
+            let spans = region.body.iter().map(|&(_, span)| span).collect();
             let unit = unit.expect("the planner has seen a vector unit");
             let (forecast, each) = self.strips(&mut region, for_loop, counter, [count, ends[1]], unit);
             // What follows is no part of a strip.
@@ -71,6 +72,7 @@ impl<'a> Lower<'a, '_> {
                 place: (first.unwrap_or(self.b.span), self.b.span),
                 first_statement: for_loop.body.iter().map(|it| it.span).min().unwrap_or(self.b.span),
                 forecast,
+                spans,
                 set_up: self.cycles_since(start) - each,
                 scalar: 0.0,
                 iterations: count.word().map(|it| it.max(0) as u64).ok_or(range.1.abs_diff(range.0).saturating_add(1)),

@@ -2,11 +2,10 @@
 
 mod axis;
 
-pub use axis::{Axis, Scale};
+pub use axis::{Axis, Ruler, Scale};
 
 use super::colour::{GREY, RULE, SERIES};
 use super::svg;
-use axis::Ruler;
 use maud::{Markup, Render, html};
 use std::fmt::Write;
 

@@ -1,0 +1,58 @@
+//! `mpas loops`
+
+use super::arguments::{Build, Format};
+use super::console::Console;
+use super::{Done, load_to_build, write_file};
+use crate::compile::Destination;
+use crate::report::{self, html::loops::Report};
+use crate::transform::Level;
+use clap::Args;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Loops {
+    /// Show the straight-line code too: its dependences, and how short its critical path can be made
+    #[arg(long)]
+    blocks: bool,
+    /// Write a page here, with each nest's dependence graph, iteration space and timing chart
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    build: Build,
+}
+
+pub fn loops(Loops { build, blocks: with_blocks, html }: &Loops, console: &mut Console) -> Done {
+    let destination = build.destination().map_err(|message| console.refuse(message))?;
+    let mut checked = load_to_build(build, console)?;
+    let lacks_unit = destination == Destination::Model && checked.machine.vector.is_none();
+    checked.machine.vector.get_or_insert_default();
+    checked.is_unit_supposed = lacks_unit;
+    let blocks = with_blocks.then(|| checked.blocks(destination, build.level()));
+    let (nests, sources) = (checked.optimise(destination, build.level()), &console.sources);
+    if let Some(path) = html {
+        let executable = (destination == Destination::Model).then(|| checked.lower(destination, Level::AsWritten));
+        let target = match destination {
+            Destination::Model if lacks_unit => "the default vector unit, which VECTOR ON would give this machine",
+            Destination::Model => "the modelled machine",
+            Destination::Host(_) => "this computer",
+        };
+        let report = Report { nests: &nests, sources, executable: executable.as_ref(), target };
+        write_file("--html", path, &report.page(&build.file.display().to_string()), &[&build.file], console)?;
+    }
+    match (console.format, &blocks) {
+        (Format::Json, None) => return console.print(&report::loops::json(&nests, sources)),
+        (Format::Json, Some(blocks)) => return console.print(&report::loops::blocks::json(&nests, blocks, sources)),
+        (Format::Dot, None) => return console.print(&report::loops::dot(&nests, sources)),
+        (Format::Dot, Some(blocks)) => return console.print(&report::loops::blocks::dot(&nests, blocks, sources)),
+        (Format::Text | Format::Csv, _) => {}
+    }
+    let mut text = report::loops::text(&nests, &console.sources, console.colours_output());
+    if lacks_unit && !nests.is_empty() {
+        text += "\nThis machine has no vector unit, so the plan is for the default one.\n";
+        text += "To run it that way, add `VECTOR ON;` after the program's heading.\n";
+    }
+    if let Some(blocks) = &blocks {
+        text = text + "\n" + &report::loops::blocks::text(blocks, &console.sources, console.colours_output());
+    }
+    console.print(&text)
+}
