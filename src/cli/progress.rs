@@ -65,9 +65,9 @@ impl ProgressLine {
 
     pub fn show_points(&self, elapsed: Duration, done: usize, all: usize) {
         self.show(elapsed, "{bar:20} {wide_msg}", |bar| {
-            bar.set_message(format!("{done} of {all} points in {} s. Ctrl-C keeps those.", elapsed.as_secs()));
             bar.set_length(all as u64);
             bar.set_position(done as u64);
+            bar.set_message(format!("{done} of {all} points in {} s. Ctrl-C keeps those.", elapsed.as_secs()));
         });
     }
 

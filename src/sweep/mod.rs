@@ -53,9 +53,9 @@ impl Point {
         self.figure("/processors_used").zip(self.processors).is_some_and(|(used, all)| used < all as f64)
     }
 
-    /// The time of one processor: the baseline's, or for want of that the simulator's sum.
+    /// The time of one processor: the baseline's, or the simulator's sum in a sweep that has no baselines.
     pub fn time_alone(&self) -> Option<f64> {
-        self.figure("/baseline_time").or(self.figure("/sequential_time"))
+        self.figure("/baseline_time").or(self.figure("/sequential_time")).filter(|_| self.baseline_failure.is_none())
     }
 }
 

@@ -145,7 +145,7 @@ impl<'a> Family<'a> {
         let lines = self.lines(|point| point.figure(path));
         let values = || lines.iter().flat_map(|line| &line.points).map(|point| point.1);
         let (low, high) = (values().fold(f64::MAX, f64::min), values().fold(0.0, f64::max));
-        let is_wide = low > 0.0 && high > low * if self.axis.scale == Scale::Log { 8.0 } else { 50.0 };
+        let is_wide = low > 0.0 && high > low * if self.axis.scale == Scale::Log { 8.0 } else { 20.0 };
         self.plot(Axis::new(title, if is_wide { Scale::Log } else { Scale::Linear }), lines)
     }
 
