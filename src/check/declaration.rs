@@ -62,7 +62,10 @@ impl<'a> Checker<'a> {
                 self.program.routines[self.routine].constants.push((name.text.into(), literal));
                 Expr::new(ExprKind::Literal(word, Some(name.text.into())), value.ty, value.span)
             }
-            None => value,
+            None => {
+                self.program.routines[self.routine].constants.push((name.text.into(), value.clone()));
+                value
+            }
         };
         self.declare(name, Symbol::Constant(named));
     }

@@ -11,6 +11,7 @@ mod disk;
 mod expression;
 mod help;
 mod inquiry;
+mod kinds;
 mod motion;
 mod names;
 mod run;

@@ -12,6 +12,7 @@ use crate::isa::Reg;
 use crate::isa::lower::{FrameId, Held, Home, bounds};
 use crate::isa::symbols::MarkKind;
 use crate::runtime::glimpse::Glimpse;
+use crate::source::Span;
 use std::iter::successors;
 
 /// A variable, a part of one, or a value.
@@ -40,6 +41,8 @@ enum Meaning {
     /// Of the record in a WITH, by its position.
     Field(VariableId, usize),
     Constant(TypeId, Word),
+    /// A constant string or set, which has no one place in memory. This is where it is written out.
+    Literal(Span),
 }
 
 pub struct Viewpoint<'v> {
@@ -93,7 +96,9 @@ impl<'v> Viewpoint<'v> {
         let variables = routine.signature.parameters.iter().flat_map(with_bounds).chain(routine.result);
         let variables = variables.chain(routine.locals.iter().copied());
         let constants = routine.constants.iter().filter(|(_, value)| !program.library.holds(value.span));
-        let constants = constants.filter_map(|(name, it)| Some((name, Meaning::Constant(it.ty, it.constant?))));
+        let constants = constants.map(|(name, it)| {
+            (name, it.constant.map_or(Meaning::Literal(it.span), |value| Meaning::Constant(it.ty, value)))
+        });
         constants.chain(variables.flat_map(|variable| self.names_of(variable))).collect()
     }
 
@@ -173,7 +178,9 @@ impl<'v> Viewpoint<'v> {
     pub fn locals(&mut self) -> Vec<Reply<Object>> {
         let Some(frame) = self.own_frames().next() else { return Vec::new() };
         let (mut names, mut seen) = (self.local_to(frame), rustc_hash::FxHashSet::default());
-        names.retain(|(name, meaning)| seen.insert(name.to_lowercase()) && !matches!(meaning, Meaning::Constant(..)));
+        names.retain(|(name, meaning)| {
+            seen.insert(name.to_lowercase()) && !matches!(meaning, Meaning::Constant(..) | Meaning::Literal(_))
+        });
         names.into_iter().rev().map(|(name, meaning)| self.object(name, meaning, frame.call)).collect()
     }
 
@@ -183,6 +190,7 @@ impl<'v> Viewpoint<'v> {
         let gone = || format!("`{name}` is gone: the process that declared it has left its scope.");
         match meaning {
             Meaning::Constant(ty, value) => Ok(Object::value(name.to_string(), ty, value)),
+            Meaning::Literal(span) => Err(format!("{name} = {}", self.run.compiled.sources.text(span))),
             Meaning::Variable(variable) => self.variable(variable, first).ok_or_else(gone),
             Meaning::Field(alias, position) => {
                 let field = program.field(program.variables[alias].ty, position);

@@ -4,15 +4,16 @@
 //! no time, since the machine turns work into time however it is cut up. To stop, it yields with the interrupt raised.
 
 use super::compiled::Compiled;
+use super::kinds::{Kind, kinds_of};
 use super::trace::{Hit, Traces};
 use crate::engine::interpreter::{Core, Probe, Verdict};
 use crate::ir::Word;
-use crate::isa::symbols::{MarkId, MarkKind};
-use crate::isa::{Code, CodeId, Executable, Inst, Line, Service, Site, VectorInst};
+use crate::isa::symbols::MarkId;
+use crate::isa::{CodeId, Executable, Line, Service, Site};
 use crate::runtime::request::{Allowance, Element, Interrupt, Request, Runner, Server, Strand};
 use crate::source::Span;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// One call of a routine, or at depth 0 the life of a process. A replay gives it the same name.
@@ -85,23 +86,6 @@ enum Stage {
     Seen,
 }
 
-/// What a line is to the watcher.
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    /// It has no effect that could be looked at, or else waits for its turn anyway.
-    Hidden,
-    /// A vector strip cannot be broken into.
-    InStrip,
-    Visible,
-    /// The test of a FOR loop, and what follows it: there the index may be past its last value.
-    Counting,
-    Mark(MarkId),
-    Call,
-    Return,
-    Spawn,
-    End,
-}
-
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Significance {
     #[default]
@@ -145,7 +129,8 @@ impl<'a> Watcher<'a> {
         interrupt: &'a Interrupt,
         ctrl_c: &'a AtomicBool,
     ) -> Watcher<'a> {
-        let kinds = compiled.executable.codes.values().map(|code| kinds_of(code, compiled)).collect();
+        let kinds =
+            compiled.executable.codes.values().map(|code| kinds_of(code, &compiled.executable.symbols)).collect();
         let (marks, creators, goal, sought, leg, step_process, traces, stop) = Default::default();
         let orders = Orders {
             allowance,
@@ -187,39 +172,6 @@ impl<'a> Watcher<'a> {
     pub fn creator(&self, process: u64, parcel: Word) -> Option<Call> {
         self.track(process).map_or_else(|| self.orders.creators.get(&parcel).copied(), |track| track.creator)
     }
-}
-
-fn kinds_of(code: &Code, compiled: &Compiled) -> Vec<Kind> {
-    let symbols = &compiled.executable.symbols;
-    let marks = code.lines.iter().filter_map(|line| MarkId::of(&line.inst));
-    let scopes: FxHashSet<_> = marks.map(|mark| symbols.marks[mark].scope).collect();
-    let named: FxHashSet<_> = scopes.iter().flat_map(|&scope| symbols.held(scope)).map(|&(_, reg)| reg).collect();
-    let (mut is_in_strip, mut is_counting) = (false, false);
-    let kind = |Line { inst, .. }: &Line| match inst {
-        _ if let Some(mark) = MarkId::of(inst) => {
-            let kind = &symbols.marks[mark].kind;
-            (is_in_strip, is_counting) = (matches!(kind, MarkKind::Strip(_)), matches!(kind, MarkKind::Count));
-            Kind::Mark(mark)
-        }
-        _ if is_in_strip => {
-            is_in_strip = !matches!(inst, Inst::Vector(VectorInst::Wait));
-            Kind::InStrip
-        }
-        Inst::Branch { .. } | Inst::Move { .. } | Inst::Poll if is_counting => Kind::Counting,
-        Inst::Call { .. } => Kind::Call,
-        Inst::Return(_) => Kind::Return,
-        Inst::Request { service: Service::Spawn { .. }, .. } => Kind::Spawn,
-        Inst::Request { service: Service::End, .. } => Kind::End,
-        Inst::Request { service: Service::Format(_), .. } => Kind::Hidden,
-        Inst::Request { service, .. } if service.is_ordered() => Kind::Hidden,
-        // Memory is handed out in order of time, so that a replay has every variable at the same address.
-        Inst::Request { .. } | Inst::Reserve { .. } => Kind::Visible,
-        Inst::Store { .. } | Inst::Copy { .. } | Inst::Clear { .. } => Kind::Visible,
-        Inst::Jump(_) | Inst::Branch { .. } | Inst::Switch { .. } => Kind::Visible,
-        _ if inst.dst().is_some_and(|dst| named.contains(&dst)) => Kind::Visible,
-        _ => Kind::Hidden,
-    };
-    code.lines.iter().map(kind).collect()
 }
 
 impl Runner for Watcher<'_> {

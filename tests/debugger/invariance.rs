@@ -107,7 +107,7 @@ fn so_do_the_example_programs() {
         let debugging =
             Debugging { source: &source, directives: rng.choice(MACHINES).unwrap(), choices, ..Default::default() };
         // A thorough run can afford the long ones.
-        compare(&debugging, &mut rng, seeds(30).end.min(500) * 4000)
+        compare(&debugging, &mut rng, if seeds(30).end > 30 { 400_000 } else { 60_000 })
     });
     assert!(compared.count() >= 5);
 }

@@ -72,6 +72,12 @@ fn scopes_are_pascals_and_then_the_callers() {
 }
 
 #[test]
+fn a_constant_may_be_a_string_or_a_set() {
+    let source = "PROGRAM t; CONST title = 'Sums'; small = [1..3]; BEGIN END.";
+    check(source, "WRITE title | WRITE small", &["title = 'Sums'", "small = [1..3]"]);
+}
+
+#[test]
 fn a_child_sees_its_own_indices_and_the_call_that_created_it() {
     let source = "PROGRAM t; VAR i, j, k, mine: INTEGER;
         PROCEDURE Work(n: INTEGER); BEGIN
