@@ -91,6 +91,7 @@ impl Model<'_, '_> {
     fn are_all_stuck(&mut self, runner: &mut dyn Runner) -> bool {
         // The directory's notices take time, but carry no values.
         self.network.letters().all(|letter| matches!(letter, Delivery::Alarm(_) | Delivery::Notice(_)))
+            && self.guesses.ahead_until <= self.time_limit
             && self.relaxed.as_ref().is_none_or(|relaxed| relaxed.has_empty_buffers())
             && self.runtime.active_processes().into_iter().all(|process| self.comes_round(process, runner).is_some())
     }
