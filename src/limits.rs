@@ -58,10 +58,13 @@ pub const PROCESSORS: u64 = 1 << 24;
 pub const PROCESSES: usize = 1 << 21;
 /// The links whose traffic is listed in the statistics.
 pub const LISTED_LINKS: usize = 1 << 12;
+/// The links that the page of a run knows of, and the bytes of output that it shows.
+pub const DRAWN_LINKS: usize = 1 << 17;
+pub const OUTPUT_SHOWN: usize = 16 << 10;
 /// The columns and the lines of a profile. Beyond them, neighbours are joined.
 pub const PROFILE_PROCESSORS: usize = 256;
 pub const PROFILE_LINES: usize = 10_000;
-/// The spells, values and processes that `--trace` tells of, one by one.
+/// The events in `--trace`, give or take one for each live process: about 100 MB.
 pub const TRACE_DETAILS: usize = 1_000_000;
 /// A delay or a sleep, in time units.
 pub const DELAY: i64 = 1 << 40;

@@ -287,6 +287,8 @@ pub struct Run {
     pub races: bool,
     #[command(flatten)]
     pub build: Build,
+    #[command(flatten)]
+    pub charts: super::charts::Charts,
 }
 
 fn protocol_help() -> String {

@@ -4,6 +4,7 @@ mod arguments;
 mod assembly;
 mod baseline;
 mod cache;
+mod charts;
 mod completions;
 mod console;
 mod debug;

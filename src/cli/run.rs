@@ -20,22 +20,21 @@ use crate::runtime::files::{FileFault, Input, Output, Streams};
 use crate::runtime::outcome::{Ending, Fault};
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, ErrorKind, IsTerminal};
-use std::path::Path;
+use std::path::{Path, absolute};
 use std::time::Duration;
 
 pub fn run(arguments: &Run, console: &mut Console) -> Done {
     let destination = arguments.build.destination().map_err(|message| console.refuse(message))?;
-    if let Some(stats) =
-        arguments.stats.as_deref().filter(|stats| arguments.paths().any(|path| is_same_file(path, stats)))
-    {
-        return Err(console.refuse(format!("--stats would overwrite {}, which the run uses", stats.display())));
-    }
+    arguments.check_outputs().map_err(|message| console.refuse(message))?;
+    arguments.charts.reserve(&arguments.build.file, console)?;
     // Written now too, so that a bad path shows before a long run, and no earlier run's figures stay.
     write_statistics(arguments, &Statistics::none(destination), Status::Error, console)?;
-    let (executable, machine, mut baseline) = build(arguments, destination, console)?;
+    let (mut executable, mut machine, mut baseline) = build(arguments, destination, console)?;
+    arguments.charts.prepare(&mut executable, &mut machine, &console.sources);
     let progress = ProgressLine::default();
     let streams = streams(arguments, &executable, &progress).map_err(|message| console.refuse(message))?;
     let streams = baseline.iter().fold(streams, |streams, baseline| baseline.listen_to(streams));
+    let streams = arguments.charts.listen_to(streams);
 
     let settings = Settings {
         destination,
@@ -76,13 +75,12 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
     let status = ending::status(&ending);
     let interruption = &cause.map(describe).unwrap_or_default();
     let baseline_error = baseline.and_then(|baseline| baseline.failure(interruption, console));
+    let error = Wording { executable: &executable, sources: &console.sources, interruption }.ending(&ending);
     if !reader_left {
-        let wording = Wording { executable: &executable, sources: &console.sources, interruption };
         assembly::show(arguments, &executable, &figures, console);
         if let Statistics::Model(machine::Statistics { races: Some(races), .. }) = &figures {
             console.races(races, &executable);
         }
-        let error = wording.ending(&ending);
         error.iter().chain(&baseline_error).for_each(|diagnostic| console.diagnostic(diagnostic));
         match console.format {
             _ if console.is_quiet => {}
@@ -94,7 +92,8 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
         }
         console.point_to_explanation(error.as_slice());
     }
-    write_statistics(arguments, &figures, status, console)?;
+    let charts = arguments.charts.show((&executable, &machine), &figures, error.as_ref(), console);
+    write_statistics(arguments, &figures, status, console).and(charts)?;
     if status == Status::Ok && baseline_error.is_none() || reader_left { Ok(()) } else { Err(Failure::Run) }
 }
 
@@ -123,6 +122,24 @@ impl Run {
     fn paths(&self) -> impl Iterator<Item = &Path> {
         let bound = self.files.iter().map(|(_, path)| path);
         [&self.build.file].into_iter().chain(&self.input).chain(bound).map(AsRef::as_ref)
+    }
+
+    /// No report may take the place of a file that the run uses, or of another report.
+    fn check_outputs(&self) -> Result<(), String> {
+        // Where there is such a name, it leads to a file that the shell has made the input.
+        let mut used = Vec::from_iter(self.paths().chain([Path::new("/dev/stdin")]));
+        for (option, path) in [("--stats", &self.stats), ("--html", &self.charts.html), ("--trace", &self.charts.trace)]
+        {
+            let Some(path) = path.as_deref() else { continue };
+            let will_be_same = |other: &Path| !path.exists() && absolute(path).ok() == absolute(other).ok();
+            if used.iter().any(|other| is_same_file(other, path) || will_be_same(other)) {
+                return Err(format!("{option} would overwrite {}, which the run uses", path.display()));
+            } else if path.is_file() && path.extension().is_some_and(|it| it.eq_ignore_ascii_case("mpas")) {
+                return Err(format!("{option} would overwrite {}, which is a program or a unit", path.display()));
+            }
+            used.push(path);
+        }
+        Ok(())
     }
 }
 

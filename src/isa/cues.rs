@@ -1,6 +1,6 @@
 //! Makes a program tell a recorded run which line it is at, and where its channels lie. That takes no model time.
 
-use super::{Area, Code, Cue, Executable, Inst, Line, Names, Operand, Service};
+use super::{Area, Code, Cue, Executable, Inst, Line, MAIN, Names, Operand, Service};
 use crate::ir::{Type, TypeId, Types, Word};
 use crate::source::{Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,6 +9,18 @@ pub fn add(executable: &mut Executable, sources: &Sources) {
     let Executable { codes, names, types, .. } = executable;
     let mut prompter = Prompter { sources, numbers: FxHashMap::default(), names, types, answers: FxHashMap::default() };
     codes.values_mut().for_each(|code| prompter.add_to(code));
+}
+
+/// Some place in each line, by its number. The first stands for the program's heading.
+pub fn lines(executable: &Executable) -> Vec<Span> {
+    let mut spans = vec![executable.codes[MAIN].span];
+    for line in executable.codes.values().flat_map(|code| &code.lines) {
+        if let Inst::Request { service: Service::Cue(Cue::Line), operands, .. } = &line.inst {
+            // They have been numbered in this order.
+            spans.extend((operands[0].word() == Some(spans.len() as Word)).then_some(line.span));
+        }
+    }
+    spans
 }
 
 struct Prompter<'a> {

@@ -191,7 +191,7 @@ impl<'a, 'r> Model<'a, 'r> {
             processes: self.runtime.processes_created(),
             messages: self.network.messages_sent,
             packets: self.network.packets_sent,
-            traffic: self.network.traffic(),
+            traffic: self.network.traffic(limits::LISTED_LINKS),
             vector: VectorStatistics::of(self.allowance, &self.machine.timing),
             memory: self.memory.as_mut().and_then(|memory| memory.figures(self.runtime.executable())),
             races: self.races(),

@@ -229,7 +229,7 @@ impl Model<'_, '_> {
     }
 
     /// Turns the running process's work up to a request into time. Gives the overhead of its step.
-    #[inline]
+    #[inline(always)]
     fn charge(&mut self, request: &Request, work: u64) -> Time {
         let (timing, running) = (&self.machine.timing, self.running.as_mut().expect("a process is running"));
         let computing = running.speed.time_for(work - replace(&mut running.charged, work), &mut running.remainder);
@@ -240,6 +240,7 @@ impl Model<'_, '_> {
         };
         running.reached += counted + overhead;
         if let Some(recorder) = &mut self.recorder {
+            std::hint::cold_path();
             recorder.charge(running.process, request, [counted, overhead, running.reached], running.is_counted);
         }
         if !running.is_counted {
@@ -285,6 +286,17 @@ impl Model<'_, '_> {
 }
 
 impl Server for Model<'_, '_> {
+    fn cue(&mut self, line: Word, work: u64) {
+        self.charge(
+            &Request {
+                service: Service::Cue(crate::isa::Cue::Line),
+                operands: [line, 0, 0, 0],
+                span: Default::default(),
+            },
+            work,
+        );
+    }
+
     fn serve(&mut self, request: &Request, work: u64) -> Option<Word> {
         let overhead = self.charge(request, work);
         let Running { process, processor, reached, horizon, secluded_until, .. } = *self.running();

@@ -34,13 +34,18 @@ enum Outcome {
     Jumps(Label),
 }
 
+/// A recorded run must end just as any other does.
+fn is_cue(line: &Line) -> bool {
+    matches!(line.inst, Inst::Request { service: Service::Cue(_), .. })
+}
+
 /// Whether some loop neither counts nor calls, and either looks at memory or a channel or computes nothing.
 fn has_waiting_loop(code: &Code) -> bool {
     let looks =
         |line: &Line| matches!(line.inst.service(), Some(Service::Load(_) | Service::Atomic(_) | Service::Ready));
     let moves_on = |line: &Line| match line.inst {
         Inst::Request { service, .. } => {
-            !matches!(service, Service::Atomic(_) | Service::Ready | Service::Sleep | Service::Yield)
+            !matches!(service, Service::Atomic(_) | Service::Ready | Service::Sleep | Service::Yield) && !is_cue(line)
         }
         Inst::Call { .. } | Inst::Follow { .. } => true,
         ref inst => inst.as_step().is_some_and(|(reg, _)| inst.dst() == Some(reg)),
@@ -50,7 +55,8 @@ fn has_waiting_loop(code: &Code) -> bool {
     let mut loops = jumps.filter_map(|(bottom, top)| code.lines.get(code.labels[top] as usize..=bottom));
     let computes = |line: &Line| matches!(line.inst, Inst::Binary { .. });
     let waits = |lines: &[Line]| lines.iter().any(looks) || !lines.iter().any(computes);
-    loops.any(|lines| lines.len() <= LINES && waits(lines) && !lines.iter().any(moves_on))
+    let is_short = |lines: &[Line]| lines.iter().filter(|line| !is_cue(line)).nth(LINES).is_none();
+    loops.any(|lines| is_short(lines) && waits(lines) && !lines.iter().any(moves_on))
 }
 
 impl Model<'_, '_> {
@@ -133,6 +139,7 @@ impl Model<'_, '_> {
                 Outcome::Jumps(to) if seen.insert((to, registers.clone())) => line = code.labels[to],
                 Outcome::Jumps(_) => return has_test.then_some(()),
             }
+            line += code.lines.get(line as usize..)?.iter().take_while(|line| is_cue(line)).count() as u32;
             outcome = self.try_out(process, &code.lines.get(line as usize)?.inst, &registers)?;
         }
         None

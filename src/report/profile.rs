@@ -2,6 +2,7 @@
 
 use crate::machine::Time;
 use crate::machine::timeline::Utilisation;
+use serde_json::json;
 use std::fmt::Write;
 
 /// For each quarter of utilisation, from the lowest.
@@ -15,7 +16,7 @@ pub fn chart(utilisation: &Utilisation, since: Time) -> String {
     if profile.rows() == 0 {
         return "None of these processors has been used.\n".to_owned();
     }
-    let used = Vec::from_iter((0..profile.rows()).map(|row| utilisation.used(profile.numbers(row)) as f64));
+    let used = Vec::from_iter((0..profile.rows()).map(|row| utilisation.within(profile.numbers(row)).count() as f64));
     let levels = Vec::from_iter((0..profile.rows()).map(|row| Vec::from_iter(profile.levels(row, *until))));
     let (width, margin) = (if used.len() <= SPACED_COLUMNS { 2 } else { 1 }, until.to_string().len().max(4));
 
@@ -36,6 +37,18 @@ pub fn chart(utilisation: &Utilisation, since: Time) -> String {
         _ = writeln!(text, "{time:>margin$}  {percent:>3.0}%  {}", symbols.trim_end());
     }
     text
+}
+
+/// The same on one line: for each column that is in use, its first and last processor and its busy share of each step.
+pub fn json(utilisation: &Utilisation) -> String {
+    let Utilisation { until, profile, .. } = utilisation;
+    let column = |row| {
+        let used = Vec::from_iter(utilisation.within(profile.numbers(row)).map(|(&number, _)| number));
+        let busy = profile.levels(row, *until).map(|[busy]| (1e3 * busy / used.len() as f64).round() / 1e3);
+        Some(json!({ "processors": [used.first()?, used.last()?], "busy": Vec::from_iter(busy) }))
+    };
+    let columns = Vec::from_iter((0..profile.rows()).filter_map(column));
+    format!("{}\n", json!({ "profile": { "step": profile.step(), "columns": columns } }))
 }
 
 fn symbol(busy: f64, processors: f64) -> char {

@@ -18,7 +18,7 @@ pub enum Status {
 }
 
 /// A run of no time at all is no faster than itself.
-fn speedup(alone: Time, together: Time) -> f64 {
+pub fn speedup(alone: Time, together: Time) -> f64 {
     if together == 0 { 1.0 } else { alone as f64 / together as f64 }
 }
 

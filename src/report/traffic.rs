@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 /// How many of the busiest links the text names.
 const SHOWN: usize = 3;
 
-fn name(ends: [Place; 2]) -> String {
+pub fn name(ends: [Place; 2]) -> String {
     match ends {
         [Place::Bus, _] => "the bus".to_owned(),
         [from, to] => format!("{from} -> {to}"),
     }
 }
 
-fn unit(traffic: &Traffic) -> &'static str {
+pub fn unit(traffic: &Traffic) -> &'static str {
     if traffic.is_in_bytes { "byte" } else { "packet" }
 }
 

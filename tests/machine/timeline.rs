@@ -75,10 +75,16 @@ fn recording_changes_nothing_and_adds_up() {
         job = if rng.u8(..5) == 0 { job.finding_races() } else { job };
         let _context = Context(seed, &source);
         let (plain, mut recorded) = (job.run(INTERPRETER), job.clone().recording(EVERYTHING).run(INTERPRETER));
-        if seed % 12 == 0 {
-            assert_eq!(job.recording(EVERYTHING).run(JIT).statistics, recorded.statistics);
-        }
         let timeline = recorded.statistics.timeline.take().unwrap();
+        if seed % 12 == 0 {
+            let mut compiled = job.recording(EVERYTHING).run(JIT).statistics;
+            let other = compiled.timeline.take().unwrap();
+            assert_eq!(compiled, plain.statistics);
+            // The JIT makes no request of a hit in the cache, so it enters the same times in other pieces.
+            assert_adds_up(&compiled, &other);
+            assert_eq!((&other.lines, &other.critical_path), (&timeline.lines, &timeline.critical_path));
+            assert_eq!((&other.broods, &other.details.transfers), (&timeline.broods, &timeline.details.transfers));
+        }
         assert_eq!((&plain.output, &plain.report), (&recorded.output, &recorded.report));
         assert_eq!(plain.statistics, recorded.statistics);
         assert_adds_up(&plain.statistics, &timeline);
@@ -187,4 +193,18 @@ fn the_profile_shows_each_quarter_of_utilisation() {
     let lines = Vec::from_iter(chart.lines().skip(3).take(3));
     assert_eq!(lines[0], "Time  Busy  1");
     assert!(lines[1].ends_with("%  . - +   *") && lines[2].starts_with("1000   5"), "{chart}");
+}
+
+#[test]
+fn details_are_whole_up_to_their_limit() {
+    let job = job(include_str!("../../programs/ring_sum.mpas"));
+    let [all, some] = [usize::MAX, 200].map(|details| record(&job, Wishes { details, ..EVERYTHING }).details);
+    let cut = some.cut_at.unwrap();
+    let before_cut = |spells: &[Spell]| {
+        let clip = |it: &Spell| (it.process, it.time.start, it.time.end.min(cut), it.state);
+        std::collections::BTreeSet::from_iter(spells.iter().filter(|it| it.time.start < cut).map(clip))
+    };
+    assert_eq!(before_cut(&some.of_processes), before_cut(&all.of_processes));
+    assert_eq!(before_cut(&some.of_processors), before_cut(&all.of_processors));
+    assert!(cut > 100 && some.of_processes.len() + some.of_processors.len() < 200);
 }

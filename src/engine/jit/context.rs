@@ -156,6 +156,10 @@ pub extern "C" fn vector(context: &mut Context, site: Word, work: u64) -> i64 {
     done.map_or(UNWINDING, |work| work as i64)
 }
 
+pub extern "C" fn cue(context: &mut Context, line: Word, work: u64) {
+    context.server.cue(line, work);
+}
+
 pub extern "C" fn population(context: &mut Context) -> Word {
     context.state.vectors.population()
 }

@@ -5,7 +5,7 @@ use super::context::Context;
 use crate::ir::{BinaryOp, Word};
 use crate::isa::liveness::Liveness;
 use crate::isa::{
-    Assembled, Callee, Code, CodeId, Frequency, Inst, Label, Operand, Order, Reg, Service, Site, Target, Test,
+    Assembled, Callee, Code, CodeId, Cue, Frequency, Inst, Label, Operand, Order, Reg, Service, Site, Target, Test,
     VectorInst, VectorLoop,
 };
 use crate::runtime::request::Allowance;
@@ -259,6 +259,10 @@ impl Translator<'_, '_> {
             Inst::Poll => self.ask_from(offset_of!(Allowance, fuel), |_| Vec::new()),
             Inst::Sync => self.ask_from(offset_of!(Allowance, horizon), |_| Vec::new()),
             Inst::Request { service: Service::Direct(op), dst, ref operands } => self.atomic(op, dst, operands),
+            Inst::Request { service: Service::Cue(Cue::Line), ref operands, .. } => {
+                let arguments = [self.operand(operands[0]), self.work_so_far()];
+                self.helper(Helper::Cue, &arguments);
+            }
             Inst::Request { dst, ref operands, .. } => {
                 let operands: Vec<Value> = operands.iter().map(|&operand| self.operand(operand)).collect();
                 self.request(dst, &operands, inst.falls_through());

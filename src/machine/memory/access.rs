@@ -69,6 +69,10 @@ impl Server for Ordered<'_, '_, '_> {
         Some(value)
     }
 
+    fn cue(&mut self, line: Word, work: u64) {
+        self.0.cue(line, work)
+    }
+
     fn end_strip(&mut self, elements: Vec<Element>, span: Span, work: u64) -> Option<Word> {
         let key = self.0.memory().strips.insert(elements) as Word;
         self.0.serve(&Request { service: Service::Strip, operands: [key, 0, 0, 0], span }, work)

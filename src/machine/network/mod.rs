@@ -147,7 +147,8 @@ impl<'a, L> Network<'a, L> {
         self.letters.iter().map(|(_, letter)| letter)
     }
 
-    pub fn traffic(&mut self) -> Traffic {
-        self.meter.read(self.machine)
+    /// With so many of the busiest links.
+    pub fn traffic(&mut self, listed: usize) -> Traffic {
+        self.meter.read(self.machine, listed)
     }
 }

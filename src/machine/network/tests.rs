@@ -44,7 +44,7 @@ fn arrivals(machine: &Description, messages: &[Sent]) -> (Vec<Time>, Traffic) {
             _ => unreachable!("there are no processors"),
         }
     }
-    (times, network.traffic())
+    (times, network.traffic(crate::limits::LISTED_LINKS))
 }
 
 /// A link's port or a processor's, and whether it receives.

@@ -2,7 +2,7 @@
 
 use super::ports::Map;
 use super::sparse::Sparse;
-use crate::limits;
+
 use crate::machine::Time;
 use crate::machine::description::Description;
 use crate::machine::events::HalfUnits;
@@ -124,7 +124,7 @@ impl Meter {
         runs.filter(|&(_, load)| load > 0)
     }
 
-    pub fn read(&mut self, machine: &Description) -> Traffic {
+    pub fn read(&mut self, machine: &Description, listed: usize) -> Traffic {
         (0..self.recent.len()).for_each(|place| self.charge_repeats(place, machine));
         let (network, shape) = (&machine.network, machine.topology.shape());
         let (mut busiest, mut links_used) = (BinaryHeap::new(), 0);
@@ -132,7 +132,7 @@ impl Meter {
             links_used += links.end - links.start;
             // The top of the heap is the first to go: the least loaded, and of those the last.
             for link in links {
-                if busiest.len() == limits::LISTED_LINKS {
+                if busiest.len() == listed {
                     let Some(_) = busiest.peek().filter(|&&(Reverse(least), _)| least < load) else { break };
                     busiest.pop();
                 }

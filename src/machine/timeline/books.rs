@@ -92,13 +92,13 @@ pub struct Books {
 }
 
 impl Books {
-    pub fn new(Wishes { profile: Profile { processors, step }, details }: Wishes, heading: Span) -> Books {
+    pub fn new(Wishes { profile: Profile { processors, step }, details }: Wishes, lines: Vec<Span>) -> Books {
         let (grid, profiled) = (Grid::new(0, ROWS, 1, COLUMNS), processors.unwrap_or((0, Node::MAX)));
         let rows = processors.map_or(PROFILE_PROCESSORS, |_| limits::PROFILE_PROCESSORS);
         let (step, columns) = step.map_or((10, PROFILE_LINES), |step| (step.max(1), limits::PROFILE_LINES));
         Books {
             now: 0,
-            lines: vec![(heading, Times::default())],
+            lines: lines.into_iter().map(|span| (span, Times::default())).collect(),
             processes: grid.clone(),
             processors: grid,
             details: Details::new(details),

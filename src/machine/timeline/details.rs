@@ -6,6 +6,11 @@ use crate::machine::topology::Node;
 use crate::source::Span;
 use std::ops::Range;
 
+/// So many lives and transfers are kept in any case. A page draws no more.
+const ALWAYS_KEPT: usize = 1024;
+/// Room is counted in the events of a trace: here a send, a receive, and two changes of a channel's depth.
+const ROOM_OF_TRANSFER: usize = 4;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Details {
     /// By the processes' numbers.
@@ -63,10 +68,25 @@ impl Details {
         self.cut_at.is_none_or(|cut| from < cut)
     }
 
+    pub(super) fn add_life(&mut self, life: Life) {
+        if self.admit(1, life.created) || self.lives.len() < ALWAYS_KEPT {
+            self.lives.push(life);
+        }
+    }
+
+    /// Gives its place, if it is kept.
+    #[inline]
+    pub(super) fn add_transfer(&mut self, transfer: Transfer) -> Option<u32> {
+        (self.admit(ROOM_OF_TRANSFER, transfer.sent.1) || self.transfers.len() < ALWAYS_KEPT).then(|| {
+            self.transfers.push(transfer);
+            self.transfers.len() as u32 - 1
+        })
+    }
+
     /// Takes the room for something that happens now, if there is any.
     #[inline]
-    pub(super) fn admit(&mut self, now: Time) -> bool {
-        self.room = self.room.saturating_sub(1);
+    fn admit(&mut self, room: usize, now: Time) -> bool {
+        self.room = self.room.saturating_sub(room);
         if self.room == 0 {
             self.cut_at.get_or_insert(now);
         }
@@ -84,7 +104,7 @@ impl Details {
             _ => {
                 *last = Some(spells.len());
                 spells.push(spell);
-                self.admit(now);
+                self.admit(1, now);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Where the model shows the recorder what goes on. A run that is not recorded only tests for one at each.
 
 use super::{Recorder, Timeline, Utilisation};
+use crate::limits;
 use crate::machine::topology::Node;
 use crate::machine::{Model, Time};
 use crate::runtime::outcome::Fault;
@@ -22,9 +23,9 @@ impl<'r> Model<'_, 'r> {
         request: &Request,
         served: &Result<Served, Fault>,
     ) {
-        self.record_happenings();
-        if let (Some(recorder), Ok(served)) = (&mut self.recorder, served) {
-            recorder.served(id, request, served);
+        if self.recorder.is_some() {
+            let recorder = self.informed_recorder();
+            served.iter().for_each(|served| recorder.served(id, request, served));
         }
     }
 
@@ -46,8 +47,14 @@ impl<'r> Model<'_, 'r> {
     #[inline(always)]
     pub(in crate::machine) fn record_happenings(&mut self) {
         if self.recorder.is_some() {
-            self.hear();
+            self.informed_recorder();
         }
+    }
+
+    #[cold]
+    fn informed_recorder(&mut self) -> &mut Recorder<'r> {
+        self.hear();
+        self.recorder.as_mut().expect("the run is recorded")
     }
 
     /// Tells whoever watches the run what has happened, as of now.
@@ -93,6 +100,6 @@ impl<'r> Model<'_, 'r> {
 
     pub(in crate::machine) fn timeline(&mut self) -> Option<Box<Timeline>> {
         let utilisation = self.utilisation()?;
-        Some(Box::new(self.recorder.take()?.finish(utilisation)))
+        Some(Box::new(self.recorder.take()?.finish(utilisation, self.network.traffic(limits::DRAWN_LINKS).links)))
     }
 }

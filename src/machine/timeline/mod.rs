@@ -21,6 +21,7 @@ pub(super) use recorder::Recorder;
 pub use state::{State, Times};
 
 use super::Time;
+use super::network::LinkTraffic;
 use super::topology::Node;
 use crate::source::Span;
 use std::collections::BTreeMap;
@@ -34,7 +35,7 @@ pub type StateGrid = Grid<{ State::COUNT }>;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Wishes {
     pub profile: Profile,
-    /// How many [`Details`] to keep.
+    /// The room for [`Details`].
     pub details: usize,
 }
 
@@ -57,10 +58,10 @@ pub struct Utilisation {
 }
 
 impl Utilisation {
-    /// How many of these processors have been used.
-    pub fn used(&self, numbers: Range<u64>) -> usize {
+    /// Those of these processors that have been used.
+    pub fn within(&self, numbers: Range<u64>) -> impl Iterator<Item = (&Node, &Times)> {
         let [start, end] = [numbers.start, numbers.end].map(|number| Node::try_from(number).unwrap_or(Node::MAX));
-        self.processors.range(start..end).count()
+        self.processors.range(start..end)
     }
 }
 
@@ -76,6 +77,8 @@ pub struct Timeline {
     pub channels: Channels,
     /// The main program's first, and each after its parent.
     pub broods: Vec<Brood>,
+    /// The busiest first.
+    pub links: Vec<LinkTraffic>,
     pub details: Details,
 }
 

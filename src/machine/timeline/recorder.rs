@@ -6,9 +6,10 @@ use super::debts::{Debt, Meter};
 use super::path::{Leg, LegId, Paths};
 use super::{Brood, ChannelName, Life, Place, State, Timeline, Times, Transfer, Utilisation, Wishes};
 use crate::ir::Word;
-use crate::isa::{Cue, MAIN, POINTER_ADDRESS, Service};
+use crate::isa::{Cue, POINTER_ADDRESS, Service, cues};
 use crate::machine::Time;
 use crate::machine::memory::Occupants;
+use crate::machine::network::LinkTraffic;
 use crate::machine::processor::{Occupation, Stint};
 use crate::machine::topology::Node;
 use crate::runtime::happening::{Happening, ValueId};
@@ -51,7 +52,7 @@ impl<'a> Recorder<'a> {
     pub fn new(wishes: Wishes, runtime: &mut Runtime<'a>) -> Box<Recorder<'a>> {
         runtime.watch();
         let mut recorder = Box::new(Recorder {
-            books: Books::new(wishes, runtime.executable().codes[MAIN].span),
+            books: Books::new(wishes, cues::lines(runtime.executable())),
             accounts: Vec::new(),
             values: Vec::new(),
             meter: Meter::default(),
@@ -69,29 +70,28 @@ impl<'a> Recorder<'a> {
 
     /// The running process has run up to a request, through so much `work`, and will have paid at `reached`.
     #[inline(never)]
-    pub fn charge(
-        &mut self,
-        process: ProcessId,
-        request: &Request,
-        [work, creation, reached]: [Time; 3],
-        counts: bool,
-    ) {
-        let (account, [a, b, c, d]) = (account(&mut self.accounts, process), request.operands);
-        self.meter.add(account.place, work);
-        match request.service {
-            Service::Cue(Cue::Line) => {
-                account.place = a as Place;
-                let lines = &mut self.books.lines;
-                lines.resize(lines.len().max(a as usize + 1), Default::default());
-                lines[a as usize].0 = request.span;
+    pub fn charge(&mut self, process: ProcessId, request: &Request, times @ [work, ..]: [Time; 3], counts: bool) {
+        // Most are cues, which never set a process aside.
+        if let Service::Cue(Cue::Line) = request.service {
+            let place = &mut account(&mut self.accounts, process).place;
+            self.meter.add(std::mem::replace(place, request.operands[0] as Place), work);
+            if self.meter.is_due() {
+                self.book(process, request, [0, 0, times[2]], counts);
             }
-            Service::Cue(Cue::Frame) => _ = self.names.make(request.span, a + b + c, d as u64),
-            _ => {}
+        } else {
+            self.book(process, request, times, counts);
         }
-        // Only a cue is sure not to set the process aside.
-        if !matches!(request.service, Service::Cue(_)) || self.meter.is_due() {
-            self.meter.read(if counts { State::Computing } else { State::Uncounted }, &mut account.debts, reached);
-            account.debts.add(Debt { place: account.place, state: State::Creating, time: creation });
+    }
+
+    /// Turns all that has been charged into debts.
+    #[cold]
+    fn book(&mut self, process: ProcessId, request: &Request, [work, creation, reached]: [Time; 3], counts: bool) {
+        let Account { debts, place, .. } = account(&mut self.accounts, process);
+        self.meter.add(*place, work);
+        self.meter.read(if counts { State::Computing } else { State::Uncounted }, debts, reached);
+        debts.add(Debt { place: *place, state: State::Creating, time: creation });
+        if let Request { service: Service::Cue(Cue::Frame), operands: [base, index, offset, words], span } = *request {
+            self.names.make(span, base + index + offset, words as u64);
         }
     }
 
@@ -183,7 +183,7 @@ impl<'a> Recorder<'a> {
                 let Value { stay, leg, place, transfer } = self.values[value as usize].take().expect("it was sent");
                 self.gauge.receive(stay, self.books.now);
                 self.take_over(process, State::Receiving, leg, place, stay.since);
-                if let Some(transfer) = transfer.filter(|_| self.books.details.cut_at.is_none()) {
+                if let Some(transfer) = transfer {
                     let receiver = account(&mut self.accounts, process).number;
                     self.books.details.transfers[transfer as usize].received = Some((receiver, self.books.now));
                 }
@@ -202,10 +202,7 @@ impl<'a> Recorder<'a> {
         }
         let (&mut Account { number, place, .. }, details) =
             (account(&mut self.accounts, process), &mut self.books.details);
-        let transfer = details.admit(now).then(|| {
-            details.transfers.push(Transfer { channel, sent: (number, now), received: None });
-            details.transfers.len() as u32 - 1
-        });
+        let transfer = details.add_transfer(Transfer { channel, sent: (number, now), received: None });
         self.values[value as usize] =
             Some(Value { stay: self.gauge.enter(address, channel, now), leg, place, transfer });
     }
@@ -236,10 +233,8 @@ impl<'a> Recorder<'a> {
         }
         self.books.open(&account);
         let Account { processor, brood, as_of: created, .. } = account;
-        if self.books.details.admit(created) {
-            let parent = parent.map(|parent| parent.0);
-            self.books.details.lives.push(Life { parent, processor, brood, created, ended: None, work: 0 });
-        }
+        let parent = parent.map(|parent| parent.0);
+        self.books.details.add_life(Life { parent, processor, brood, created, ended: None, work: 0 });
         self.accounts.resize_with(self.accounts.len().max(index + 1), || None);
         self.accounts[index] = Some(account);
     }
@@ -255,7 +250,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Every processor's time has been entered up to the end of the run.
-    pub fn finish(mut self, utilisation: Utilisation) -> Timeline {
+    pub fn finish(mut self, utilisation: Utilisation, links: Vec<LinkTraffic>) -> Timeline {
         let mut live: Vec<Account> = std::mem::take(&mut self.accounts).into_iter().flatten().collect();
         // A run that is cut short has no last process. Then the path is that of one which could have gone on.
         let rank = |it: &&mut Account| match it.waits {
@@ -273,6 +268,6 @@ impl<'a> Recorder<'a> {
         let critical_path = self.paths.finish(end, |place| lines[place as usize].0);
         lines.retain(|(_, times)| times.total() > 0);
         let (channels, broods) = (self.gauge.channels, self.broods);
-        Timeline { utilisation, processors, processes, lines, critical_path, channels, broods, details }
+        Timeline { utilisation, processors, processes, lines, critical_path, channels, broods, links, details }
     }
 }

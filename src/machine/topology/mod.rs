@@ -141,6 +141,11 @@ impl Topology {
         self.name
     }
 
+    /// As it is written after the name.
+    pub fn size(&self) -> u32 {
+        self.size
+    }
+
     pub fn processors(&self) -> u32 {
         self.processors
     }

@@ -6,6 +6,7 @@ pub mod colour;
 pub mod listing;
 pub mod loops;
 pub mod plot;
+pub mod run;
 pub mod sweep;
 
 use maud::{DOCTYPE, Markup, PreEscaped, Render, html};

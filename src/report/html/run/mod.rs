@@ -1,0 +1,97 @@
+//! The page of a run.
+
+mod channels;
+mod family;
+mod layout;
+mod network;
+mod path;
+mod sheet;
+mod source;
+mod states;
+mod timeline;
+
+use super::listing::shorten;
+use super::{Page, figures, thousands};
+use crate::diagnostic::Diagnostic;
+use crate::isa::MAIN;
+use crate::machine::timeline::Times;
+use crate::report::record::Record;
+use crate::report::{diagnostics, statistics};
+use crate::run::Statistics;
+use crate::source::Span;
+use maud::{Markup, html};
+
+/// The start of what the program has written.
+#[derive(Default)]
+pub struct Excerpt {
+    pub bytes: Vec<u8>,
+    pub is_cut: bool,
+}
+
+/// `error` says why the run did not finish.
+pub fn page(record: &Record, error: Option<&Diagnostic>, output: &Excerpt) -> String {
+    let Record { sources, machine, run, .. } = *record;
+    let introduction = html! {
+        (headlines(record))
+        @if let Some(error) = error { pre.alarm { (diagnostics::text(error, sources, false)) } }
+    };
+    let name = &sources.of(record.executable.codes[MAIN].span).name;
+    let others = machine.changed_directives().into_iter().filter(|it| !it.starts_with("ARCHITECTURE"));
+    let subtitle = Vec::from_iter([machine.topology.to_string()].into_iter().chain(others)).join("; ");
+    let mut page = Page::new(name, &subtitle, introduction);
+    if run.parallel_time > 0 {
+        page.section("Timeline", timeline::lanes(record));
+        page.section("Utilisation", timeline::utilisation(record));
+        page.section("Critical path", path::section(record));
+        network::section(record).into_iter().for_each(|body| page.section("Network", body));
+        channels::section(record).into_iter().for_each(|body| page.section("Channels", body));
+        family::section(record).into_iter().for_each(|body| page.section("Process tree", body));
+    }
+    page.section("Source", source::section(record, error));
+    let all = Statistics::Model(crate::machine::Statistics { timeline: None, ..run.clone() });
+    page.section("Statistics", html! { pre { (statistics::text(&all, sources)) } });
+    if !output.bytes.is_empty() {
+        let text = String::from_utf8_lossy(&output.bytes);
+        page.section("Output", html! { pre.output { "\n" (text) } @if output.is_cut { p.note { "There is more." } } });
+    }
+    page.finish()
+}
+
+/// What stands in for the page until the run has ended.
+pub fn placeholder(name: &str) -> String {
+    let reason = "There is no record of this run. It has not started or has not ended, or was stopped while it \
+                  waited for a file. The terminal says which.";
+    Page::new(name, "", html! { p { (reason) } }).finish()
+}
+
+fn headlines(Record { run, timeline, .. }: &Record) -> Markup {
+    let busy = timeline.utilisation.processors.values().sum::<Times>().busy();
+    let mut all = vec![
+        ("Sequential time", thousands(run.sequential_time)),
+        ("Parallel time", thousands(run.parallel_time)),
+        ("Speed-up", format!("{:.2}", statistics::speedup(run.sequential_time, run.parallel_time))),
+        ("Processors used", thousands(run.processors_used)),
+        ("Utilisation", percent(busy as f64 / run.processors_used as f64, run.parallel_time as f64)),
+        ("Processes", thousands(run.processes)),
+    ];
+    all.extend((run.messages > 0).then(|| ("Messages", thousands(run.messages))));
+    figures(&all)
+}
+
+fn percent(part: f64, whole: f64) -> String {
+    match 100.0 * part / whole.max(1.0) {
+        0.0 => "0%".to_owned(),
+        ..0.05 => "<0.1%".to_owned(),
+        share @ ..9.95 => format!("{share:.1}%"),
+        share => format!("{share:.0}%"),
+    }
+}
+
+/// A line's number, which leads to the listing, and its text.
+fn quote(Record { sources, .. }: &Record, span: Span) -> Markup {
+    let (source, line) = (sources.of(span), sources.line(span));
+    html! {
+        a href={ "#" (source::anchor(source)) (line) } { @if source.start > 0 { (source.name) ":" } (line) }
+        " " code { (shorten(source.line(line).trim())) }
+    }
+}
