@@ -21,7 +21,7 @@ type Rewrite = fn(&Subject) -> Option<Change>;
 
 /// The rewrites that remove dependences. Induction variables come first, since their first values can
 /// then be substituted; the others need the plain subscripts that those two leave.
-const REMOVALS: [(Transform, Rewrite); 9] = [
+const REMOVALS: &[(Transform, Rewrite)] = &[
     (Transform::InductionVariables, induction::rewrite),
     (Transform::ForwardSubstitution, substitution::rewrite),
     (Transform::ScalarExpansion, expansion::rewrite),
@@ -36,7 +36,7 @@ const REMOVALS: [(Transform, Rewrite); 9] = [
 type Reshaping = fn(&Subject) -> Attempt;
 
 /// The rewrites that give a loop other bounds. At most one is applied.
-const RESHAPINGS: [(Transform, Reshaping); 4] = [
+const RESHAPINGS: &[(Transform, Reshaping)] = &[
     (Transform::Rerolling, rerolling::rewrite),
     (Transform::Interchange, triangle::rewrite),
     (Transform::Reversal, reversal::rewrite),
@@ -104,7 +104,7 @@ impl Planner<'_> {
         }
         let (mut best, mut so_far) = (draft.clone(), None);
         let target = self.target;
-        let mut removals = REMOVALS.into_iter().filter(|&(transform, _)| target.allows(transform));
+        let mut removals = REMOVALS.iter().copied().filter(|&(transform, _)| target.allows(transform));
         let mut next =
             |subject: &Subject| removals.find_map(|(transform, rewrite)| Some((transform, rewrite(subject)?)));
         while let Some((transform, change)) = self.look_at(&draft.statement, setting, &mut next) {
@@ -156,7 +156,7 @@ impl Planner<'_> {
         if self.is_reshaped || depth(&draft.statement) > 2 {
             return draft;
         }
-        let mut reshapings = RESHAPINGS.into_iter().filter(|&(transform, _)| target.allows(transform));
+        let mut reshapings = RESHAPINGS.iter().copied().filter(|&(transform, _)| target.allows(transform));
         let mut refusals = Vec::new();
         let mut next = |subject: &Subject| {
             reshapings.find_map(|(transform, rewrite)| {
