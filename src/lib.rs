@@ -17,6 +17,7 @@ pub mod ir;
 pub mod isa;
 pub mod limits;
 pub mod lint;
+pub mod lsp;
 pub mod machine;
 pub mod report;
 pub mod run;

@@ -70,9 +70,16 @@ impl Source {
         (rest.is_empty() || rest.ends_with('\n')).then(|| blanks.chars().fold(0, advance))
     }
 
+    /// A line without its end. One past the last is empty, at the end of the text.
+    pub fn line_span(&self, line: usize) -> Span {
+        let start = self.line_starts.get(line - 1).map_or(self.text.len(), |&start| start);
+        let end = self.line_starts.get(line).map_or(self.text.len(), |next| next - 1);
+        Span::new(self.start + start as u32, self.start + end as u32)
+    }
+
     /// The text of a line, without its end.
     pub fn line(&self, line: usize) -> &str {
-        self.text[self.line_starts[line - 1]..].lines().next().unwrap_or("")
+        &self.text[self.range(self.line_span(line))]
     }
 }
 
@@ -108,6 +115,14 @@ impl Sources {
     /// The text that `span` is in.
     pub fn of(&self, span: Span) -> &Source {
         &self.0[self.0.partition_point(|source| source.start <= span.start) - 1]
+    }
+
+    pub fn all(&self) -> &[Source] {
+        &self.0
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Source> {
+        self.0.iter().find(|source| source.name == name)
     }
 
     pub fn library(&self) -> Library {

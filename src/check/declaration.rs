@@ -88,7 +88,7 @@ impl<'a> Checker<'a> {
 
     /// An expression that is known before the run: a scalar, a string, or a set of such scalars.
     pub(super) fn constant(&mut self, expression: &ast::Expr<'a>) -> Checked<Expr> {
-        let value = self.expression(expression)?;
+        let value = self.expression(expression).inspect_err(|_| self.salvage_value(expression))?;
         match not_constant(&value) {
             None => Ok(value),
             Some(part) => {

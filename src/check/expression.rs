@@ -180,6 +180,7 @@ impl<'a> Checker<'a> {
     }
 
     fn field(&mut self, place: Place, name: ast::Name, span: Span) -> Checked<Place> {
+        self.note_field(place.ty, name);
         let Type::Record(record) = &self.types()[place.ty] else {
             return Err(self.bad_selector(&place, name.span, "a field follows a record"));
         };

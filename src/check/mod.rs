@@ -18,10 +18,12 @@ mod process;
 mod routine;
 mod scope;
 mod statement;
+mod survey;
 mod types;
 mod unknown;
 
 pub use directive::directives;
+pub use survey::{Kind, Meaning, Survey, survey};
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::*;
@@ -106,6 +108,8 @@ struct Checker<'a> {
     /// The indices of the enclosing FOR loops, with their heads.
     loop_indices: Vec<(VariableId, Span)>,
     global_words: u64,
+    /// Only in a survey.
+    notes: Option<Box<survey::Notes>>,
 }
 
 impl<'a> Checker<'a> {
@@ -137,6 +141,7 @@ impl<'a> Checker<'a> {
             labels: label::Labels::default(),
             loop_indices: Vec::new(),
             global_words: 0,
+            notes: None,
         };
         checker.new_routine(input.program.name, None);
         checker.declare_builtins();
@@ -167,8 +172,9 @@ impl<'a> Checker<'a> {
     /// Opens a scope for what the units export, and inside it one for the importer's own names.
     fn import(&mut self, units: &[ast::Name], exports: &FxHashMap<String, Vec<(String, Binding)>>) {
         self.scopes.open();
-        for unit in units {
-            self.scopes.restore(&exports[&unit.text.to_ascii_lowercase()]);
+        // A survey goes on without a unit that cannot be read.
+        for names in units.iter().filter_map(|unit| exports.get(&unit.text.to_ascii_lowercase())) {
+            self.scopes.restore(names);
         }
         self.scopes.open();
     }
@@ -201,7 +207,7 @@ impl<'a> Checker<'a> {
 
     /// From here on nothing is shown, so no time should go into wording it.
     fn has_said_enough(&self) -> bool {
-        self.diagnostics.len() > limits::DIAGNOSTICS
+        self.diagnostics.len() > limits::DIAGNOSTICS || self.notes.is_some()
     }
 
     fn report(&mut self, diagnostic: Diagnostic) -> Reported {
@@ -220,7 +226,7 @@ impl<'a> Checker<'a> {
 
     /// Every recursion of the checker passes through here, so no later pass meets a deeper tree.
     fn nested<T>(&mut self, span: Span, check: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
-        if self.has_said_enough() {
+        if self.diagnostics.len() > limits::DIAGNOSTICS {
             return Err(Reported);
         } else if self.nesting >= limits::NESTING {
             return Err(self.too_deep(span));

@@ -33,6 +33,7 @@ impl<'a> Checker<'a> {
         let earlier = declared.filter(|_| matches!(body, ast::Body::Block(_))).and_then(|at| self.forward.remove(&at));
         let (id, parameters) = match earlier {
             Some((id, parameters)) => {
+                self.note_repeated(heading, &parameters);
                 self.repeats_heading(heading, id);
                 (id, parameters)
             }

@@ -32,7 +32,7 @@ pub struct Binding {
     pub symbol: Symbol,
     /// The declaration; a built-in has none.
     pub span: Option<Span>,
-    spelling: Name,
+    pub spelling: Name,
 }
 
 /// A record's fields by their names in lower case, with their positions.
@@ -145,9 +145,11 @@ impl Checker<'_> {
             self.explain_early_uses(name, &symbol);
             self.scopes.bind(name.text, Some(name.span), symbol);
         }
+        self.note_declaration(name);
     }
 
     pub(super) fn lookup(&mut self, name: ast::Name) -> Checked<Symbol> {
+        self.note_use(name);
         match self.scopes.get(name.text) {
             Some(Binding { symbol: Symbol::Broken, .. }) => Err(Reported),
             Some(binding) => Ok(binding.symbol),

@@ -72,6 +72,7 @@ impl<'a> Checker<'a> {
             out.push(Stmt { kind, span });
             Ok(())
         })
+        .inspect_err(|_| self.salvage(written))
     }
 
     fn assignment(&mut self, target: &ast::Expr<'a>, value: &ast::Expr<'a>, span: Span) -> Checked<StmtKind> {
@@ -97,7 +98,8 @@ impl<'a> Checker<'a> {
         let routines = &self.program.routines;
         std::iter::successors(Some(self.routine), |&id| routines[id].parent).find(|&id| id == function)?;
         self.assigned_results.insert(function);
-        routines[function].result
+        self.note_use(name);
+        self.program.routines[function].result
     }
 
     fn case(
@@ -214,7 +216,9 @@ impl<'a> Checker<'a> {
     }
 
     fn with(&mut self, records: &[&ast::Expr<'a>], body: &ast::Stmt<'a>, span: Span) -> Checked<StmtKind> {
-        let record = self.place_of(records[0], "a record", |ty| matches!(ty, Type::Record(_)))?;
+        let record = self
+            .place_of(records[0], "a record", |ty| matches!(ty, Type::Record(_)))
+            .inspect_err(|_| self.salvage_body(body))?;
         let name = self.program.variables[record.root].name.clone();
         let alias = self.new_variable(ast::Name { text: &name, span: record.span }, record.ty, VariableKind::Alias);
         self.scopes.open_with(self.field_names[&record.ty].clone(), alias, record.span);

@@ -38,6 +38,7 @@ impl<'a> Checker<'a> {
                 let names = layout.fields.iter().map(|field| field.name.to_ascii_lowercase()).zip(0..).collect();
                 let record = this.new_type(Type::Record(Record { fields: layout.fields, shape }), ty.span)?;
                 this.field_names.insert(record, Rc::new(names));
+                this.note_record(record, &layout.declared);
                 Ok(record)
             }
             TypeKind::Pointer(target) => {

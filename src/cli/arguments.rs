@@ -95,6 +95,9 @@ pub enum Command {
     /// Lay programs out in the standard style
     #[command(after_help = "Example:\n  mpas fmt sum.mpas\n  mpas fmt --check labs/")]
     Fmt(super::fmt::Fmt),
+    /// Serve an editor, by the Language Server Protocol
+    #[command(after_help = "An editor starts this itself; the book shows how to set one up.\n\nExample:\n  mpas lsp")]
+    Lsp(super::lsp::Lsp),
     /// Explain an error or a warning, with an example; with no code, list them all
     #[command(after_help = "Example:\n  mpas explain E0204")]
     Explain {

@@ -24,9 +24,7 @@ pub struct Loops {
 pub fn loops(Loops { build, blocks: with_blocks, html }: &Loops, console: &mut Console) -> Done {
     let destination = build.destination().map_err(|message| console.refuse(message))?;
     let mut checked = load_to_build(build, console)?;
-    let lacks_unit = destination == Destination::Model && checked.machine.vector.is_none();
-    checked.machine.vector.get_or_insert_default();
-    checked.is_unit_supposed = lacks_unit;
+    let lacks_unit = checked.suppose_vector_unit(destination);
     let blocks = with_blocks.then(|| checked.blocks(destination, build.level()));
     let (nests, sources) = (checked.optimise(destination, build.level()), &console.sources);
     if let Some(path) = html {

@@ -14,6 +14,7 @@ mod explore;
 mod fmt;
 mod input;
 mod loops;
+mod lsp;
 mod progress;
 mod run;
 mod sweep;
@@ -79,6 +80,7 @@ fn command(command: &Command, console: &mut Console) -> Done {
         Command::Cache(arguments) => cache::run(arguments, console),
         Command::Debug(arguments) => debug::debug(arguments, console),
         Command::Explore(arguments) => explore::explore(arguments, console),
+        Command::Lsp(_) => lsp::lsp(console),
         Command::Fmt(arguments) => fmt::fmt(arguments, console),
         Command::Check { file, machine } => {
             console.diagnostics_are_output = console.format == Format::Json;

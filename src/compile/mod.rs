@@ -3,6 +3,9 @@
 pub mod assembly;
 mod figures;
 mod reader;
+mod survey;
+
+pub use survey::survey;
 
 use crate::check::{self, Input};
 use crate::depend::Facts;
@@ -156,6 +159,13 @@ impl Checked {
             }
             Destination::Host(_) => Team::Threads { count: self.choices.threads as u64 },
         }
+    }
+
+    /// For a report, gives a machine without a vector unit the default one. Says whether the plan will rest on that.
+    pub fn suppose_vector_unit(&mut self, destination: Destination) -> bool {
+        self.is_unit_supposed = destination == Destination::Model && self.machine.vector.is_none();
+        self.machine.vector.get_or_insert_default();
+        self.is_unit_supposed
     }
 
     /// Rewrites the loops as [`Checked::build`] does, and gives the planner's record of the user's.

@@ -15,15 +15,21 @@ pub struct Reader<'a> {
     pub units: Vec<ast::Unit<'a>>,
     /// The units being read, which wait for those that they use.
     open: Vec<&'a str>,
+    /// Whether to go on past syntax errors, and without the units that cannot be had.
+    pub is_lenient: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(arena: &'a Bump, sources: &'a mut Sources, find_unit: UnitFinder<'a>) -> Reader<'a> {
-        Reader { arena, sources, find_unit, units: Vec::new(), open: Vec::new() }
+        Reader { arena, sources, find_unit, units: Vec::new(), open: Vec::new(), is_lenient: false }
     }
 
     fn parse(&mut self, name: &str, origin: Origin, text: &[u8], goal: Goal) -> Compiled<ast::Text<'a>> {
-        syntax::parse(self.arena, self.sources.add(name, origin, text), goal)
+        let source = self.sources.add(name, origin, text);
+        match self.is_lenient {
+            true => syntax::parse_leniently(self.arena, source).ok_or_else(Vec::new),
+            false => syntax::parse(self.arena, source, goal),
+        }
     }
 
     pub fn program(&mut self, name: &str, text: &[u8]) -> Compiled<ast::Program<'a>> {
@@ -38,26 +44,31 @@ impl<'a> Reader<'a> {
     }
 
     fn read_units(&mut self, names: &[ast::Name<'a>]) -> Compiled<()> {
-        for name in names {
-            let error = |message: String| vec![Diagnostic::new(Code::Unit, name.span, message)];
-            let is_it = |other: &str| other.eq_ignore_ascii_case(name.text);
-            if self.units.iter().any(|unit| is_it(unit.name.text)) {
-                continue;
-            } else if self.open.iter().any(|open| is_it(open)) {
-                return Err(error(format!(
-                    "units cannot use one another: {} uses {}",
-                    self.open.join(" uses "),
-                    name.text
-                )));
-            } else if self.units.len() + self.open.len() >= limits::UNITS {
-                return Err(error(format!("a program can use at most {} units", limits::UNITS)));
-            }
-            let unit = self.unit(*name)?;
-            self.open.push(unit.name.text);
-            self.read_units(unit.uses)?;
-            self.open.pop();
-            self.units.push(unit);
+        for &name in names {
+            self.read_unit(name).or_else(|errors| if self.is_lenient { Ok(()) } else { Err(errors) })?;
         }
+        Ok(())
+    }
+
+    fn read_unit(&mut self, name: ast::Name<'a>) -> Compiled<()> {
+        let error = |message: String| vec![Diagnostic::new(Code::Unit, name.span, message)];
+        let is_it = |other: &str| other.eq_ignore_ascii_case(name.text);
+        if self.units.iter().any(|unit| is_it(unit.name.text)) {
+            return Ok(());
+        } else if self.open.iter().any(|open| is_it(open)) {
+            return Err(error(format!(
+                "units cannot use one another: {} uses {}",
+                self.open.join(" uses "),
+                name.text
+            )));
+        } else if self.units.len() + self.open.len() >= limits::UNITS {
+            return Err(error(format!("a program can use at most {} units", limits::UNITS)));
+        }
+        let unit = self.unit(name)?;
+        self.open.push(unit.name.text);
+        self.read_units(unit.uses)?;
+        self.open.pop();
+        self.units.push(unit);
         Ok(())
     }
 

@@ -38,6 +38,10 @@ enum Lexeme {
 
 /// The tokens of a text that starts at the offset `start`. Whatever follows its closing `END.` is not read.
 pub fn tokens<'a>(text: &'a str, start: u32, diagnostics: &mut Vec<Diagnostic>) -> Vec<Spanned<'a>> {
+    first_tokens(text, start, usize::MAX, diagnostics)
+}
+
+fn first_tokens<'a>(text: &'a str, start: u32, most: usize, diagnostics: &mut Vec<Diagnostic>) -> Vec<Spanned<'a>> {
     let mut lexer = Lexeme::lexer(text);
     let mut tokens: Vec<Spanned> = Vec::new();
     let mut foreign_words = FxHashSet::default();
@@ -126,11 +130,26 @@ pub fn tokens<'a>(text: &'a str, start: u32, diagnostics: &mut Vec<Diagnostic>) 
         };
         tokens.extend(token.map(|token| (token, span)));
         let is_over = matches!(tokens[..], [.., (Token::Keyword(Keyword::End), _), (Token::Symbol(Symbol::Dot), _)]);
-        if is_over || diagnostics.len() > limits::DIAGNOSTICS {
+        if is_over || tokens.len() == most || diagnostics.len() > limits::DIAGNOSTICS {
             break;
         }
     }
     tokens
+}
+
+/// Whether the lexer passes over a character.
+pub fn is_blank(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{1A}' | '\u{200B}' | '\u{FEFF}')
+}
+
+/// The name of the unit that a text is, if it starts as one.
+pub fn unit_name(text: &str) -> Option<&str> {
+    match first_tokens(text, 0, 2, &mut Vec::new())[..] {
+        [(Token::Name(word), _), (Token::Name(name), _)] if word.parse() == Ok(Keyword::Unit) && name.is_ascii() => {
+            Some(name)
+        }
+        _ => None,
+    }
 }
 
 /// What stands between two tokens, apart from blanks.

@@ -4,6 +4,7 @@ pub mod ast;
 mod blocks;
 mod context;
 mod habit;
+mod lenient;
 mod lexer;
 mod repair;
 mod site;
@@ -16,7 +17,8 @@ lalrpop_util::lalrpop_mod!(
     "/mpas.rs"
 );
 
-pub use lexer::{Trivia, trivia};
+pub use lenient::parse_leniently;
+pub use lexer::{Trivia, is_blank, trivia, unit_name};
 pub use slips::slips;
 
 use crate::diagnostic::{Code, Diagnostic};

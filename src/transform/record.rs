@@ -40,6 +40,16 @@ pub enum Coverage {
     Full,
 }
 
+impl Coverage {
+    pub fn of<'a>(verdicts: impl Iterator<Item = &'a Verdict> + Clone) -> Coverage {
+        match verdicts.clone().filter(|verdict| verdict.is_vector).count() {
+            0 => Coverage::None,
+            count if count < verdicts.count() => Coverage::Partial,
+            _ => Coverage::Full,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Parallelism {
@@ -65,11 +75,7 @@ pub struct Speedup {
 impl Nest {
     /// How many of its statements are vector code.
     pub fn coverage(&self) -> Coverage {
-        match self.verdicts.iter().filter(|verdict| verdict.is_vector).count() {
-            0 => Coverage::None,
-            count if count < self.verdicts.len() => Coverage::Partial,
-            _ => Coverage::Full,
-        }
+        Coverage::of(self.verdicts.iter())
     }
 
     /// The transformations that were applied, each once.

@@ -1,11 +1,15 @@
 //! The formatter and the language server.
 
+mod client;
 #[path = "../common/mod.rs"]
 mod common;
 mod corpus;
 mod fmt_command;
 mod layouts;
 mod manglings;
+mod neovim;
+mod requests;
+mod typing;
 
 use mpas::source::Sources;
 

@@ -11,4 +11,4 @@ pub use dot::dot;
 pub use json::json;
 pub use listing::listed;
 pub(super) use text::aligned;
-pub use text::{explanation, text};
+pub use text::{explanation, nest, text};

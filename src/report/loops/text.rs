@@ -35,6 +35,13 @@ pub fn explanation(nest: &Nest, sources: &Sources) -> String {
     page.text.trim_matches('\n').to_owned()
 }
 
+/// One nest's part of the report, without colour.
+pub fn nest(nest: &Nest, sources: &Sources) -> String {
+    let mut page = Page::new(sources, false);
+    page.nest(nest);
+    page.text
+}
+
 pub(super) struct Page<'a> {
     sources: &'a Sources,
     colour: bool,
