@@ -3,6 +3,7 @@
 // Each benchmark uses its own part of this.
 #![allow(dead_code)]
 
+pub mod long;
 pub mod twin;
 
 use std::path::Path;

@@ -35,7 +35,10 @@ impl<'a> Comments<'a> {
                 }
             }
             comments.headings.extend(is_heading.then_some(span));
-            is_heading = matches!(token, Token::Keyword(Keyword::Procedure | Keyword::Function | Keyword::Unit));
+            is_heading = matches!(
+                token,
+                Token::Keyword(Keyword::Procedure | Keyword::Function | Keyword::Program | Keyword::Unit)
+            );
             read = span.end;
         }
         comments
@@ -57,7 +60,9 @@ impl<'a> Comments<'a> {
         if shares_heading {
             None
         } else if beside.is_some() || !self.is_heading(name) {
-            beside.map(|it| self.words(it)).or_else(|| self.above(line))
+            // A comment just under a heading speaks of the whole routine or program.
+            let is_own = self.all.get(&(line - 1)).is_some_and(|it| !self.has_heading(self.sources.line(it.span) - 1));
+            beside.map(|it| self.words(it)).or_else(|| self.above(line).filter(|_| is_own))
         } else {
             // In the library's interfaces, one comment speaks for all the headings down to the next blank line.
             let paragraph = (2..line).rev().take_while(|&line| self.sources.is_library(name) && !is_blank(line));
@@ -69,8 +74,11 @@ impl<'a> Comments<'a> {
     }
 
     fn is_before_heading(&self, comment: &Comment) -> bool {
-        let next = self.sources.line(Span::new(comment.span.end, comment.span.end)) + 1;
-        self.headings.iter().any(|&it| self.sources.line(it) == next)
+        self.has_heading(self.sources.line(Span::new(comment.span.end, comment.span.end)) + 1)
+    }
+
+    fn has_heading(&self, line: usize) -> bool {
+        self.headings.iter().any(|&it| self.sources.line(it) == line)
     }
 
     fn above(&self, line: usize) -> Option<String> {

@@ -141,6 +141,7 @@ fn hover_gives_the_declaration_and_its_comment() {
         "{library}"
     );
     assert!(hover(&mut client, &shop("FOR‸ALL")).contains("One child for each value"));
+    assert_eq!(hover(&mut client, "PROGRAM t;\n{ Not of n. }\nCONST ‸n = 'a'; BEGIN END."), "CONST n: CHAR = 'a'");
     client.save("Tools.pas", UNIT);
     assert_eq!(hover(&mut client, &USER.replace("Twice", "‸Twice")), "FUNCTION Twice(n: INTEGER): INTEGER\nDoubles.");
 }
