@@ -4,6 +4,7 @@ use super::scope::Symbol;
 use super::{Checked, Checker, all};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::*;
+use crate::limits;
 use crate::source::Span;
 use crate::syntax::ast;
 
@@ -98,7 +99,7 @@ impl<'a> Checker<'a> {
     /// Gives the child a variable of its own for the index of each FOR loop in its statement.
     fn private_indices(&mut self, body: &ast::Stmt<'a>) -> Vec<VariableId> {
         let mut private = Vec::new();
-        for index in outer_indices(body) {
+        for index in outer_indices(body, self.nesting) {
             if let Some(Symbol::Variable(shared)) = self.scopes.get(index).map(|binding| binding.symbol)
                 && self.scopes.get_here(index).is_none()
                 && let Variable { kind: VariableKind::Own, ty, name, span, .. } = self.program.variables[shared].clone()
@@ -111,8 +112,10 @@ impl<'a> Checker<'a> {
 }
 
 /// The indices of the FOR loops in a statement, but for those that it declares itself.
-fn outer_indices<'a>(statement: &ast::Stmt<'a>) -> Vec<&'a str> {
+fn outer_indices<'a>(statement: &ast::Stmt<'a>, nesting: usize) -> Vec<&'a str> {
     let inner: Vec<&ast::Stmt> = match statement.kind {
+        // The checker is about to refuse it.
+        _ if nesting > limits::NESTING => Vec::new(),
         ast::StmtKind::Block(_, body) | ast::StmtKind::Repeat(body, _) => body.to_vec(),
         ast::StmtKind::For { body, .. }
         | ast::StmtKind::While(_, body)
@@ -125,7 +128,7 @@ fn outer_indices<'a>(statement: &ast::Stmt<'a>) -> Vec<&'a str> {
         // A grandchild gets copies of its own.
         _ => Vec::new(),
     };
-    let mut indices: Vec<&str> = inner.into_iter().flat_map(outer_indices).collect();
+    let mut indices: Vec<&str> = inner.into_iter().flat_map(|it| outer_indices(it, nesting + 1)).collect();
     match statement.kind {
         ast::StmtKind::For { head, .. } => indices.push(head.index.text),
         ast::StmtKind::Block(locals, _) => {

@@ -125,4 +125,7 @@ fn so_does_an_extreme_one() {
     ] {
         ask_everything(&mut client, &text, rng);
     }
+    // A child's statement is searched for loops before it is checked.
+    client.write("t.mpas", &format!("PROGRAM t; BEGIN FORK BEGIN {} END END.", "1:".repeat(100_000)));
+    assert!(client.diagnostics("t.mpas").iter().any(|it| it["code"] == "E0107" || it["code"] == "E0213"));
 }
