@@ -77,7 +77,12 @@ await("three symbols", function() return symbols and #symbols == 3 end)
 go_to("down")
 vim.lsp.buf.rename("depth")
 await("the new name", function() return vim.fn.search("p.depth", "n") > 0 end)
-go_to("depth")
+-- Neovim sends the changes of another buffer a little later. A hover has the type once they have come.
+await("the unit's new text", function()
+  go_to("depth")
+  local said = vim.lsp.buf_request_sync(0, "textDocument/hover", vim.lsp.util.make_position_params(0, "utf-16"), 60000)
+  return vim.inspect(said):find("depth: REAL", 1, true) ~= nil
+end)
 vim.lsp.buf.definition()
 await("the jump", function() return vim.fn.expand("%:t") == "tools.mpas" and vim.fn.expand("<cword>") == "depth" end)
 
