@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 /// A built-in name that the text declares for itself is the author's to spell.
 pub fn standardise(pieces: &mut [Piece], declared: &[&str]) {
-    let mut usual: FxHashMap<_, _> = check::predeclared().into_iter().map(|it| (it.to_ascii_lowercase(), it)).collect();
+    let words = check::predeclared().into_iter().chain(["FORWARD".to_owned()]);
+    let mut usual: FxHashMap<_, _> = words.map(|it| (it.to_ascii_lowercase(), it)).collect();
     declared.iter().for_each(|name| drop(usual.remove(&name.to_ascii_lowercase())));
     let tokens = Vec::from_iter(pieces.iter().enumerate().filter_map(|(at, piece)| Some((at, piece.token()?))));
     let mut in_header = true;
@@ -22,17 +23,10 @@ pub fn standardise(pieces: &mut [Piece], declared: &[&str]) {
             Token::Name(word) if in_header => is(-1, Symbol::Semicolon.into()).then(|| word.to_ascii_uppercase()),
             Token::Name(_) if is(-1, Symbol::Dot.into()) => None,
             Token::Name(word) => {
-                let is_word = |words: &[&str]| words.iter().any(|it| it.eq_ignore_ascii_case(word));
-                let is_type =
-                    is(1, Keyword::Of.into()) && is_word(&["SET", "FILE", "CHANNEL"]) && !is(-1, Keyword::Case.into());
-                let is_body = is(-1, Symbol::Semicolon.into())
-                    && is_word(&["FORWARD"])
-                    && !declared.iter().any(|it| it.eq_ignore_ascii_case(word));
-                if is_type || is_body {
-                    Some(word.to_ascii_uppercase())
-                } else {
-                    usual.get(&word.to_ascii_lowercase()).cloned()
-                }
+                let is_container = ["SET", "FILE", "CHANNEL"].iter().any(|it| it.eq_ignore_ascii_case(word));
+                let is_type = is(1, Keyword::Of.into()) && is_container && !is(-1, Keyword::Case.into());
+
+                if is_type { Some(word.to_ascii_uppercase()) } else { usual.get(&word.to_ascii_lowercase()).cloned() }
             }
             _ => None,
         };

@@ -5,6 +5,9 @@ use crate::check::scope::Symbol;
 use crate::ir::TypeId;
 use crate::syntax::ast::{self, ExprKind, Operator, StmtKind};
 
+/// The designators that are walked in one expression. Each walk goes through all those in its subscripts too.
+const MOST_WALKS: usize = 64;
+
 impl<'a> Checker<'a> {
     /// The statements inside it are checked whatever its head is like.
     pub(in crate::check) fn salvage(&mut self, statement: &ast::Stmt<'a>) {
@@ -37,7 +40,7 @@ impl<'a> Checker<'a> {
         if self.notes.is_none() {
             return;
         }
-        let mut unseen = vec![value];
+        let (mut unseen, mut walks) = (vec![value], 0);
         while let Some(value) = unseen.pop() {
             match value.kind {
                 ExprKind::Name(name) => self.note_use(name),
@@ -47,7 +50,10 @@ impl<'a> Checker<'a> {
                 }
                 ExprKind::Index(..) | ExprKind::Field(..) | ExprKind::Deref(_) => {
                     // One walk notes all the fields of a designator.
-                    let _ = self.place(value);
+                    walks += 1;
+                    if walks <= MOST_WALKS {
+                        let _ = self.place(value);
+                    }
                     let mut part = value;
                     while let ExprKind::Index(inner, _) | ExprKind::Field(inner, _) | ExprKind::Deref(inner) = part.kind
                     {
