@@ -25,7 +25,6 @@ pub fn standardise(pieces: &mut [Piece], declared: &[&str]) {
             Token::Name(word) => {
                 let is_container = ["SET", "FILE", "CHANNEL"].iter().any(|it| it.eq_ignore_ascii_case(word));
                 let is_type = is(1, Keyword::Of.into()) && is_container && !is(-1, Keyword::Case.into());
-
                 if is_type { Some(word.to_ascii_uppercase()) } else { usual.get(&word.to_ascii_lowercase()).cloned() }
             }
             _ => None,
