@@ -82,7 +82,7 @@ pub const EXPLORE_TRAPS: usize = 256;
 
 /// The points of one sweep.
 pub const SWEEP_POINTS: usize = 10_000;
-/// Bytes of input that are kept, for a sweep or a baseline to read again.
+/// Bytes of input that are kept, for every point of a sweep to read.
 pub const REPLAYED_BYTES: u64 = 256 << 20;
 
 /// The stack of the thread that compiles a program, which [`NESTING`] is sized for.

@@ -4,61 +4,40 @@ use super::arguments::Run;
 use super::console::Console;
 use crate::compile::Checked;
 use crate::diagnostic::Diagnostic;
-use crate::limits::REPLAYED_BYTES;
 use crate::machine::{self, description::Description};
 use crate::report::ending::Wording;
 use crate::run::{self, Settings, Statistics};
-use crate::runtime::files::{Input, Streams};
+use crate::runtime::files::Streams;
 use crate::runtime::outcome::Ending;
 use crate::runtime::request::Interrupt;
+use crate::runtime::tape::Tape;
 use crate::sweep::baseline::{self, Baseline};
-use parking_lot::Mutex;
-use std::io::{self, BufReader, Read};
-use std::sync::Arc;
+use std::io;
 
 /// The run that follows the one which the user sees.
 pub struct SecondRun {
     baseline: Baseline,
-    /// What the first has read.
-    input: Arc<Mutex<Vec<u8>>>,
     failure: Option<Ending>,
-}
-
-struct Recorder(Input<'static>, Arc<Mutex<Vec<u8>>>);
-
-impl Read for Recorder {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (length, mut kept) = (self.0.read(buffer)?, self.1.lock());
-        kept.extend(&buffer[..length]);
-        if kept.len() as u64 > REPLAYED_BYTES {
-            return Err(io::Error::other(super::input::too_long("it", REPLAYED_BYTES)));
-        }
-        Ok(length)
-    }
 }
 
 impl SecondRun {
     pub fn new(checked: &Checked, arguments: &Run) -> SecondRun {
-        let baseline = Baseline::new(checked, arguments.build.level(), arguments.time_limit);
-        SecondRun { baseline, input: Arc::default(), failure: None }
+        SecondRun { baseline: Baseline::new(checked, arguments.build.level(), arguments.time_limit), failure: None }
     }
 
-    /// The streams for the first run.
-    pub fn listen_to(&self, streams: Streams<'static>) -> Streams<'static> {
-        Streams { input: Box::new(BufReader::new(Recorder(streams.input, self.input.clone()))), ..streams }
-    }
-
-    /// Runs it if the first has finished, and adds its time to that one's figures.
-    pub fn follow(
+    /// Makes the first run. If that finishes, this one reads the same input, and its time joins that one's figures.
+    pub fn after(
         &mut self,
-        mut first: (Ending, Statistics),
+        first: impl FnOnce(Streams) -> Result<(Ending, Statistics), String>,
+        streams: Streams,
         arguments: &Run,
         machine: &Description,
         interrupt: &Interrupt,
     ) -> Result<(Ending, Statistics), String> {
+        let (baseline, mut tape) = (&self.baseline, Tape::new(streams.input, streams.output));
+        let mut first = first(tape.rewind().map_err(|error| error.to_string())?)?;
         let (Ending::Finished, Statistics::Model(figures)) = &mut first else { return Ok(first) };
-        let (baseline, input) = (&self.baseline, self.input.lock());
-        let streams = Streams { input: Box::new(&input[..]), output: Box::new(io::sink()), bound: Default::default() };
+        let streams = Streams { output: Box::new(io::sink()), ..tape.rewind().map_err(|error| error.to_string())? };
         let settings = Settings::model(arguments.engine, baseline.time_limit);
         match run::run(&baseline.executable, &baseline.machine, settings, streams, interrupt)? {
             (Ending::Finished, Statistics::Model(alone)) => {

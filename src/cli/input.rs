@@ -69,9 +69,10 @@ pub fn whole(path: Option<&Path>, most_bytes: u64) -> Result<Vec<u8>, String> {
     };
     let mut bytes = Vec::new();
     let length = reader.take(most_bytes + 1).read_to_end(&mut bytes).map_err(refusal)?;
-    if length as u64 <= most_bytes { Ok(bytes) } else { Err(too_long(&name, most_bytes)) }
-}
-
-pub fn too_long(name: &str, most_bytes: u64) -> String {
-    format!("{name} is larger than the limit of {} MiB for input that is read more than once", most_bytes >> 20)
+    match length as u64 <= most_bytes {
+        true => Ok(bytes),
+        false => {
+            Err(format!("{name} is larger than the limit of {} MiB for input that every run reads", most_bytes >> 20))
+        }
+    }
 }

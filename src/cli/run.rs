@@ -33,7 +33,6 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
     arguments.charts.prepare(&mut executable, &mut machine, &console.sources);
     let progress = ProgressLine::default();
     let streams = streams(arguments, &executable, &progress).map_err(|message| console.refuse(message))?;
-    let streams = baseline.iter().fold(streams, |streams, baseline| baseline.listen_to(streams));
     let streams = arguments.charts.listen_to(streams);
 
     let settings = Settings {
@@ -58,11 +57,10 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
         _ = write_statistics(arguments, &Statistics::none(destination), Status::Limit, console);
     };
     let (outcome, cause) = watchdog::watch(deadline, last_words, |interrupt| {
-        let run = || {
-            let outcome = run::run(&executable, &machine, settings, streams, interrupt);
-            baseline
-                .iter_mut()
-                .fold(outcome, |outcome, baseline| baseline.follow(outcome?, arguments, &machine, interrupt))
+        let first = |streams: Streams| run::run(&executable, &machine, settings, streams, interrupt);
+        let run = || match &mut baseline {
+            Some(baseline) => baseline.after(first, streams, arguments, &machine, interrupt),
+            None => first(streams),
         };
         if console.shows_progress() { progress.during(&interrupt.progress, run) } else { run() }
     });

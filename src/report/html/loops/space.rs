@@ -18,7 +18,7 @@ const TOP: f64 = 52.0;
 const WIDTH: f64 = 400.0;
 const KEY_ROW: f64 = 20.0;
 /// The room for one distance of a single loop.
-const LINE: f64 = 60.0;
+const LINE: f64 = 68.0;
 const DOT: f64 = 4.0;
 
 /// All the dependences of one kind that lead so many iterations down and to the right.
@@ -78,6 +78,8 @@ pub fn draw(nest: &Nest) -> Markup {
         }
         drawn += 1;
     }
+    // Flows come first, and so get the straight arrows.
+    distances.sort_by_key(|it| (it.kind != Kind::Flow, it.steps));
     let is_any = regular.iter().any(|(it, _)| it.distance.contains(&None));
     html! {
         @if carried.is_empty() { p.note { "No recorded dependence leads from one iteration to another." } }
@@ -169,7 +171,7 @@ fn line(axis: &Loop, distances: &[Distance]) -> Markup {
             (distance.key((12.0, lattice(place).corner.1 + KEY_ROW)))
         }
     };
-    svg(LEFT + WIDTH, TOP - 14.0 + LINE * distances.len() as f64 + KEY_ROW, "The iteration space", content)
+    svg(LEFT + WIDTH, TOP - 22.0 + LINE * distances.len() as f64 + KEY_ROW, "The iteration space", content)
 }
 
 /// Two loops, the outer one downwards.

@@ -21,7 +21,7 @@ const MARKERS: [&str; 5] = [
     "m0-5l5 5l-5 5l-5-5z",
     "m0 5l4.8-8.6h-9.6z",
 ];
-const DASHES: [Option<&str>; 4] = [None, Some("9 4"), Some("2 3"), Some("9 3 2 3")];
+const DASHES: [Option<&str>; 4] = [None, Some("5 3"), Some("2 3"), Some("9 3 2 3")];
 /// Markers would hide a line of more points than this.
 const MOST_MARKERS: usize = 40;
 
