@@ -8,6 +8,9 @@ use crate::source::Source;
 use bumpalo::Bump;
 use std::cmp::Reverse;
 
+/// Each takes another parse of the whole text. No program that is typed leaves so much open.
+const MOST_EDITS: usize = 100;
+
 /// Mends what can be mended, drops the lines that cannot, and closes whatever the end of the text leaves open.
 pub fn parse_leniently<'a>(arena: &'a Bump, source: &Source) -> Option<ast::Text<'a>> {
     let text = arena.alloc_str(&source.text);
@@ -17,7 +20,10 @@ pub fn parse_leniently<'a>(arena: &'a Bump, source: &Source) -> Option<ast::Text
         Err(stuck) => stuck,
     };
     let (mut effort, mut repairs) = (0, 0);
-    while !tokens.is_empty() && effort < PATIENCE {
+    for _ in 0..MOST_EDITS {
+        if tokens.is_empty() || effort > PATIENCE {
+            break;
+        }
         let site = Site::new(source, &tokens, stuck);
         let edit = if site.at == tokens.len() {
             Edit::insert(site.at, &[closer(&site)?])

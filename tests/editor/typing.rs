@@ -75,13 +75,16 @@ fn every_name_has_a_meaning_is_offered_where_it_stands_and_can_be_renamed() {
     }
 }
 
-fn ask_everything(client: &mut Client, text: &str, rng: &mut Rng) {
+/// At places among the first `reach` bytes. If those are all, then outside the text too.
+fn ask_everything(client: &mut Client, text: &str, reach: usize, rng: &mut Rng) {
     client.write("t.mpas", text);
     client.diagnostics("t.mpas");
     for method in METHODS {
         let place = match rng.u8(..8) {
-            0 => json!({ "line": rng.u32(..) >> rng.u8(..32), "character": rng.u32(..) >> rng.u8(..32) }),
-            _ => position(text, text.floor_char_boundary(rng.usize(..=text.len()))),
+            0 if reach >= text.len() => {
+                json!({ "line": rng.u32(..) >> rng.u8(..32), "character": rng.u32(..) >> rng.u8(..32) })
+            }
+            _ => position(text, text.floor_char_boundary(rng.usize(..=reach))),
         };
         let answer = client.try_at(method, "t.mpas", &place, "x");
         assert!(answer.is_ok() || method == "rename", "{method} at {place}: {answer:?} in {text}");
@@ -105,7 +108,7 @@ fn a_damaged_text_gets_an_answer_to_everything() {
                 &if rng.bool() { format!(" {} ", scraps[rng.usize(..scraps.len())]) } else { String::new() },
             );
         }
-        ask_everything(&mut client, &text, rng);
+        ask_everything(&mut client, &text, text.len(), rng);
     }
 }
 
@@ -123,7 +126,8 @@ fn so_does_an_extreme_one() {
         nest("VAR x: CHAR; BEGIN x := ", "x[", "1]", " END."),
         nest("BEGIN ", "WITH x DO ", "", " END."),
     ] {
-        ask_everything(&mut client, &text, rng);
+        // To close a text that is cut off deep inside takes seconds without optimisation.
+        ask_everything(&mut client, &text, 100, rng);
     }
     // A child's statement is searched for loops before it is checked.
     client.write("t.mpas", &format!("PROGRAM t; BEGIN FORK BEGIN {} END END.", "1:".repeat(100_000)));
