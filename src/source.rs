@@ -117,10 +117,6 @@ impl Sources {
         &self.0[self.0.partition_point(|source| source.start <= span.start) - 1]
     }
 
-    pub fn all(&self) -> &[Source] {
-        &self.0
-    }
-
     pub fn named(&self, name: &str) -> Option<&Source> {
         self.0.iter().find(|source| source.name == name)
     }
