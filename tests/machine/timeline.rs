@@ -5,6 +5,7 @@ use fastrand::Rng;
 use mpas::machine::Statistics;
 use mpas::machine::timeline::{Profile, Spell, State, StateGrid, Timeline, Times, Wishes};
 use mpas::report::profile;
+use mpas::report::statistics::Status;
 use mpas::source::Span;
 use std::collections::BTreeMap;
 
@@ -85,7 +86,10 @@ fn recording_changes_nothing_and_adds_up() {
             assert_eq!((&other.lines, &other.critical_path), (&timeline.lines, &timeline.critical_path));
             assert_eq!((&other.broods, &other.details.transfers), (&timeline.broods, &timeline.details.transfers));
         }
-        assert_eq!((&plain.output, &plain.report), (&recorded.output, &recorded.report));
+        assert_eq!((&plain.output, plain.status), (&recorded.output, recorded.status));
+        // One that is still at work is shown where it has run ahead to, which is less far without the shortcuts.
+        let is_at_work = plain.status == Status::Limit || plain.report.contains("going round a loop");
+        assert!(is_at_work || plain.report == recorded.report);
         assert_eq!(plain.statistics, recorded.statistics);
         assert_adds_up(&plain.statistics, &timeline);
     }
