@@ -3,7 +3,8 @@
 use super::arguments::{Format, Machine, Run};
 use super::console::Console;
 use super::{Done, read_source};
-use crate::compile::assembly::{self, Assembled, Wishes, is_assembly};
+use crate::compile::Wishes;
+use crate::compile::assembly::{self, Assembled, is_assembly};
 use crate::isa::Executable;
 use crate::isa::pipeline::record::Record;
 use crate::report::{assembly as dump, timing};

@@ -7,8 +7,8 @@ use super::input::SlowInput;
 use super::progress::ProgressLine;
 use super::watchdog::{self, Cause};
 use super::{Done, Failure, assembly, load_to_build, terminal};
-use crate::compile::assembly::{Wishes, is_assembly};
-use crate::compile::{Checked, Destination};
+use crate::compile::assembly::is_assembly;
+use crate::compile::{Checked, Destination, Wishes};
 use crate::engine::warm_up::WARM_UP;
 use crate::isa::Executable;
 use crate::machine;
@@ -101,16 +101,22 @@ fn build(
     console: &mut Console,
 ) -> Done<(Executable, Description, Option<SecondRun>)> {
     let Run { order_every_access, races: find_races, timing: keeps_timetable, ref build, .. } = *arguments;
+    let wishes = Wishes {
+        order_every_access,
+        keeps_timetable,
+        find_races,
+        marks_statements: false,
+        shown: arguments.dump.clone(),
+    };
     if is_assembly(&build.file) && arguments.baseline {
         return Err(console.refuse("--baseline is for Pascal, since assembly has no scalar version"));
     } else if is_assembly(&build.file) {
-        let wishes = Wishes { order_every_access, keeps_timetable, find_races, shown: arguments.dump.clone() };
         return assembly::load(&build.file, &build.machine, &wishes, console)
             .map(|it| (it.executable, it.machine, None));
     } else if arguments.dump.is_some() {
         return Err(console.refuse("--dump is for a .s file; `mpas emit --as asm` makes one"));
     }
-    let mut checked = Checked { order_every_access, keeps_timetable, find_races, ..load_to_build(build, console)? };
+    let mut checked = Checked { wishes, ..load_to_build(build, console)? };
     let baseline = arguments.baseline.then(|| SecondRun::new(&checked, arguments));
     Ok((checked.build(destination, build.level()), checked.machine, baseline))
 }

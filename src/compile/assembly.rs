@@ -1,25 +1,15 @@
 //! The passes for a `.s` file.
 
-use super::{Compiled, Options, Reader};
+use super::{Compiled, Options, Reader, Wishes};
 use crate::check::{self, Input};
 use crate::diagnostic::Diagnostic;
 use crate::isa::assemble::{Assembly, Text};
-use crate::isa::{self, Executable, Inst, Platform, Target, VectorInst};
+use crate::isa::{self, Executable, Inst, Platform, VectorInst};
 use crate::machine::description::Description;
 use crate::source::{Origin, Sources, Span};
 use crate::syntax::{self, Goal, ast};
 use bumpalo::Bump;
 use std::path::Path;
-
-/// What the user asks of the run.
-#[derive(Clone, Debug, Default)]
-pub struct Wishes {
-    pub order_every_access: bool,
-    pub keeps_timetable: bool,
-    pub find_races: bool,
-    /// The names of `--dump`; none, for everything.
-    pub shown: Option<Vec<String>>,
-}
 
 pub struct Assembled {
     pub executable: Executable,
@@ -86,22 +76,7 @@ pub fn assemble(
     let input = Input { program: &program, units: &[], definitions: &[], hints: false };
     let (machine, warnings) = Description::for_assembly().changed_by(&check::directives(input, &directives)?)?;
 
-    let target = Target {
-        platform: Platform::Model(machine.vector),
-        is_multicomputer: machine.topology.is_multicomputer(),
-        has_remote_memory: machine.has_remote_memory(),
-        line_words: machine.line_words(),
-        is_optimised: false,
-        has_partial_strips: false,
-        orders_every_access: wishes.order_every_access
-            || machine.caches.first().is_some()
-            || wishes.find_races
-            || machine.is_relaxed(),
-        finds_races: wishes.find_races,
-        spares_private: false,
-        marks_statements: false,
-        keeps_timetable: wishes.keeps_timetable,
-    };
+    let target = wishes.target(&machine, Platform::Model(machine.vector));
     let used: Vec<&str> = constants.iter().map(|&(name, _)| name).collect();
     let (executable, own_warnings) = assembly.assemble(target, &used, shown.as_deref())?;
     Ok(Assembled { executable, machine, warnings: [warnings, own_warnings].concat() })

@@ -4,8 +4,10 @@ pub mod assembly;
 mod figures;
 mod reader;
 mod survey;
+mod wishes;
 
 pub use survey::survey;
+pub use wishes::Wishes;
 
 use crate::check::{self, Input};
 use crate::depend::Facts;
@@ -55,13 +57,7 @@ pub struct Checked {
     pub choices: Choices,
     /// Whether the machine's vector unit has only been supposed, for a report.
     pub is_unit_supposed: bool,
-    /// Whether to order every access even if nothing needs that.
-    pub order_every_access: bool,
-    /// `--timing`
-    pub keeps_timetable: bool,
-    pub find_races: bool,
-    /// For the debugger.
-    pub marks_statements: bool,
+    pub wishes: Wishes,
 }
 
 type Compiled<T> = Result<T, Vec<Diagnostic>>;
@@ -107,10 +103,7 @@ pub fn analyse(
         warnings,
         choices: Choices::NONE,
         is_unit_supposed: false,
-        order_every_access: false,
-        keeps_timetable: false,
-        find_races: false,
-        marks_statements: false,
+        wishes: Wishes::default(),
     })
 }
 
@@ -137,13 +130,8 @@ impl Checked {
             destination == Destination::Model && memory.caches.first().is_some() && self.program.has_processes();
         let choices = if shows_sharing { self.choices.without(Transform::ScalarReplacement) } else { self.choices };
         // A read that the source does not make could be taken for a race.
-        let choices = Choices { may_read_ahead: !(self.find_races && self.program.has_processes()), ..choices };
+        let choices = Choices { may_read_ahead: !(self.wishes.find_races && self.program.has_processes()), ..choices };
         transform::Target { vectors, memory, team: self.team(destination), level, choices }
-    }
-
-    /// Whether the model has to see every access to memory, and not only the contended ones.
-    fn orders_every_access(&self) -> bool {
-        self.order_every_access || self.machine.caches.first().is_some() || self.machine.is_relaxed()
     }
 
     fn team(&self, destination: Destination) -> Team {
@@ -210,7 +198,7 @@ impl Checked {
     /// The program as it is written, in which only the contended accesses are requests.
     pub fn build_to_explore(&mut self) -> Executable {
         // For the names of the variables.
-        self.order_every_access = true;
+        self.wishes.order_every_access = true;
         let mut executable = self.lower(Destination::Model, Level::AsWritten);
         executable.target.orders_every_access = false;
         executable
@@ -229,20 +217,13 @@ impl Checked {
             transform::rewrite(&mut self.program, &facts, &plan);
         }
         self.follow_schedules(destination);
-        let is_optimised = platform == Platform::Host && level != Level::AsWritten;
+        let (wishes, machine) = (&self.wishes, &self.machine);
         let target = isa::Target {
-            platform,
-            is_multicomputer: self.machine.topology.is_multicomputer(),
-            has_remote_memory: self.machine.has_remote_memory(),
-            line_words: self.machine.line_words().filter(|_| platform != Platform::Host),
-            is_optimised,
+            is_optimised: platform == Platform::Host && level != Level::AsWritten,
             has_partial_strips: destination == Destination::Host(Simd::Avx512),
-            orders_every_access: platform != Platform::Host && (self.orders_every_access() || self.find_races),
-            keeps_timetable: self.keeps_timetable,
-            marks_statements: self.marks_statements,
-            finds_races: platform != Platform::Host && self.find_races,
             // A parallel loop is taken to have no races, perhaps only on the word of an {$INDEPENDENT}.
-            spares_private: self.find_races && !self.orders_every_access() && !self.choices.auto_parallel,
+            spares_private: wishes.find_races && !wishes.need_every_access(machine) && !self.choices.auto_parallel,
+            ..wishes.target(machine, platform)
         };
         isa::lower::lower(&self.program, &Facts::new(&self.program), target)
     }

@@ -1,7 +1,7 @@
 //! A program that has been compiled for the debugger, and how its instructions and its source lines correspond.
 
 use super::{Reply, Setup};
-use crate::compile::{self, Checked, Destination, Options};
+use crate::compile::{self, Checked, Destination, Options, Wishes};
 use crate::diagnostic::{Diagnostic, list};
 use crate::ir::Program;
 use crate::isa::symbols::{Mark, MarkId, MarkKind};
@@ -35,8 +35,9 @@ pub struct SourceLine {
 impl Compiled {
     pub fn new(setup: &Setup, options: &Options) -> Result<Compiled, (Sources, Vec<Diagnostic>)> {
         let (mut sources, name) = (Sources::default(), setup.path.display().to_string());
+        let wishes = Wishes { marks_statements: true, ..Wishes::default() };
         let mut checked = match compile::analyse(&mut sources, &name, setup.text, setup.find_unit, options) {
-            Ok(checked) => Checked { choices: setup.choices, marks_statements: true, ..checked },
+            Ok(checked) => Checked { choices: setup.choices, wishes, ..checked },
             Err(errors) => return Err((sources, errors)),
         };
         let executable = checked.build(Destination::Model, setup.level);

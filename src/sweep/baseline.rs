@@ -2,7 +2,7 @@
 //!
 //! The program still believes in its machine: `%PROCESSORS`, `%SELF` and `@` are what they were.
 
-use crate::compile::{Checked, Destination, Options};
+use crate::compile::{Checked, Destination, Options, Wishes};
 use crate::ir::{Program, StmtKind, visit};
 use crate::isa::{self, Executable, Inst, Order, Service};
 use crate::machine::Time;
@@ -27,9 +27,7 @@ impl Baseline {
             machine: checked.machine.baseline(),
             warnings: Vec::new(),
             choices: Choices { auto_parallel: false, ..checked.choices },
-            order_every_access: false,
-            keeps_timetable: false,
-            find_races: false,
+            wishes: Wishes::default(),
             ..*checked
         };
         // One scalar processor may well be slower by this much.

@@ -10,7 +10,6 @@ mod meaning;
 mod reports;
 
 use common::{JIT, Job, assembly};
-use mpas::compile::assembly::Wishes;
 use mpas::report::statistics::Status;
 use serde_json::Value;
 
@@ -23,7 +22,7 @@ fn cycles(job: &Job) -> u64 {
 
 /// The registers and the areas at the end of a program, all in one object.
 fn state(job: Job) -> Value {
-    let job = job.wishing(Wishes { shown: Some(Vec::new()), ..Wishes::default() });
+    let job = job.dumping();
     let outcome = job.modelled_in_order();
     assert_eq!(outcome.status, Status::Ok, "{}", outcome.report);
     let mut dump = mpas::report::assembly::dump_json(&job.built(JIT).1, &outcome.statistics.vector.unwrap().record);

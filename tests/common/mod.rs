@@ -3,8 +3,8 @@
 // Each test file uses its own part of this.
 #![allow(dead_code)]
 
-use mpas::compile::assembly::{self, Assembled, Wishes};
-use mpas::compile::{self, Checked, Destination, Options};
+use mpas::compile::assembly::{self, Assembled};
+use mpas::compile::{self, Checked, Destination, Options, Wishes};
 use mpas::diagnostic::{Code, Diagnostic};
 use mpas::engine::simd::Simd;
 use mpas::isa::Executable;
@@ -61,11 +61,8 @@ pub struct Job {
     units: Vec<(String, String)>,
     time_limit: Option<u64>,
     choices: Choices,
-    order_every_access: bool,
-    keeps_timetable: bool,
-    /// Set for a job in assembly.
-    wishes: Option<Wishes>,
-    find_races: bool,
+    is_assembly: bool,
+    wishes: Wishes,
     record: Option<machine::timeline::Wishes>,
 }
 
@@ -86,34 +83,31 @@ pub fn job(source: &str) -> Job {
 }
 
 pub fn assembly(source: &str) -> Job {
-    job(source).wishing(Wishes::default())
+    Job { is_assembly: true, ..job(source) }
 }
 
 impl Job {
-    /// As `--timing` and `--dump` of a job in assembly.
-    pub fn wishing(self, wishes: Wishes) -> Job {
-        Job { wishes: Some(wishes), ..self }
+    /// As `--dump`.
+    pub fn dumping(mut self) -> Job {
+        self.wishes.shown = Some(Vec::new());
+        self
     }
 
-    /// As `--timing` of a job in Pascal.
-    pub fn keeping_timetable(self) -> Job {
-        Job { keeps_timetable: true, ..self }
+    /// As `--timing`.
+    pub fn keeping_timetable(mut self) -> Job {
+        self.wishes.keeps_timetable = true;
+        self
     }
 
     pub fn assemble(&self) -> (Sources, Result<Assembled, Vec<Diagnostic>>) {
-        let wishes = Wishes {
-            order_every_access: self.order_every_access,
-            find_races: self.find_races,
-            ..self.wishes.clone().unwrap()
-        };
         let mut sources = Sources::default();
-        let assembled = assembly::assemble(&mut sources, "test.s", self.source.as_bytes(), &self.options, &wishes);
+        let assembled = assembly::assemble(&mut sources, "test.s", self.source.as_bytes(), &self.options, &self.wishes);
         (sources, assembled)
     }
 
     /// The warnings of a program in either language, unless it has errors.
     pub fn warnings(&self) -> (Sources, Result<Vec<Diagnostic>, Vec<Diagnostic>>) {
-        if self.wishes.is_some() {
+        if self.is_assembly {
             let (sources, assembled) = self.assemble();
             return (sources, assembled.map(|it| it.warnings));
         }
@@ -126,11 +120,11 @@ impl Job {
         let (sources, executable, machine) = self.built(Way { level, ..JIT });
         let directives = machine.directives_from(&Description::for_assembly());
         let source = mpas::isa::print::executable(&executable, &directives, &sources);
-        Job { source, options: Options::default(), ..self.clone() }.wishing(Wishes::default())
+        Job { source, options: Options::default(), is_assembly: true, ..self.clone() }
     }
 
     pub fn built(&self, way: Way) -> (Sources, Executable, Description) {
-        if self.wishes.is_none() {
+        if !self.is_assembly {
             let (sources, mut checked) = self.checked(way);
             return (sources, checked.build(way.destination, way.level), checked.machine);
         }
@@ -167,13 +161,15 @@ impl Job {
     }
 
     /// As `--order-every-access`.
-    pub fn ordering_every_access(self) -> Job {
-        Job { order_every_access: true, ..self }
+    pub fn ordering_every_access(mut self) -> Job {
+        self.wishes.order_every_access = true;
+        self
     }
 
     /// As `--races`.
-    pub fn finding_races(self) -> Job {
-        Job { find_races: true, ..self }
+    pub fn finding_races(mut self) -> Job {
+        self.wishes.find_races = true;
+        self
     }
 
     /// As `--html` and `--trace`.
@@ -203,8 +199,7 @@ impl Job {
                 if way.destination == Destination::Model && checked.machine.vector.is_some_and(|it| it.length <= 8) {
                     choices.enabled |= Transform::StripMining;
                 }
-                let Job { order_every_access, keeps_timetable, find_races, .. } = *self;
-                (sources, Checked { choices, order_every_access, keeps_timetable, find_races, ..checked })
+                (sources, Checked { choices, wishes: self.wishes.clone(), ..checked })
             }
             (sources, Err(errors)) => panic!("{}\n{}", self.source, render(&errors, &sources)),
         }
@@ -295,7 +290,7 @@ impl Job {
         assert_eq!(jit.statistics, interpreter.statistics, "{}", self.source);
         // A routine has fewer registers in assembly, so a stack fills later; and filling one takes long.
         let is_full = jit.diagnostic.as_ref().is_some_and(|it| matches!(it.code, Code::StackLimit | Code::MemoryLimit));
-        if self.wishes.is_none() && !is_full && !self.find_races {
+        if !self.is_assembly && !is_full && !self.wishes.find_races {
             self.as_assembly(level).agrees_with(&jit);
         }
         jit

@@ -5,8 +5,8 @@ use super::pool::Watch;
 use crate::cli::arguments::Format;
 use crate::cli::console::Console;
 use crate::cli::{Done, Failure, find_unit, input};
-use crate::compile::assembly::{self, Wishes, is_assembly};
-use crate::compile::{self, Checked, Destination, Options};
+use crate::compile::assembly::{self, is_assembly};
+use crate::compile::{self, Checked, Destination, Options, Wishes};
 use crate::diagnostic::Diagnostic;
 use crate::isa::Executable;
 use crate::limits;
@@ -105,13 +105,14 @@ impl<'a> Runner<'a> {
 
     fn build(&self, options: &Options, sources: &mut Sources) -> Result<Built, Vec<Diagnostic>> {
         let Sweep { ref build, races: find_races, no_baseline, time_limit, .. } = *self.arguments;
+        let wishes = Wishes { find_races, ..Wishes::default() };
         if is_assembly(&build.file) {
-            let (name, wishes) = (build.file.display().to_string(), Wishes { find_races, ..Wishes::default() });
+            let name = build.file.display().to_string();
             let assembly::Assembled { executable, machine, warnings } =
                 assembly::assemble(sources, &name, &self.text, options, &wishes)?;
             return Ok(Built { executable, machine, warnings, baseline: None });
         }
-        let mut checked = Checked { choices: build.choices(), find_races, ..self.analyse(options, sources)? };
+        let mut checked = Checked { choices: build.choices(), wishes, ..self.analyse(options, sources)? };
         let baseline = (!no_baseline).then(|| Baseline::new(&checked, build.level(), time_limit));
         let executable = checked.build(Destination::Model, build.level());
         Ok(Built { executable, machine: checked.machine, warnings: checked.warnings, baseline })
