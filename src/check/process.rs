@@ -52,12 +52,15 @@ impl<'a> Checker<'a> {
     pub(super) fn schedule(&mut self, hints: &[ast::Hint]) -> Checked<Option<(Schedule, Span)>> {
         let mut last = None;
         for hint in hints {
-            let (&ast::Hint::Schedule(text, span), true) = (hint, self.input.hints) else { continue };
-            let constant = |name: &str| match &self.scopes.get(name)?.symbol {
-                Symbol::Constant(value) => value.constant.filter(|_| value.ty == TypeId::INTEGER),
-                _ => None,
-            };
-            let schedule = Schedule::parse(text, constant);
+            let (&ast::Hint::Schedule { words, start, span }, true) = (hint, self.input.hints) else { continue };
+            let schedule = Schedule::parse(words, |text| {
+                let start = start + words.rfind(text)? as u32;
+                self.note_use(ast::Name { text, span: Span::new(start, start + text.len() as u32) });
+                match &self.scopes.get(text)?.symbol {
+                    Symbol::Constant(value) => value.constant.filter(|_| value.ty == TypeId::INTEGER),
+                    _ => None,
+                }
+            });
             last = Some((schedule.map_err(|message| self.error(Code::DirectiveValue, span, message))?, span));
         }
         Ok(last)

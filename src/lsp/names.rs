@@ -110,12 +110,19 @@ pub fn rename(workspace: &Workspace, view: &View, position: Position, new: &str)
     }
     for (view, text, is_edited) in texts {
         let (name, file) = (&view.texts.name, Path::new(&view.texts.name).file_name().unwrap_or_default().display());
-        let was_right = workspace.check(name, &view.texts.own().text).1.is_ok();
-        if is_edited && !was_right {
-            return Err(format!("{file} has errors, which could hide a use of `{}`", meaning.name));
-        } else if was_right && let Err(errors) = after.check(name, &text).1 {
-            return Err(format!("that would make an error in {file}: {}", errors[0].message));
-        } else if View::new(&after, name, &text).is_none_or(|renamed| bindings(&renamed) != bindings(view)) {
+        let before = workspace.check(name, &view.texts.own().text).1.ok();
+        match before.map(|before| (before, after.check(name, &text).1)) {
+            None if is_edited => {
+                return Err(format!("{file} has errors, which could hide a use of `{}`", meaning.name));
+            }
+            Some((_, Err(errors))) => return Err(format!("that would make an error in {file}: {}", errors[0].message)),
+            // A directive takes a word such as OFF for its own, even if a constant has that name.
+            Some((before, Ok(renamed))) if before.machine.directives() != renamed.machine.directives() => {
+                return Err(format!("that would change the machine that {file} describes"));
+            }
+            _ => {}
+        }
+        if View::new(&after, name, &text).is_none_or(|renamed| bindings(&renamed) != bindings(view)) {
             return Err(format!("that would change what some name in {file} stands for"));
         }
     }

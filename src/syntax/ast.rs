@@ -192,7 +192,12 @@ pub enum Hint<'a> {
     Independent,
     Scalar,
     /// With what follows the word, and the place of the whole.
-    Schedule(&'a str, Span),
+    Schedule {
+        words: &'a str,
+        /// Where the words start.
+        start: u32,
+        span: Span,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]

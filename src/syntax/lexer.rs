@@ -110,7 +110,7 @@ fn first_tokens<'a>(text: &'a str, start: u32, most: usize, diagnostics: &mut Ve
                     break;
                 };
                 lexer.bump(length);
-                hint(inside, Span::new(span.start, span.end + length as u32))
+                hint(inside, span.end, Span::new(span.start, span.end + length as u32))
             }
             // What follows is no text either.
             Err(()) if text.starts_with('\0') => {
@@ -212,13 +212,16 @@ fn comment<'a>(opener: &str, rest: &'a str) -> Option<(&'a str, usize)> {
     candidate
 }
 
-fn hint(comment: &str, span: Span) -> Option<Token<'_>> {
+/// `comment` is what stands inside the brackets, from `start` on.
+fn hint(comment: &str, start: u32, span: Span) -> Option<Token<'_>> {
     let text = comment.strip_prefix('$')?.trim_end();
     let (word, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(text.len()));
     match (&*word.to_ascii_uppercase(), rest) {
         ("INDEPENDENT", "") => Some(Token::Hint(Hint::Independent)),
         ("SCALAR", "") => Some(Token::Hint(Hint::Scalar)),
-        ("SCHEDULE", _) => Some(Token::Hint(Hint::Schedule(rest, span))),
+        ("SCHEDULE", _) => {
+            Some(Token::Hint(Hint::Schedule { words: rest, start: start + "$SCHEDULE".len() as u32, span }))
+        }
         ("ALIGN", "") => Some(Token::Align),
         _ => None,
     }

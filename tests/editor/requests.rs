@@ -359,3 +359,33 @@ fn references_and_renaming_reach_the_files_beside_a_unit() {
         assert!(client.try_at("rename", "t.mpas", &place, "y").unwrap_err().message.contains(reason), "{text}");
     }
 }
+
+#[test]
+fn renaming_keeps_the_meaning_of_hints_and_directives() {
+    let mut client = Client::new();
+    for hint in ["{$SCHEDULE chunk k}", "(*$schedule chunk(k) *)"] {
+        let (text, place) = marked(&format!(
+            "PROGRAM t; CONST k = 2; VAR i: INTEGER;
+             PROCEDURE P; CONST ‸k = 8; BEGIN {hint} FORALL i := 1 TO 99 DO WRITELN(i) END;
+             BEGIN P END."
+        ));
+        client.write("t.mpas", &text);
+        let changes = client.try_at("rename", "t.mpas", &place, "size").unwrap()["changes"].clone();
+        let wanted = text.replace("k = 8", "size = 8").replace(" k}", " size}").replace("(k)", "(size)");
+        assert_eq!(edited(&text, &changes[client.uri("t.mpas")]), wanted);
+    }
+    for (text, name, reason) in [
+        (
+            "PROGRAM t; CONST k = 2; VAR i: INTEGER;
+             PROCEDURE P; CONST ‸m = 8; BEGIN {$SCHEDULE chunk k} FORALL i := 1 TO m DO WRITELN(i) END;
+             BEGIN P END.",
+            "k",
+            "would change what",
+        ),
+        ("PROGRAM t; VARIATION ‸seed; CONST seed = 4; BEGIN END.", "off", "would change the machine"),
+    ] {
+        let (text, place) = marked(text);
+        client.write("t.mpas", &text);
+        assert!(client.try_at("rename", "t.mpas", &place, name).unwrap_err().message.contains(reason), "{text}");
+    }
+}
