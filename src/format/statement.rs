@@ -27,6 +27,10 @@ impl Outline<'_, '_> {
         loop {
             self.continuation = indent.deeper(STEP);
             item(self)?;
+            // A `;` that a comment keeps from its item stands under it, unless it stands for an empty body.
+            if !matches!(self.previous, Token::Keyword(Then | Else | Do) | Token::Symbol(Symbol::Colon)) {
+                self.continuation = indent;
+            }
             self.semicolons();
             if !is_item(self.peek()) {
                 self.close();
@@ -127,7 +131,12 @@ impl Outline<'_, '_> {
             if !self.is_at(Else) {
                 break;
             }
-            self.gap(if ends_in_line { Break::Kept } else { Break::Together }, indent);
+            if self.previous == Then.into() {
+                // A comment here stands for the empty body.
+                self.closing_gap(Break::Together, indent);
+            } else {
+                self.gap(if ends_in_line { Break::Kept } else { Break::Together }, indent);
+            }
             self.take();
             if !self.is_at(If) {
                 self.open();

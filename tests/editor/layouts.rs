@@ -128,6 +128,22 @@ IF a THEN // why\nBEGIN\nc:=f((*first*)1,2{last})\n{ the end }\nEND",
 }
 
 #[test]
+fn a_comment_stands_where_an_empty_body_would() {
+    check_body(
+        "IF a THEN\n{ nothing }\nELSE x:=1 // one\n;WHILE b DO\n{ spin }\n;x:=2",
+        "
+  IF a THEN
+    { nothing }
+  ELSE x := 1 // one
+  ;
+  WHILE b DO
+    { spin }
+    ;
+  x := 2",
+    );
+}
+
+#[test]
 fn processes_labels_and_the_old_spellings() {
     check_body(
         "forall i:=1 to n grouping 2 do(@i port c[i];d)\nbegin\nx:=c[i]\nend;\nfork(@ 1)\nP(c ?);\nforall i:=1 to n do\n(@i)Q(-i);\n9:a(. 1 .):=p @ . x;goto 9",
