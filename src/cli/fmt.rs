@@ -3,7 +3,7 @@
 use super::arguments::Format;
 use super::console::Console;
 use super::{Done, Failure, read_source};
-use crate::compile::EXTENSIONS;
+use crate::compile::is_source;
 use crate::source::Sources;
 use crate::{format, limits};
 use clap::Args;
@@ -43,8 +43,6 @@ fn sources_in(path: &Path) -> Vec<io::Result<PathBuf>> {
         Err(error) => return vec![Err(error)],
     };
     entries.sort_by_key(fs::DirEntry::file_name);
-    let is_source =
-        |path: &Path| path.extension().is_some_and(|it| EXTENSIONS.iter().any(|end| it.eq_ignore_ascii_case(end)));
     entries.retain(|entry| {
         !entry.file_name().as_encoded_bytes().starts_with(b".")
             && entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_file() && is_source(&entry.path()))

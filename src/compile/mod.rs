@@ -23,9 +23,14 @@ use crate::syntax;
 use crate::transform::{self, Choices, Level, Memory, Nest, Team, Transform, Vectors};
 use bumpalo::Bump;
 use reader::Reader;
+use std::path::Path;
 
 /// How the names of source files end, where they have to be searched for.
 pub const EXTENSIONS: [&str; 3] = ["mpas", "pas", "mpf"];
+
+pub fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|it| EXTENSIONS.iter().any(|end| it.eq_ignore_ascii_case(end)))
+}
 
 /// What the user asks for beside the source.
 #[derive(Clone, Debug, Default)]

@@ -92,7 +92,10 @@ impl<'a> Outline<'_, 'a> {
             if matches!(kind, Phrase::Heading | Phrase::Declaration) && !level.is_square {
                 self.note_declaration();
             }
-            if before != Role::Start {
+            if brackets > 0 && matches!(token, Token::Symbol(Close | CloseBracket)) {
+                // If a comment gives it a line of its own, it stands left of what it closes.
+                self.closing_gap(Break::Never, indent.deeper(STEP * (brackets - 1)));
+            } else if before != Role::Start {
                 self.phrase_gap(indent.deeper(STEP * brackets.max(1)), kind, (before, role), *level, brackets);
             }
             self.take_spaced(self.wants_space(kind, before));

@@ -2,7 +2,7 @@
 
 use super::texts::Texts;
 use crate::check::Survey;
-use crate::compile::{self, Checked, EXTENSIONS, UnitFinder};
+use crate::compile::{self, Checked, UnitFinder};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits;
 use crate::source::{Origin, Sources, Span};
@@ -67,9 +67,7 @@ fn saved(text: &str) -> Vec<u8> {
 
 /// The name of a source file without its folder and its ending.
 fn stem(name: &str) -> Option<&str> {
-    let is_source =
-        Path::new(name).extension().is_some_and(|it| EXTENSIONS.iter().any(|end| it.eq_ignore_ascii_case(end)));
-    Path::new(name).file_stem()?.to_str().filter(|_| is_source)
+    Path::new(name).file_stem()?.to_str().filter(|_| compile::is_source(Path::new(name)))
 }
 
 impl Workspace {

@@ -144,6 +144,21 @@ fn a_comment_stands_where_an_empty_body_would() {
 }
 
 #[test]
+fn a_bracket_after_a_comment_stands_under_its_statement() {
+    check_body(
+        "s:=[\na, { first }\nb  { last }\n];P(1, // one\n2  // two\n)",
+        "
+  s := [
+    a, { first }
+    b  { last }
+  ];
+  P(1, // one
+    2  // two
+  )",
+    );
+}
+
+#[test]
 fn processes_labels_and_the_old_spellings() {
     check_body(
         "forall i:=1 to n grouping 2 do(@i port c[i];d)\nbegin\nx:=c[i]\nend;\nfork(@ 1)\nP(c ?);\nforall i:=1 to n do\n(@i)Q(-i);\n9:a(. 1 .):=p @ . x;goto 9",
