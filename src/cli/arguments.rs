@@ -283,7 +283,7 @@ pub struct Run {
     #[arg(long, value_name = "NAMES", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
     pub dump: Option<Vec<String>>,
     /// Run it again with every process on one scalar processor, and give the speed-up over that
-    #[arg(long, conflicts_with_all = ["native", "files"])]
+    #[arg(long, conflicts_with = "native")]
     pub baseline: bool,
     /// Report the data races of this run
     #[arg(long, conflicts_with = "native")]

@@ -2,12 +2,13 @@
 
 use super::arguments::Run;
 use super::console::Console;
+use super::copies::Copies;
 use crate::compile::Checked;
 use crate::diagnostic::Diagnostic;
 use crate::machine::{self, description::Description};
 use crate::report::ending::Wording;
 use crate::run::{self, Settings, Statistics};
-use crate::runtime::files::Streams;
+use crate::runtime::files::{self, Streams};
 use crate::runtime::outcome::Ending;
 use crate::runtime::request::Interrupt;
 use crate::runtime::tape::Tape;
@@ -15,14 +16,17 @@ use crate::sweep::baseline::{self, Baseline};
 use std::io;
 
 /// The run that follows the one which the user sees.
-pub struct SecondRun {
+pub struct SecondRun<'a> {
     baseline: Baseline,
+    /// Made before the first run can change the files.
+    copies: Copies<'a>,
     failure: Option<Ending>,
 }
 
-impl SecondRun {
-    pub fn new(checked: &Checked, arguments: &Run) -> SecondRun {
-        SecondRun { baseline: Baseline::new(checked, arguments.build.level(), arguments.time_limit), failure: None }
+impl<'a> SecondRun<'a> {
+    pub fn new(checked: &Checked, arguments: &'a Run) -> Result<SecondRun<'a>, String> {
+        let baseline = Baseline::new(checked, arguments.build.level(), arguments.time_limit);
+        Ok(SecondRun { baseline, copies: Copies::of(&arguments.files)?, failure: None })
     }
 
     /// Makes the first run. If that finishes, this one reads the same input, and its time joins that one's figures.
@@ -35,9 +39,11 @@ impl SecondRun {
         interrupt: &Interrupt,
     ) -> Result<(Ending, Statistics), String> {
         let (baseline, mut tape) = (&self.baseline, Tape::new(streams.input, streams.output));
-        let mut first = first(tape.rewind().map_err(|error| error.to_string())?)?;
+        let mut first = first(Streams { bound: streams.bound, ..tape.rewind().map_err(|error| error.to_string())? })?;
         let (Ending::Finished, Statistics::Model(figures)) = &mut first else { return Ok(first) };
-        let streams = Streams { output: Box::new(io::sink()), ..tape.rewind().map_err(|error| error.to_string())? };
+        let bound = files::bind(&self.copies.files, &baseline.executable)?;
+        let streams =
+            Streams { output: Box::new(io::sink()), bound, ..tape.rewind().map_err(|error| error.to_string())? };
         let settings = Settings::model(arguments.engine, baseline.time_limit);
         match run::run(&baseline.executable, &baseline.machine, settings, streams, interrupt)? {
             (Ending::Finished, Statistics::Model(alone)) => {
@@ -45,7 +51,7 @@ impl SecondRun {
                     baseline::processors(machine, &arguments.build.machine.options(), figures.processors_used);
                 figures.baseline = Some(machine::Baseline { time: alone.parallel_time, processors });
             }
-            (ending, _) => self.failure = Some(ending),
+            (ending, _) => self.failure = Some(self.copies.name_original(ending)),
         }
         Ok(first)
     }

@@ -2,7 +2,7 @@
 
 use super::arguments::{Cache, Format};
 use super::console::Console;
-use super::{Done, Failure, NO_PROGRAM, analyse, read_at_most};
+use super::{Done, Failure, NO_PROGRAM, analyse, outputs, read_at_most};
 use crate::limits;
 use crate::machine::coherence::trace::{Replay, Trace};
 use crate::machine::memory::Figures;
@@ -16,9 +16,7 @@ use std::path::Path;
 const BATCH: usize = 1024;
 
 pub fn run(arguments: &Cache, console: &mut Console) -> Done {
-    if let Some(stats) = arguments.stats.as_deref().filter(|stats| super::run::is_same_file(&arguments.trace, stats)) {
-        return Err(console.refuse(format!("--stats would overwrite the trace {}", stats.display())));
-    }
+    outputs::check(&[("--stats", &arguments.stats)], [&arguments.trace], console)?;
     let mut options = arguments.machine.options();
     options.directives.insert(0, ("--set".to_owned(), "CACHE ON".to_owned()));
     options
@@ -69,11 +67,8 @@ pub fn run(arguments: &Cache, console: &mut Console) -> Done {
         false_broadcasts: replay.caches.false_broadcasts().flatten().map(|(_, count)| count).sum(),
         ..Figures::default()
     };
-    if let Some(path) = &arguments.stats {
-        let object = serde_json::json!({ "status": Status::Ok, "memory": memory::totals_json(&figures) });
-        std::fs::write(path, format!("{object}\n"))
-            .map_err(|error| console.refuse(format!("cannot write {}: {error}", path.display())))?;
-    }
+    let object = serde_json::json!({ "status": Status::Ok, "memory": memory::totals_json(&figures) });
+    outputs::write(&arguments.stats, || format!("{object}\n"), console)?;
     console.print(&match is_json {
         true => format!("],\n\"memory\":{}}}\n", memory::totals_json(&figures)),
         false => format!("{}{}", if arguments.summary { "" } else { "\n" }, trace::totals(&figures)),

@@ -1,8 +1,8 @@
 //! `mpas run --html`, `--trace` and `--profile`
 
-use super::Done;
 use super::arguments::Format;
 use super::console::Console;
+use super::{Done, outputs};
 use crate::diagnostic::Diagnostic;
 use crate::isa::{Executable, cues};
 use crate::limits;
@@ -16,7 +16,7 @@ use crate::runtime::files::Streams;
 use crate::source::Sources;
 use clap::value_parser;
 use parking_lot::Mutex;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -51,13 +51,9 @@ fn range(text: &str) -> Result<(u32, u32), String> {
 }
 
 impl Charts {
-    /// Writes the files with nothing in them, so that a bad path shows before a long run, and no earlier run's stay.
     pub fn reserve(&self, program: &Path, console: &Console) -> Done {
-        // What has gone into a pipe cannot be taken back.
-        let is_pipe = |path: &Path| path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
-        let fill = |path: &Path, text: &str| if is_pipe(path) { Ok(()) } else { fs::write(path, text) };
-        save(&self.html, console, |path| fill(path, &page::placeholder(&program.display().to_string())))?;
-        save(&self.trace, console, |path| fill(path, perfetto::EMPTY))
+        outputs::reserve(&self.html, &page::placeholder(&program.display().to_string()), console)?;
+        outputs::reserve(&self.trace, perfetto::EMPTY, console)
     }
 
     /// Makes the machine record what they need, if any is wanted.
@@ -79,7 +75,7 @@ impl Charts {
         }
     }
 
-    /// `error` says why the run did not finish.
+    /// `error` says why the run, or its baseline, did not finish.
     pub fn show(
         &self,
         (executable, machine): (&Executable, &Description),
@@ -103,14 +99,10 @@ impl Charts {
             ));
         }
         let record = Record { executable, sources: &console.sources, machine, run, timeline };
-        let page = save(&self.html, console, |path| fs::write(path, page::page(&record, error, &self.output.lock())));
-        page.and(save(&self.trace, console, |path| perfetto::write(record, BufWriter::new(File::create(path)?))))
+        let page = outputs::write(&self.html, || page::page(&record, error, &self.output.lock()), console);
+        let trace = |path: &Path| perfetto::write(record, BufWriter::new(File::create(path)?));
+        page.and(outputs::save(&self.trace, console, trace))
     }
-}
-
-fn save(path: &Option<PathBuf>, console: &Console, write: impl FnOnce(&Path) -> io::Result<()>) -> Done {
-    let Some(path) = path else { return Ok(()) };
-    write(path).map_err(|error| console.refuse(format!("cannot write {}: {error}", path.display())))
 }
 
 struct Tee<W>(W, Arc<Mutex<Excerpt>>);

@@ -2,7 +2,7 @@
 
 use super::arguments::{Build, Format};
 use super::console::Console;
-use super::{Done, load_to_build, write_file};
+use super::{Done, load_to_build, outputs};
 use crate::compile::Destination;
 use crate::report::{self, html::loops::Report};
 use crate::transform::Level;
@@ -23,11 +23,12 @@ pub struct Loops {
 
 pub fn loops(Loops { build, blocks: with_blocks, html }: &Loops, console: &mut Console) -> Done {
     let destination = build.destination().map_err(|message| console.refuse(message))?;
+    outputs::check(&[("--html", html)], [&build.file], console)?;
     let mut checked = load_to_build(build, console)?;
     let lacks_unit = checked.suppose_vector_unit(destination);
     let blocks = with_blocks.then(|| checked.blocks(destination, build.level()));
     let (nests, sources) = (checked.optimise(destination, build.level()), &console.sources);
-    if let Some(path) = html {
+    if html.is_some() {
         let executable = (destination == Destination::Model).then(|| checked.lower(destination, Level::AsWritten));
         let target = match destination {
             Destination::Model if lacks_unit => "the default vector unit, which VECTOR ON would give this machine",
@@ -35,7 +36,7 @@ pub fn loops(Loops { build, blocks: with_blocks, html }: &Loops, console: &mut C
             Destination::Host(_) => "this computer",
         };
         let report = Report { nests: &nests, sources, executable: executable.as_ref(), target };
-        write_file("--html", path, &report.page(&build.file.display().to_string()), &[&build.file], console)?;
+        outputs::write(html, || report.page(&build.file.display().to_string()), console)?;
     }
     match (console.format, &blocks) {
         (Format::Json, None) => return console.print(&report::loops::json(&nests, sources)),

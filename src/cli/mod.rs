@@ -7,6 +7,7 @@ mod cache;
 mod charts;
 mod completions;
 mod console;
+mod copies;
 mod debug;
 #[cfg(test)]
 mod examples;
@@ -15,6 +16,7 @@ mod fmt;
 mod input;
 mod loops;
 mod lsp;
+mod outputs;
 mod progress;
 mod run;
 mod sweep;
@@ -111,14 +113,6 @@ fn read_at_most(path: &Path, bytes: u64, what: &str) -> Result<Vec<u8>, String> 
         length if length <= bytes => Ok(text),
         _ => Err(format!("{} is larger than the limit of {} MiB for {what}", path.display(), bytes >> 20)),
     }
-}
-
-/// Writes the file that an option asks for, unless it is one that the command `uses`.
-fn write_file(option: &str, path: &Path, text: &str, uses: &[&Path], console: &Console) -> Done {
-    if uses.iter().any(|used| run::is_same_file(used, path)) {
-        return Err(console.refuse(format!("{option} would overwrite {}, which the command reads", path.display())));
-    }
-    std::fs::write(path, text).map_err(|error| console.refuse(format!("cannot write {}: {error}", path.display())))
 }
 
 /// A unit is beside the program, in a file of its name in any letter case.

@@ -6,7 +6,7 @@ use super::console::Console;
 use super::input::SlowInput;
 use super::progress::ProgressLine;
 use super::watchdog::{self, Cause};
-use super::{Done, Failure, assembly, load_to_build, terminal};
+use super::{Done, Failure, assembly, load_to_build, outputs, terminal};
 use crate::compile::assembly::is_assembly;
 use crate::compile::{Checked, Destination, Wishes};
 use crate::engine::warm_up::WARM_UP;
@@ -16,20 +16,21 @@ use crate::machine::description::Description;
 use crate::report::ending::{self, Wording};
 use crate::report::statistics::{self, Status};
 use crate::run::{self, Settings, Statistics};
-use crate::runtime::files::{FileFault, Input, Output, Streams};
+use crate::runtime::files::{self, FileFault, Input, Output, Streams};
 use crate::runtime::outcome::{Ending, Fault};
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, ErrorKind, IsTerminal};
-use std::path::{Path, absolute};
 use std::time::Duration;
 
 pub fn run(arguments: &Run, console: &mut Console) -> Done {
     let destination = arguments.build.destination().map_err(|message| console.refuse(message))?;
-    arguments.check_outputs().map_err(|message| console.refuse(message))?;
+    arguments.check_outputs(console)?;
     arguments.charts.reserve(&arguments.build.file, console)?;
-    // Written now too, so that a bad path shows before a long run, and no earlier run's figures stay.
-    write_statistics(arguments, &Statistics::none(destination), Status::Error, console)?;
-    let (mut executable, mut machine, mut baseline) = build(arguments, destination, console)?;
+    let nothing = statistics::json(&Statistics::none(destination), Status::Error, &console.sources);
+    outputs::reserve(&arguments.stats, &nothing, console)?;
+    let built = build(arguments, destination, console);
+    let (mut executable, mut machine, mut baseline) =
+        built.inspect_err(|_| _ = outputs::write(&arguments.stats, || nothing, console))?;
     arguments.charts.prepare(&mut executable, &mut machine, &console.sources);
     let progress = ProgressLine::default();
     let streams = streams(arguments, &executable, &progress).map_err(|message| console.refuse(message))?;
@@ -90,16 +91,17 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
         }
         console.point_to_explanation(error.as_slice());
     }
-    let charts = arguments.charts.show((&executable, &machine), &figures, error.as_ref(), console);
+    let failure = error.as_ref().or(baseline_error.as_ref());
+    let charts = arguments.charts.show((&executable, &machine), &figures, failure, console);
     write_statistics(arguments, &figures, status, console).and(charts)?;
     if status == Status::Ok && baseline_error.is_none() || reader_left { Ok(()) } else { Err(Failure::Run) }
 }
 
-fn build(
-    arguments: &Run,
+fn build<'a>(
+    arguments: &'a Run,
     destination: Destination,
     console: &mut Console,
-) -> Done<(Executable, Description, Option<SecondRun>)> {
+) -> Done<(Executable, Description, Option<SecondRun<'a>>)> {
     let Run { order_every_access, races: find_races, timing: keeps_timetable, ref build, .. } = *arguments;
     let wishes = Wishes {
         order_every_access,
@@ -118,43 +120,20 @@ fn build(
     }
     let mut checked = Checked { wishes, ..load_to_build(build, console)? };
     let baseline = arguments.baseline.then(|| SecondRun::new(&checked, arguments));
+    let baseline = baseline.transpose().map_err(|message| console.refuse(message))?;
     Ok((checked.build(destination, build.level()), checked.machine, baseline))
 }
 
 impl Run {
-    /// The user's files that the run reads or writes.
-    fn paths(&self) -> impl Iterator<Item = &Path> {
-        let bound = self.files.iter().map(|(_, path)| path);
-        [&self.build.file].into_iter().chain(&self.input).chain(bound).map(AsRef::as_ref)
+    fn check_outputs(&self, console: &Console) -> Done {
+        let uses = [&self.build.file].into_iter().chain(&self.input).chain(self.files.iter().map(|(_, path)| path));
+        let all = [("--stats", &self.stats), ("--html", &self.charts.html), ("--trace", &self.charts.trace)];
+        outputs::check(&all, uses, console)
     }
-
-    /// No report may take the place of a file that the run uses, or of another report.
-    fn check_outputs(&self) -> Result<(), String> {
-        // Where there is such a name, it leads to a file that the shell has made the input.
-        let mut used = Vec::from_iter(self.paths().chain([Path::new("/dev/stdin")]));
-        for (option, path) in [("--stats", &self.stats), ("--html", &self.charts.html), ("--trace", &self.charts.trace)]
-        {
-            let Some(path) = path.as_deref() else { continue };
-            let will_be_same = |other: &Path| !path.exists() && absolute(path).ok() == absolute(other).ok();
-            if used.iter().any(|other| is_same_file(other, path) || will_be_same(other)) {
-                return Err(format!("{option} would overwrite {}, which the run uses", path.display()));
-            } else if path.is_file() && path.extension().is_some_and(|it| it.eq_ignore_ascii_case("mpas")) {
-                return Err(format!("{option} would overwrite {}, which is a program or a unit", path.display()));
-            }
-            used.push(path);
-        }
-        Ok(())
-    }
-}
-
-pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.is_file() && a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
 fn write_statistics(arguments: &Run, figures: &Statistics, status: Status, console: &Console) -> Done {
-    let Some(path) = &arguments.stats else { return Ok(()) };
-    std::fs::write(path, statistics::json(figures, status, &console.sources))
-        .map_err(|error| console.refuse(format!("cannot write {}: {error}", path.display())))
+    outputs::write(&arguments.stats, || statistics::json(figures, status, &console.sources), console)
 }
 
 fn streams(arguments: &Run, executable: &Executable, progress: &ProgressLine) -> Result<Streams<'static>, String> {
@@ -172,7 +151,5 @@ fn streams(arguments: &Run, executable: &Executable, progress: &ProgressLine) ->
     } else {
         Box::new(BufWriter::with_capacity(1 << 16, progress.beside(io::stdout())))
     };
-    let bind =
-        |(name, path): &(String, std::path::PathBuf)| executable.external_file(name).map(|at| (at, path.clone()));
-    Ok(Streams { input, output, bound: arguments.files.iter().map(bind).collect::<Result<_, _>>()? })
+    Ok(Streams { input, output, bound: files::bind(&arguments.files, executable)? })
 }

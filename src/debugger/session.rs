@@ -12,7 +12,7 @@ use super::{Reply, Setup, help, inquiry};
 use crate::ir::Type;
 use crate::machine::Time;
 use crate::machine::timeline::{Profile, Wishes};
-use crate::runtime::files::{Input, Output, Streams};
+use crate::runtime::files::{self, Input, Output, Streams};
 use crate::runtime::tape::Tape;
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
@@ -71,10 +71,7 @@ impl<'s> Session<'s> {
             let (compiled, mut tape, disk) = (self.compiled.clone(), Tape::new(input, output), ReplayedDisk::default());
             next = Next::Replay(order);
             while let Next::Replay(order) = next {
-                let bind = |(name, path): &(String, PathBuf)| {
-                    compiled.executable.external_file(name).map(|at| (at, path.clone()))
-                };
-                let bound = self.setup.files.iter().map(bind).collect::<Reply<_>>()?;
+                let bound = files::bind(&self.setup.files, &compiled.executable)?;
                 let streams = tape.rewind().map_err(|error| format!("cannot read the input again: {error}"))?;
                 let (streams, ctrl_c) = (Streams { bound, ..streams }, self.setup.ctrl_c);
                 next = match with_run(&compiled, streams, disk.rewound(), self.record(), ctrl_c, |run| {

@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, count};
 use crate::isa::symbols::MarkKind;
 use crate::machine::Time;
 use crate::report::diagnostics;
-use crate::runtime::files::{Input, Output};
+use crate::runtime::files::{Input, Output, is_same_file};
 use crate::source::{Origin, Sources};
 use std::fs::File;
 use std::io::{BufReader, BufWriter};
@@ -42,10 +42,6 @@ pub fn clear_traces(which: Option<&str>, run: &mut Run) -> Reply {
         0 if which.is_some() => Err("There is no such trace. DISPLAY lists them.".to_owned()),
         cleared => Ok(format!("Cleared {}.\n", count(cleared, "trace"))),
     }
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.is_file() && a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
 fn open(path: &Path) -> Reply<File> {

@@ -27,6 +27,20 @@ pub struct Streams<'a> {
     pub bound: FxHashMap<Word, PathBuf>,
 }
 
+/// The addresses of the files in the program's heading that are given by their names, each with its path.
+pub fn bind(files: &[(String, PathBuf)], executable: &Executable) -> Result<FxHashMap<Word, PathBuf>, String> {
+    files.iter().map(|(name, path)| Ok((executable.external_file(name)?, path.clone()))).collect()
+}
+
+/// Whether two paths lead to one ordinary file, or will once it has been made.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let place = |path: &Path| match path.exists() {
+        true => path.canonicalize().ok().filter(|_| path.is_file()),
+        false => Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?)),
+    };
+    place(a).is_some_and(|a| Some(a) == place(b))
+}
+
 /// Opens the files that the user has bound.
 pub trait Disk: Send {
     fn open(&mut self, path: &Path) -> io::Result<Input<'static>>;

@@ -96,7 +96,8 @@ fn a_baseline_that_fails_leaves_the_point_standing() {
     let source = "PROGRAM t; VAR i, k: INTEGER; BEGIN FORALL k := 1 TO 2 DO FOR i := 1 TO 9000 DO;
         IF CLOCK > 0.9 * SEQTIME THEN JOIN END.";
     let folder = with(source);
-    let said = folder.mpas("run t.mpas --baseline");
+    let said = folder.mpas("run t.mpas --baseline --html p.html");
+    assert!(folder.read("p.html").contains("in the baseline"));
     assert!(said.status == 3 && said.err.contains("in the baseline") && said.err.contains("Speed-up"), "{}", said.err);
     let points = folder.points("");
     assert!(points[0]["status"] == "ok" && points[0]["baseline_error"]["line"] == 2, "{}", points[0]);

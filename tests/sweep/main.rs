@@ -4,6 +4,7 @@ mod baseline;
 #[path = "../common/mod.rs"]
 mod common;
 mod failures;
+mod files;
 mod pages;
 mod points;
 mod reports;

@@ -33,6 +33,30 @@ fn a_sweep_has_plots_along_each_setting() {
 }
 
 #[test]
+fn failed_points_take_no_room_in_the_plots() {
+    // It gains nothing from more processors, so the ideal line lies above the plot.
+    let source = "PROGRAM t; CONST k = 1; VAR i: INTEGER; BEGIN i := k * (64 - %PROCESSORS); i := 1 DIV i END.";
+    let folder = with(source);
+    folder.sweep("--processors 2,3,4,64 -D k=0,1 --html p.html");
+    let page = folder.read("p.html");
+    let plot = page.split("<svg").filter(|it| it.contains(">Processors</text>") || it.contains(">k = 1</text>"));
+    let plot = String::from_iter(plot.map(|it| it.split("</div>").next().unwrap()));
+    assert!(plot.contains(">k = 1</text>") && plot.contains(">4</text>"), "{plot}");
+    assert!(!plot.contains("k = 0") && !plot.contains(">ideal<") && !plot.contains(">64</text>"), "{plot}");
+    assert!(!page.contains("By k"));
+    folder.sweep("--processors 2,3,4 --delay 1,2 -D k=0 --html p.html");
+    let page = folder.read("p.html");
+    assert!(!page.contains("<svg") && page.contains("division by zero") && page.contains("The points"));
+}
+
+#[test]
+fn the_page_of_a_run_has_its_baseline() {
+    let folder = with(KNOWN);
+    let speedup = crate::figure(&folder.statistics("--baseline --html p.html"), "/baseline_speedup");
+    assert!(folder.read("p.html").contains(&format!("<dt>Baseline speed-up</dt><dd>{speedup:.2}<")));
+}
+
+#[test]
 fn the_iteration_space_has_an_arrow_for_each_pair_of_iterations() {
     let page = loops_page("FOR i := 1 TO 3 DO FOR j := 1 TO 4 DO m[i, j] := m[i - 1, j + 1] + m[i, j + 2]");
     // Of the flow (1, -1) there are 2 times 3, and of the anti-dependence (0, 2) 3 times 2.

@@ -46,3 +46,14 @@ fn the_users_text_stays_text() {
     assert!(folder.read("p.html").contains("&lt;script&gt;") && !folder.read("p.html").contains("<script"));
     assert!(!folder.mpas("sweep =t.mpas --format csv").out.contains(",="));
 }
+
+#[test]
+fn a_speed_up_above_p_or_below_1_has_no_serial_fraction() {
+    let source = "PROGRAM t; VECTOR ON; CONST n = 4096 DIV %PROCESSORS; VAR p: INTEGER;
+        PROCEDURE Part; VAR a: ARRAY [1..n] OF REAL; i: INTEGER; BEGIN FOR i := 1 TO n DO a[i] := 2 * a[i] + 1 END;
+        BEGIN FORALL p := 0 TO %PROCESSORS - 1 DO (@p) Part END.";
+    let said = with(source).sweep("--processors 1,2,4");
+    assert!(said.out.contains("none, since the speed-up is above the number of processors"), "{}", said.out);
+    let said = with(crate::KNOWN).sweep("--processors 2,4,8 --arch ring --delay 9000000");
+    assert!(said.out.contains("none, since the program is slower than on one"), "{}", said.out);
+}

@@ -3,11 +3,12 @@
 mod point;
 mod pool;
 
-use super::arguments::{Build, Format, seconds};
+use super::arguments::{Build, Format, binding, seconds};
 use super::console::Console;
-use super::{Done, Failure, input, read_source, write_file};
+use super::{Done, Failure, input, outputs, read_source};
 use crate::compile::{Destination, Options};
 use crate::limits;
+use crate::report::html::run::placeholder;
 use crate::report::html::sweep::page;
 use crate::report::sweep as report;
 use crate::run::EngineKind;
@@ -41,6 +42,9 @@ pub struct Sweep {
     /// Read this in place of standard input; every point gets all of it
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
+    /// Bind a file in the program's heading; every point gets a copy, and what it writes there is dropped
+    #[arg(long = "file", value_name = "NAME=PATH", value_parser = binding)]
+    files: Vec<(String, PathBuf)>,
     /// Leave out the runs on one scalar processor that speed-up is measured against
     #[arg(long)]
     no_baseline: bool,
@@ -80,9 +84,7 @@ pub fn sweep(arguments: &Sweep, console: &mut Console) -> Done {
             .as_ref()
             .map_err(|message| console.refuse(message))?;
     }
-    // Written now too, so that a bad path shows before a long sweep, and no earlier one's figures stay.
-    arguments.write("--stats", &arguments.stats, || "[]\n".to_owned(), console)?;
-    arguments.write("--html", &arguments.html, String::new, console)?;
+    arguments.reserve_outputs(console)?;
     let plans = plans(arguments, &runner)?;
     let outcomes = pool::run(&plans, &runner)?;
     if let Some(Err(message)) = runner.input.get() {
@@ -125,13 +127,8 @@ fn show_diagnostics(outcomes: &[Outcome], console: &Console) {
 
 fn show(points: &[Point], arguments: &Sweep, console: &Console) -> Done {
     let findings = report::Findings::new(points);
-    arguments.write("--stats", &arguments.stats, || findings.json(), console)?;
-    arguments.write(
-        "--html",
-        &arguments.html,
-        || page(&arguments.build.file.display().to_string(), &findings),
-        console,
-    )?;
+    outputs::write(&arguments.stats, || findings.json(), console)?;
+    outputs::write(&arguments.html, || page(&arguments.build.file.display().to_string(), &findings), console)?;
     match console.format {
         Format::Json => console.print(&findings.json()),
         Format::Csv => {
@@ -144,8 +141,10 @@ fn show(points: &[Point], arguments: &Sweep, console: &Console) -> Done {
 }
 
 impl Sweep {
-    fn write(&self, option: &str, path: &Option<PathBuf>, text: impl Fn() -> String, console: &Console) -> Done {
-        let uses = Vec::from_iter([&*self.build.file].into_iter().chain(self.input.as_deref()));
-        path.iter().try_for_each(|path| write_file(option, path, &text(), &uses, console))
+    fn reserve_outputs(&self, console: &Console) -> Done {
+        let uses = [&self.build.file].into_iter().chain(&self.input).chain(self.files.iter().map(|(_, path)| path));
+        outputs::check(&[("--stats", &self.stats), ("--html", &self.html)], uses, console)?;
+        outputs::reserve(&self.stats, "[]\n", console)?;
+        outputs::reserve(&self.html, &placeholder(&self.build.file.display().to_string()), console)
     }
 }

@@ -4,6 +4,7 @@ use super::Sweep;
 use super::pool::Watch;
 use crate::cli::arguments::Format;
 use crate::cli::console::Console;
+use crate::cli::copies::Copies;
 use crate::cli::{Done, Failure, find_unit, input};
 use crate::compile::assembly::{self, is_assembly};
 use crate::compile::{self, Checked, Destination, Options, Wishes};
@@ -16,7 +17,7 @@ use crate::report::diagnostics;
 use crate::report::ending::{self, Wording};
 use crate::report::statistics::{self, Status};
 use crate::run::{self, Settings, Statistics};
-use crate::runtime::files::Streams;
+use crate::runtime::files::{self, Streams};
 use crate::runtime::outcome::{Ending, Stop};
 use crate::source::Sources;
 use crate::sweep::baseline::{self, Baseline};
@@ -213,9 +214,12 @@ impl<'a> Runner<'a> {
             false => &[],
         };
         let (mut printed, settings) = (Printed::default(), Settings::model(self.arguments.engine, time_limit));
-        let streams = Streams { input: Box::new(input), output: Box::new(&mut printed), bound: Default::default() };
+        let copies = Copies::of(&self.arguments.files)?;
+        let bound = files::bind(&copies.files, executable)?;
+        let streams = Streams { input: Box::new(input), output: Box::new(&mut printed), bound };
         let (ending, statistics) =
             watch.during(|interrupt| run::run(executable, machine, settings, streams, interrupt))?;
+        let ending = copies.name_original(ending);
         let (kind, interruption) = match (&ending, self.arguments.timeout) {
             (Ending::Stopped(Stop::Interrupt, _), Some(time)) if !watch.is_cancelled() => {
                 ("timeout", format!("the timeout of {} seconds", time.as_secs_f64()))

@@ -5,6 +5,7 @@ use super::plot::{self, Axis, Plot, Scale, Style};
 use super::{Page, figures, table, thousands};
 use crate::diagnostic::count;
 use crate::report::sweep::{Findings, OF_PARTS, Table};
+use crate::sweep::fit::{self, Fit};
 use crate::sweep::series::{self, Series};
 use crate::sweep::{self, Point};
 use maud::{Markup, html};
@@ -21,7 +22,8 @@ struct Family<'a> {
     axis: Axis,
     /// Where each point of the sweep is on it.
     places: Vec<f64>,
-    series: &'a [Series],
+    /// Those in which some point has finished.
+    series: Vec<&'a Series>,
 }
 
 pub fn page(file: &str, findings: &Findings) -> String {
@@ -34,19 +36,21 @@ pub fn page(file: &str, findings: &Findings) -> String {
         fixed => format!("A sweep of {}, all with {fixed}", count(points.len(), "point")),
     };
     let mut page = Page::new(file, &subtitle, introduction(findings, &swept));
-    if let Some(scaling) = &findings.scaling {
+    let by_processors = findings.scaling.as_ref().and_then(|scaling| {
         let places = Vec::from_iter(points.iter().map(|point| point.processors.map_or(f64::NAN, |it| it as f64)));
-        let family =
-            Family { findings, axis: Axis::new("Processors", scale(&places)), places, series: &scaling.series };
-        page.section("By processors", family.scaling());
+        Family::new(findings, (Axis::new("Processors", scale(points, &places)), places), &scaling.series)
+    });
+    by_processors.iter().for_each(|family| page.section("By processors", family.scaling()));
+    let others = swept.iter().filter(|&&name| findings.scaling.as_ref().is_none_or(|it| it.driver != name));
+    let others = Vec::from_iter(others.map(|&name| (name, series::along(points, name))));
+    let mut families =
+        Vec::from_iter(others.iter().filter_map(|(name, all)| Family::new(findings, axis(points, name), all)));
+    // A few names, such as ON and OFF, show better as the lines of another setting's plots.
+    let has_numbers = |family: &Family| !matches!(family.axis.scale, Scale::Names(_));
+    if by_processors.is_some() || families.iter().any(has_numbers) {
+        families.retain(has_numbers);
     }
-    for &name in swept.iter().filter(|&&name| findings.scaling.as_ref().is_none_or(|it| it.driver != name)) {
-        let (series, (axis, places)) = (series::along(points, name), axis(points, name));
-        // A few names, such as ON and OFF, show better as the lines of another setting's plots.
-        if swept.len() == 1 || !matches!(axis.scale, Scale::Names(_)) || !has_numbers(findings, &swept) {
-            page.section(&format!("By {name}"), Family { findings, axis, places, series: &series }.setting());
-        }
-    }
+    families.iter().for_each(|family| page.section(&format!("By {}", family.axis.label), family.setting()));
     let Table { headings, labels, rows } = findings.cells();
     let all = html! {
         (table(&Vec::from_iter(headings.iter().map(String::as_str)), labels, rows.iter().take(MOST_ROWS)))
@@ -54,11 +58,6 @@ pub fn page(file: &str, findings: &Findings) -> String {
     };
     page.section("The points", all);
     page.finish()
-}
-
-fn has_numbers(findings: &Findings, swept: &[&str]) -> bool {
-    findings.scaling.is_some()
-        || swept.iter().any(|name| !matches!(axis(findings.points, name).0.scale, Scale::Names(_)))
 }
 
 fn speedup(point: &Point) -> Option<f64> {
@@ -84,11 +83,18 @@ fn introduction(findings: &Findings, swept: &[&str]) -> Markup {
     }
 }
 
-/// Logarithmic for values that are spread more by factors than by steps.
-fn scale(values: &[f64]) -> Scale {
-    let mut values = Vec::from_iter(values.iter().copied().filter(|value| value.is_finite()));
-    values.sort_by(f64::total_cmp);
-    values.dedup();
+/// The places of the points that have finished, in order and each once.
+fn taken(points: &[Point], places: &[f64]) -> Vec<f64> {
+    let finished = points.iter().zip(places).filter(|(point, place)| point.failure.is_none() && place.is_finite());
+    let mut places = Vec::from_iter(finished.map(|(_, &place)| place));
+    places.sort_by(f64::total_cmp);
+    places.dedup();
+    places
+}
+
+/// Logarithmic for places that are spread more by factors than by steps.
+fn scale(points: &[Point], places: &[f64]) -> Scale {
+    let values = taken(points, places);
     match values[..] {
         [low, _, .., high] if low > 0.0 && high >= 8.0 * low => {
             let middle = (values[values.len() / 2] + values[(values.len() - 1) / 2]) / 2.0;
@@ -104,10 +110,14 @@ fn axis(points: &[Point], name: &str) -> (Axis, Vec<f64>) {
     let parse =
         |value: Option<&str>| value.map_or(Some(f64::NAN), |it| it.parse().ok().filter(|it: &f64| it.is_finite()));
     if let Some(places) = values().map(parse).collect::<Option<Vec<f64>>>() {
-        return (Axis::new(name, scale(&places)), places);
+        return (Axis::new(name, scale(points, &places)), places);
     }
     let mut names = Vec::new();
-    let places = values().map(|value| value.map_or(f64::NAN, |value| number(&mut names, value) as f64)).collect();
+    for value in points.iter().filter(|point| point.failure.is_none()).filter_map(|point| point.setting(name)) {
+        number(&mut names, value);
+    }
+    let place = |value| names.iter().position(|&it| Some(it) == value).map_or(f64::NAN, |place| place as f64);
+    let places = values().map(place).collect();
     (Axis::new(name, Scale::Names(names.into_iter().map(str::to_owned).collect())), places)
 }
 
@@ -119,6 +129,13 @@ fn number<'a>(known: &mut Vec<&'a str>, name: &'a str) -> usize {
 }
 
 impl<'a> Family<'a> {
+    /// Nothing, unless points have finished at two places.
+    fn new(findings: &'a Findings<'a>, (axis, places): (Axis, Vec<f64>), series: &'a [Series]) -> Option<Family<'a>> {
+        let has_finished = |&member: &usize| findings.points[member].failure.is_none();
+        let series = Vec::from_iter(series.iter().filter(|series| series.members.iter().any(has_finished)));
+        (taken(findings.points, &places).len() > 1).then_some(Family { findings, axis, places, series })
+    }
+
     /// The first series, in order along the axis. A failed point leaves a gap.
     fn lines(&self, figure: impl Fn(&Point) -> Option<f64>) -> Vec<plot::Series> {
         // Where two settings tell the series apart, the first has the colours and the second the patterns.
@@ -133,7 +150,7 @@ impl<'a> Family<'a> {
             let colour = plot::colour(number(&mut firsts, first.unwrap_or(&series.name)));
             plot::Series { pattern: second.map(|second| number(&mut seconds, second)), ..line.coloured(colour) }
         };
-        self.series.iter().take(MOST_SERIES).map(line).collect()
+        self.series.iter().copied().take(MOST_SERIES).map(line).collect()
     }
 
     fn plot(&self, y: Axis, lines: Vec<plot::Series>) -> Plot {
@@ -155,8 +172,8 @@ impl<'a> Family<'a> {
 
     /// A curve from the first place on the axis to the last.
     fn guide(&self, name: &str, colour: &'static str, curve: impl Fn(f64) -> f64) -> plot::Series {
-        let places = || self.places.iter().copied();
-        let (low, high) = (places().fold(f64::MAX, f64::min), places().fold(1.0, f64::max));
+        let taken = taken(self.findings.points, &self.places);
+        let (low, high) = (taken[0], taken[taken.len() - 1]);
         let places = (0..=CURVE).map(|step| low * (high / low).powf(f64::from(step) / f64::from(CURVE)));
         plot::Series::new(name, Style::Guide, places.map(|place| (place, curve(place)))).coloured(colour)
     }
@@ -167,8 +184,8 @@ impl<'a> Family<'a> {
         let mut speedups = self.lines(speedup);
         // A few laws help the eye, and many only get in its way.
         let colours = Vec::from_iter(speedups.iter().filter_map(|line| line.colour));
-        for (fits, colour) in self.findings.fits.iter().zip(colours).filter(|_| self.series.len() <= 3) {
-            if let Some(fit) = fits.last().filter(|fit| fit.is_good()) {
+        for (series, colour) in self.series.iter().zip(colours).filter(|_| self.series.len() <= 3) {
+            if let Some(fit) = fit::fits(self.findings.points, series).pop().filter(Fit::is_good) {
                 let name = format!("{:?}, {} serial", fit.law, fit.percent());
                 speedups.push(self.guide(&name, colour, |processors| fit.speedup(processors)));
             }
@@ -212,6 +229,10 @@ impl<'a> Family<'a> {
         };
         let others = OF_PARTS.iter().map(|measure| self.plot_of(measure.title, measure.path));
         plots.extend(others.filter(|plot| plot.series.iter().any(changes)));
+        // Where every baseline has failed, there are no speed-ups.
+        let has_figures =
+            |line: &plot::Series| line.style == Style::Points && line.points.iter().any(|it| it.1.is_finite());
+        plots.retain(|plot| plot.series.iter().any(has_figures));
         html! {
             @if self.series.len() > MOST_SERIES {
                 p.note { "The plots show the first " (MOST_SERIES) " of " (self.series.len()) " series." }

@@ -36,9 +36,8 @@ impl Findings<'_> {
 
     /// The name of each series that has fits, with words for them.
     pub fn fitted(&self) -> Vec<(&str, String)> {
-        let words = |fits: &[Fit]| Vec::from_iter(fits.iter().map(|fit| describe(fit, fits.len() > 1))).join("; ");
         let all = self.scaling.iter().flat_map(|scaling| &scaling.series).zip(&self.fits);
-        all.filter(|(_, fits)| !fits.is_empty()).map(|(series, fits)| (&*series.name, words(fits))).collect()
+        all.filter(|(_, fits)| !fits.is_empty()).map(|(series, fits)| (&*series.name, describe_all(fits))).collect()
     }
 
     /// A line for each cause, after the first point that it has struck.
@@ -95,6 +94,18 @@ impl Findings<'_> {
              or tie it to the machine, as in -D p=%PROCESSORS"
                 .to_owned()
         })
+    }
+}
+
+fn describe_all(fits: &[Fit]) -> String {
+    // A poor fit at an end of the range means that only a fraction beyond that end would do.
+    let are_beyond = |end: f64| fits.iter().all(|fit| fit.serial_fraction == end && !fit.is_good());
+    if are_beyond(0.0) {
+        "none, since the speed-up is above the number of processors, as vectors or caches can make it".to_owned()
+    } else if are_beyond(1.0) {
+        "none, since the program is slower than on one processor".to_owned()
+    } else {
+        Vec::from_iter(fits.iter().map(|fit| describe(fit, fits.len() > 1))).join("; ")
     }
 }
 

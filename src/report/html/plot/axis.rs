@@ -149,6 +149,12 @@ impl<'a> Ruler<'a> {
         self.pixels.0
     }
 
+    /// Whether a value is between its ends, give or take a few pixels.
+    pub(super) fn holds(&self, value: f64) -> bool {
+        let (middle, length) = ((self.pixels.0 + self.pixels.1) / 2.0, (self.pixels.1 - self.pixels.0).abs());
+        self.pixel(value).is_some_and(|pixel| (pixel - middle).abs() <= length / 2.0 + 2.0)
+    }
+
     /// To a tenth, which keeps a page small.
     pub fn pixel(&self, value: f64) -> Option<f64> {
         let [value, low, high] = [value, self.range.0, self.range.1].map(|it| self.axis.stretch(it));

@@ -1,4 +1,4 @@
-//! A plot of lines or areas, with its axes and its legend.
+//! A plot of lines, with its axes and its legend.
 
 mod axis;
 
@@ -11,8 +11,10 @@ use std::fmt::Write;
 
 const FONT: f64 = 14.0;
 const LEGEND_ROW: f64 = 22.0;
-/// The sample of a line in the legend, with the space after it.
-const SAMPLE: f64 = 32.0;
+/// The sample of a line in the legend, long enough to show its dashes on both sides of its marker.
+const SAMPLE_LINE: f64 = 44.0;
+/// The same with the space after it.
+const SAMPLE: f64 = SAMPLE_LINE + 8.0;
 /// The outlines of markers, from their centres.
 const MARKERS: [&str; 5] = [
     "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
@@ -34,7 +36,7 @@ pub struct Plot {
 }
 
 pub struct Series {
-    /// One without a name is left out of the legend.
+    /// One without a name, or with nothing to show, is left out of the legend.
     pub name: String,
     /// From left to right. One that is not finite, or has no logarithm on such an axis, leaves a gap.
     pub points: Vec<(f64, f64)>,
@@ -49,10 +51,6 @@ pub struct Series {
 pub enum Style {
     /// Measurements, joined by straight lines.
     Points,
-    /// Each value holds until the next.
-    Steps,
-    /// The same, filled down to the axis. A later area covers an earlier.
-    Area,
     /// A dashed line to compare with. The axes make no room for it.
     Guide,
 }
@@ -78,35 +76,27 @@ impl Series {
         if self.style == Style::Points { 2.25 } else { 1.5 }
     }
 
+    /// Whether any of it is inside the plot. A guide has no markers, so it needs two points there.
+    fn shows(&self, x: &Ruler, y: &Ruler) -> bool {
+        let inside = self.points.iter().filter(|point| x.holds(point.0) && y.holds(point.1));
+        inside.count() > usize::from(self.style == Style::Guide)
+    }
+
     fn path(&self, x: &Ruler, y: &Ruler) -> String {
         let pixels = Vec::from_iter(self.points.iter().map(|point| x.pixel(point.0).zip(y.pixel(point.1))));
         let mut path = String::new();
         for stretch in pixels.split(Option::is_none) {
-            let mut corners = stretch.iter().flatten();
-            let Some((left, top)) = corners.next() else { continue };
-            _ = match self.style {
-                Style::Area => write!(path, "M{left} {}V{top}", y.start()),
-                _ => write!(path, "M{left} {top}"),
-            };
-            for (across, down) in corners {
-                _ = match self.style {
-                    Style::Points | Style::Guide => write!(path, "L{across} {down}"),
-                    Style::Steps | Style::Area => write!(path, "H{across}V{down}"),
-                };
-            }
-            if self.style == Style::Area {
-                _ = write!(path, "V{}", y.start());
+            for (number, (across, down)) in stretch.iter().flatten().enumerate() {
+                _ = write!(path, "{}{across} {down}", if number == 0 { 'M' } else { 'L' });
             }
         }
         path
     }
 
     fn stroke(&self, place: usize, path: &str) -> Markup {
-        let colour = self.colour(place);
         html! {
-            path d=(path) fill=(if self.style == Style::Area { colour } else { "none" }) fill-opacity="0.35"
-                stroke=(colour) stroke-width=(self.stroke_width()) stroke-dasharray=[self.dashes()]
-                stroke-linejoin="round" {}
+            path d=(path) fill="none" stroke=(self.colour(place)) stroke-width=(self.stroke_width())
+                stroke-dasharray=[self.dashes()] stroke-linejoin="round" {}
         }
     }
 
@@ -139,8 +129,9 @@ impl Plot {
     }
 
     /// The named series with their places, and where each stands under the plot: in one row, or else in columns.
-    fn legend(&self, left: f64) -> Vec<(usize, f64, f64)> {
-        let named = Vec::from_iter((0..self.series.len()).filter(|&place| !self.series[place].name.is_empty()));
+    fn legend(&self, x: &Ruler, y: &Ruler) -> Vec<(usize, f64, f64)> {
+        let (left, is_listed) = (x.start(), |it: &Series| !it.name.is_empty() && it.shows(x, y));
+        let named = Vec::from_iter((0..self.series.len()).filter(|&place| is_listed(&self.series[place])));
         let widths = Vec::from_iter(named.iter().map(|&place| SAMPLE + width_of(&self.series[place].name) + FONT));
         let (all, widest) = (widths.iter().sum::<f64>(), widths.iter().copied().fold(1.0, f64::max));
         let columns = ((self.size.0 / widest) as usize).max(1);
@@ -177,13 +168,14 @@ impl Plot {
 
 impl Render for Plot {
     fn render(&self) -> Markup {
-        let measured = || self.series.iter().filter(|it| it.style != Style::Guide).flat_map(|it| &it.points);
+        let points = self.series.iter().filter(|it| it.style != Style::Guide).flat_map(|it| &it.points);
+        let measured = || points.clone().filter(|point| point.0.is_finite() && point.1.is_finite());
         let (width, top, bottom) = (self.size.0, FONT, self.size.1 - 3.5 * FONT);
         let y = Ruler::upright(&self.y, measured().map(|point| point.1), bottom, top);
         let left = 2.5 * FONT + y.ticks.iter().map(|tick| width_of(&tick.label)).fold(2.0 * FONT, f64::max);
         let right = width - 2.0 * FONT;
         let x = Ruler::level(&self.x, measured().map(|point| point.0), left, right);
-        let legend = self.legend(left);
+        let legend = self.legend(&x, &y);
         let height = legend.iter().map(|&(_, _, down)| down + LEGEND_ROW * 0.75).fold(self.size.1, f64::max);
         let grid = x.ticks.iter().map(|tick| format!("M{} {top}V{bottom}", tick.pixel));
         let grid: String = grid.chain(y.ticks.iter().map(|tick| format!("M{left} {}H{right}", tick.pixel))).collect();
@@ -210,11 +202,8 @@ impl Render for Plot {
                 (self.markers(&x, &y))
                 @for (place, across, down) in legend {
                     @let series = &self.series[place];
-                    @match series.style {
-                        Style::Area => (series.stroke(place, &format!("M{across} {}h24v12h-24z", down - 6.0))),
-                        _ => (series.stroke(place, &format!("M{across} {down}h24"))),
-                    }
-                    @if series.style == Style::Points { (series.marker(place, (across + 12.0, down), None)) }
+                    (series.stroke(place, &format!("M{across} {down}h{SAMPLE_LINE}")))
+                    @if series.style == Style::Points { (series.marker(place, (across + SAMPLE_LINE / 2.0, down), None)) }
                     text x=(across + SAMPLE) y=(down) dy="0.35em" { (series.name) }
                 }
             }

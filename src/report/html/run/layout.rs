@@ -14,11 +14,13 @@ const PITCH: f64 = 110.0;
 const MOST_CHORDS: u32 = 32;
 /// So would more planes than this, one behind another.
 const MOST_PLANES: u32 = 4;
+const GOLDEN_ANGLE: f64 = 0.381966 * TAU;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Figure {
     /// In rows of so many, to and fro.
     Snake(u32),
+    /// It suits any topology: switches and a bus, if there are any, stand inside it.
     Circle,
     Star,
     /// With its side. Each further plane lies a little up and to the right.
@@ -59,6 +61,10 @@ impl Layout {
             "TREE" | "FATTREE" => Figure::Tree,
             _ => Figure::Circle,
         };
+        Layout::new(figure, processors)
+    }
+
+    fn new(figure: Figure, processors: u32) -> Layout {
         let mut layout = Layout { figure, processors, scale: (1.0, 1.0), origin: (0.0, 0.0), height: 0.0 };
         let (low, high) = layout.bounds();
         let extent = ((high.0 - low.0).max(1e-9), (high.1 - low.1).max(1e-9));
@@ -133,6 +139,13 @@ impl Layout {
         self.pixel(match (place, self.figure) {
             (Place::Processor(number), _) => self.of_processor(number),
             (Place::Switch { level, number }, Figure::Stages(_)) => (level.into(), f64::from(2 * number) + 0.5),
+            (Place::Switch { level, number }, Figure::Circle) => {
+                // A ring for each level, on which no count is needed to spread the switches evenly.
+                let (angle, radius) =
+                    (GOLDEN_ANGLE * f64::from(number), -self.of_processor(0).1 / f64::from(level + 1));
+                (radius * libm::sin(angle), -radius * libm::cos(angle))
+            }
+            (Place::Bus, Figure::Circle) => (0.0, 0.0),
             (Place::Switch { level, number }, _) => {
                 ((f64::from(number) + 0.5) * f64::from(1 << level) - 0.5, -f64::from(level))
             }
@@ -152,7 +165,9 @@ impl Layout {
     /// The ends of a link's line.
     pub fn line(&self, ends: [Place; 2]) -> [Point; 2] {
         match (ends, self.figure) {
-            ([Place::Bus, _], _) => [-0.3, f64::from(self.processors) / 2.0 - 0.2].map(|x| self.pixel((x, 1.0))),
+            ([Place::Bus, _], Figure::Bus) => {
+                [-0.3, f64::from(self.processors) / 2.0 - 0.2].map(|x| self.pixel((x, 1.0)))
+            }
             ([Place::Processor(from), Place::Processor(to)], Figure::Crosspoints) => {
                 [self.pixel((to.into(), from.into())); 2]
             }
@@ -200,5 +215,23 @@ fn edge_of_cube(dimension: u32) -> Point {
         2 => (0.62, -0.45),
         _ if dimension % 2 == 1 => (length((dimension - 3) / 2), 0.0),
         _ => (0.0, 0.92 * length((dimension - 4) / 2)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::machine::topology::{FAMILIES, Route};
+
+    /// A new topology gets the circle.
+    #[test]
+    fn the_circle_has_room_for_the_links_of_every_topology() {
+        for topology in FAMILIES.iter().filter(|it| it.name != "SHARED").flat_map(|family| family.of_size(4)) {
+            let layout = Layout::new(Figure::Circle, topology.processors());
+            let legs = (1..topology.processors()).flat_map(|to| topology.legs(Route { from: 0, to }));
+            for (x, y) in legs.flat_map(|leg| layout.line(topology.shape().ends(leg.first))) {
+                assert!((0.0..WIDTH).contains(&x) && (0.0..layout.height).contains(&y), "{topology}: {x}, {y}");
+            }
+        }
     }
 }

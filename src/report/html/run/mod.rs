@@ -28,7 +28,7 @@ pub struct Excerpt {
     pub is_cut: bool,
 }
 
-/// `error` says why the run did not finish.
+/// `error` says why the run, or its baseline, did not finish.
 pub fn page(record: &Record, error: Option<&Diagnostic>, output: &Excerpt) -> String {
     let Record { sources, machine, run, .. } = *record;
     let introduction = html! {
@@ -75,6 +75,8 @@ fn headlines(Record { run, timeline, .. }: &Record) -> Markup {
         ("Processes", thousands(run.processes)),
     ];
     all.extend((run.messages > 0).then(|| ("Messages", thousands(run.messages))));
+    let over_baseline = run.baseline.map(|baseline| statistics::speedup(baseline.time, run.parallel_time));
+    all.extend(over_baseline.map(|speedup| ("Baseline speed-up", format!("{speedup:.2}"))));
     figures(&all)
 }
 
