@@ -204,16 +204,18 @@ impl Checked {
     pub fn build_to_explore(&mut self) -> Executable {
         // For the names of the variables.
         self.wishes.order_every_access = true;
-        let mut executable = self.lower(Destination::Model, Level::AsWritten);
+        self.follow_schedules(Destination::Model);
+        // Caches change only times, and the order that they need would multiply the schedules.
+        let target = isa::Target { line_words: None, ..self.target(Destination::Model, Level::AsWritten) };
+        let mut executable = isa::lower::lower(&self.program, &Facts::new(&self.program), target);
         executable.target.orders_every_access = false;
         executable
     }
 
     /// As [`Checked::build`], without scalar optimisation.
     pub fn lower(&mut self, destination: Destination, level: Level) -> Executable {
-        let platform =
-            if destination == Destination::Model { Platform::Model(self.machine.vector) } else { Platform::Host };
-        let can_gain = platform != Platform::Model(None)
+        let target = self.target(destination, level);
+        let can_gain = target.platform != Platform::Model(None)
             || self.machine.caches.first().is_some()
             || self.choices.auto_parallel
             || self.choices.enables_any();
@@ -222,14 +224,19 @@ impl Checked {
             transform::rewrite(&mut self.program, &facts, &plan);
         }
         self.follow_schedules(destination);
+        isa::lower::lower(&self.program, &Facts::new(&self.program), target)
+    }
+
+    fn target(&self, destination: Destination, level: Level) -> isa::Target {
+        let platform =
+            if destination == Destination::Model { Platform::Model(self.machine.vector) } else { Platform::Host };
         let (wishes, machine) = (&self.wishes, &self.machine);
-        let target = isa::Target {
+        isa::Target {
             is_optimised: platform == Platform::Host && level != Level::AsWritten,
             has_partial_strips: destination == Destination::Host(Simd::Avx512),
             // A parallel loop is taken to have no races, perhaps only on the word of an {$INDEPENDENT}.
             spares_private: wishes.find_races && !wishes.need_every_access(machine) && !self.choices.auto_parallel,
             ..wishes.target(machine, platform)
-        };
-        isa::lower::lower(&self.program, &Facts::new(&self.program), target)
+        }
     }
 }

@@ -72,7 +72,7 @@ impl Events {
     }
 
     /// Gives the time that the event has got.
-    #[inline]
+    #[inline(always)]
     pub fn schedule(&mut self, time: Time, processor: Node) -> Time {
         self.processors.push(time.min(TOO_LATE), key(processor, TURN));
         time.min(TOO_LATE)

@@ -123,6 +123,16 @@ impl Model<'_, '_> {
         self.network.deliver_at(time.max(self.now), Delivery::Settle(stream), &mut self.events);
     }
 
+    /// Comes before a request takes effect, while there are streams.
+    #[cold]
+    pub(super) fn holds_guess(&mut self, service: Service) -> bool {
+        self.runtime.streams.now = self.now;
+        if matches!(service, Service::SeqTime | Service::Spawn { .. }) {
+            self.require_nobody_ahead();
+        }
+        !self.runtime.streams.has_misguessed
+    }
+
     /// Comes before whatever could tell that some process is ahead of the clock.
     pub(super) fn require_nobody_ahead(&mut self) {
         if self.guesses.ahead_until > self.now {

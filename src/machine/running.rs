@@ -8,11 +8,12 @@ use super::topology::Node;
 use super::variation::{Remainder, Speed};
 use super::{Model, Time};
 use crate::ir::Word;
-use crate::isa::{Payload, Service};
+use crate::isa::{Cue, Payload, Service};
 use crate::limits;
 use crate::runtime::outcome::Fault;
 use crate::runtime::request::{Request, Runner, Server};
 use crate::runtime::{self, ProcessId, Served};
+use crate::source::Span;
 use std::mem::replace;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -185,11 +186,7 @@ impl Model<'_, '_> {
         if self.polling.has_watchers() {
             self.announce(request, processor);
         }
-        self.runtime.streams.now = self.now;
-        if matches!(request.service, Service::SeqTime | Service::Spawn { .. }) {
-            self.require_nobody_ahead();
-        }
-        if self.runtime.streams.has_misguessed {
+        if self.guesses.ahead_until > 0 && !self.holds_guess(request.service) {
             return None;
         }
         self.record_request(process, request);
@@ -258,15 +255,60 @@ impl Model<'_, '_> {
         None
     }
 
-    /// A secluded process knows when it gets to a send. It leaves the value to depart then, and runs on.
+    /// Whether a secluded process is past its turn, but not by much.
     #[inline]
-    fn send_ahead(&mut self, payload: Payload, [channel, value, ..]: [Word; 4]) -> Result<Served, Fault> {
-        let Running { process, processor, reached, .. } = *self.running();
-        let value = self.runtime.send(process, channel, payload, value, reached)?;
-        self.events.depart(reached, processor, value);
-        Ok(Served::Reply(0))
+    fn is_ahead(&mut self) -> bool {
+        let Running { reached, horizon, secluded_until, .. } = *self.running();
+        (horizon..secluded_until).contains(&reached)
     }
 
+    /// A secluded process knows when it gets to a send. It leaves the value to depart then, and runs on.
+    #[inline(never)]
+    fn send_secluded(&mut self, payload: Payload, request: &Request, overhead: Time) -> Option<Word> {
+        let (Running { process, processor, reached, .. }, [channel, value, ..]) = (*self.running(), request.operands);
+        if let Some(stream) = self.stream_for(channel) {
+            return self.stream(stream, payload, request, overhead);
+        } else if !self.is_ahead() {
+            return self.serve_in_turn(request, overhead);
+        }
+        match self.runtime.send(process, channel, payload, value, reached) {
+            Ok(value) => self.events.depart(reached, processor, value),
+            Err(fault) => return self.fail_in_turn(fault, request, overhead),
+        }
+        Some(0)
+    }
+
+    #[inline(never)]
+    fn receive_secluded(&mut self, payload: Payload, request: &Request, overhead: Time) -> Option<Word> {
+        let (process, [channel, buffer, ..]) = (self.running().process, request.operands);
+        if self.guesses.ahead_until > 0
+            && let Some(reply) = self.take_early(payload, request.operands)
+        {
+            return Some(reply);
+        } else if !self.is_ahead() {
+            return self.serve_in_turn(request, overhead);
+        }
+        let served = self.runtime.receive(process, channel, payload, buffer);
+        self.go_on_ahead(served, request, overhead)
+    }
+
+    /// Follows a request that has been served out of turn.
+    #[inline]
+    fn go_on_ahead(&mut self, served: Result<Served, Fault>, request: &Request, overhead: Time) -> Option<Word> {
+        match served {
+            Ok(Served::Reply(reply)) => Some(reply),
+            Ok(_) => {
+                let processor = self.running().processor;
+                self.take_actions();
+                self.set_aside_for(Next::Resume(0), overhead);
+                self.processor(processor).is_expecting = true;
+                None
+            }
+            Err(fault) => self.fail_in_turn(fault, request, overhead),
+        }
+    }
+
+    #[inline(always)]
     fn serve_in_turn(&mut self, request: &Request, overhead: Time) -> Option<Word> {
         let (Running { processor, paid, reached, horizon, .. }, timing) = (*self.running(), &self.machine.timing);
         self.running().polls = self.polling.may_be_poll(request);
@@ -287,48 +329,28 @@ impl Model<'_, '_> {
 
 impl Server for Model<'_, '_> {
     fn cue(&mut self, line: Word, work: u64) {
-        self.charge(
-            &Request {
-                service: Service::Cue(crate::isa::Cue::Line),
-                operands: [line, 0, 0, 0],
-                span: Default::default(),
-            },
-            work,
-        );
+        let request = Request { service: Service::Cue(Cue::Line), operands: [line, 0, 0, 0], span: Span::default() };
+        self.charge(&request, work);
     }
 
     fn serve(&mut self, request: &Request, work: u64) -> Option<Word> {
         let overhead = self.charge(request, work);
-        let Running { process, processor, reached, horizon, secluded_until, .. } = *self.running();
-        let (is_secluded, is_ahead) = (secluded_until > 0, (horizon..secluded_until).contains(&reached));
-        let served = match request.service {
-            Service::Send(payload) if is_secluded && let Some(stream) = self.stream_for(request.operands[0]) => {
-                return self.stream(stream, payload, request, overhead);
+        match request.service {
+            Service::Send(payload) if self.running().secluded_until > 0 => {
+                self.send_secluded(payload, request, overhead)
             }
-            Service::Receive(payload)
-                if is_secluded
-                    && self.guesses.ahead_until > 0
-                    && let Some(reply) = self.take_early(payload, request.operands) =>
-            {
-                return Some(reply);
-            }
-            Service::Send(payload) if is_ahead => self.send_ahead(payload, request.operands),
             // Nobody else can take from its channels, so it gets the same value as it would in its turn.
-            Service::Receive(payload) if is_ahead && self.runtime.executable().target.is_multicomputer => {
-                self.runtime.receive(process, request.operands[0], payload, request.operands[1])
+            Service::Receive(payload)
+                if self.running().secluded_until > 0 && self.runtime.executable().target.is_multicomputer =>
+            {
+                self.receive_secluded(payload, request, overhead)
             }
-            service if service.is_ordered() => return self.serve_in_turn(request, overhead),
-            _ => self.runtime.serve(process, request, self.now),
-        };
-        match served {
-            Ok(Served::Reply(reply)) => Some(reply),
-            Ok(_) => {
-                self.take_actions();
-                self.set_aside_for(Next::Resume(0), overhead);
-                self.processor(processor).is_expecting = true;
-                None
+            service if service.is_ordered() => self.serve_in_turn(request, overhead),
+            _ => {
+                let process = self.running().process;
+                let served = self.runtime.serve(process, request, self.now);
+                self.go_on_ahead(served, request, overhead)
             }
-            Err(fault) => self.fail_in_turn(fault, request, overhead),
         }
     }
 }
