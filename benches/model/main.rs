@@ -7,8 +7,9 @@ mod caches;
 mod common;
 mod processes;
 mod vectors;
+mod watching;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const SUBJECTS: &[(&str, fn())] = &[
@@ -19,13 +20,23 @@ const SUBJECTS: &[(&str, fn())] = &[
     ("requests", processes::requests),
     ("vectors", vectors::against_scalar),
     ("caches", caches::accesses),
+    ("debugger", watching::debugger),
+    ("charts", watching::charts),
+    ("sweeps", watching::sweeps),
 ];
 
-/// `mpas run` on a file in `programs/`, with options that are separated by spaces.
+fn path(program: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("programs").join(program)
+}
+
 fn run(program: &str, options: &str) -> Command {
+    command("run", program, options)
+}
+
+/// One of `mpas` on a file in `programs/`, with options that are separated by spaces.
+fn command(name: &str, program: &str, options: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_mpas"));
-    command.arg("run").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("programs").join(program));
-    command.args(options.split_whitespace());
+    command.arg(name).arg(path(program)).args(options.split_whitespace());
     command
 }
 
