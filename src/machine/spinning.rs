@@ -83,7 +83,7 @@ impl Model<'_, '_> {
         while self.time_limit < time {
             let is_last = self.time_limit == last_limit;
             let are_all_stuck = !is_last && self.are_all_stuck(runner);
-            // Until the second time, a process may have had a stale read to come, or a remote one that fails.
+            // By the second time, those that were on their way into their loops have got there, unless they sleep.
             if is_last || std::mem::replace(&mut self.spinning.were_all_stuck, are_all_stuck) && are_all_stuck {
                 self.now = self.time_limit;
                 return Break(is_last.then_some(Stop::TimeLimit(self.time_limit)));
@@ -176,10 +176,13 @@ impl Model<'_, '_> {
         value.map(Outcome::Gives)
     }
 
-    /// The reply to a request, if serving it would change nothing.
+    /// The reply to a request, if that is certain, and serving it would neither fail nor change anything.
     fn reply_unchanged(&self, process: ProcessId, service: Service, [at, x]: [Word; 2]) -> Option<Word> {
         let memory = self.runtime.memory();
-        let old = memory.holds(at, 1).then(|| memory.load(at));
+        let is_certain =
+            || self.relaxed.as_ref().is_none_or(|it| it.reads_latest(self.runtime.number_of(process), service, at));
+        let old = (memory.holds(at, 1) && self.runtime.can_reach(process, service, at) && is_certain())
+            .then(|| memory.load(at));
         match service {
             Service::Yield | Service::Sleep => Some(0),
             Service::Atomic(op) if !op.has_variable() => Some(0),

@@ -7,7 +7,7 @@
 use super::outcome::{Fault, Hoard};
 use super::{Letter, ProcessId, Runtime, Values, footprint};
 use crate::ir::Word;
-use crate::isa::Reach;
+use crate::isa::{Reach, Service};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeSet, VecDeque};
 
@@ -66,6 +66,17 @@ impl Runtime<'_> {
                 Err(Fault::Remote { home, reach, is_write })
             }
             _ => Ok(()),
+        }
+    }
+
+    /// Whether an access would be made on the spot, with no error and no message.
+    pub fn can_reach(&self, id: ProcessId, service: Service, address: Word) -> bool {
+        match service {
+            Service::Load(reach) | Service::Store(reach) => {
+                self.require_local(address, self.processor_of(id), reach, false).is_ok()
+            }
+            Service::Atomic(_) => !self.executable.target.has_remote_memory,
+            _ => true,
         }
     }
 

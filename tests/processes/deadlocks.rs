@@ -90,3 +90,23 @@ fn a_long_wait_is_no_deadlock() {
         assert!(outcome.diagnostic.is_none() && outcome.statistics.parallel_time > 1 << 16, "{}", outcome.report);
     }
 }
+
+#[test]
+fn a_loop_that_a_stale_value_may_yet_end_is_no_deadlock() {
+    let statements = "FORK BEGIN DURATION(99000); WHILE k = 1 DO END; DURATION(100); k := 1; DURATION(3000)";
+    let outcomes =
+        (1..=8).map(|seed| spinning("", statements).set("CONSISTENCY WO").set(&format!("VARIATION {seed}")).modelled());
+    let (ended, stuck): (Vec<_>, Vec<_>) = outcomes.partition(|it| it.diagnostic.is_none());
+    assert!(!ended.is_empty() && !stuck.is_empty());
+    assert!(stuck.iter().all(|it| it.statistics.parallel_time > 99000 && it.report.contains("deadlock")));
+}
+
+#[test]
+fn nor_is_one_that_will_fail() {
+    for (wait, error) in
+        [("REPEAT UNTIL flag", Code::RemoteAccess), ("REPEAT UNTIL LoadAcquire(flag)", Code::LockOnMulticomputer)]
+    {
+        let job = spinning("", &format!("FORK (@1) BEGIN DURATION(99000); {wait} END")).set("ARCHITECTURE LINE(2)");
+        assert_eq!(job.modelled().diagnostic.map(|it| it.code), Some(error), "{wait}");
+    }
+}

@@ -117,6 +117,12 @@ impl Seeded {
         self.departures.is_empty()
     }
 
+    /// Whether a process has no stale value left that this access could give it.
+    pub fn reads_latest(&self, process: u64, service: Service, address: Word) -> bool {
+        self.memory.alternatives(process, &Request { service, operands: [address, 0, 0, 0], span: Default::default() })
+            == 1
+    }
+
     pub fn buffer(&self, process: u64) -> &[super::Write] {
         self.memory.buffer(process)
     }
