@@ -99,7 +99,7 @@ impl Terminal {
 
     /// The program takes a whole line whenever it needs more, and never looks ahead at the commands.
     pub(super) fn input(&self) -> Input<'static> {
-        Box::new(BufReader::new(Lines { terminal: self.clone(), line: Some(Cursor::default()) }))
+        Box::new(BufReader::new(Lines { terminal: self.clone(), line: Cursor::default() }))
     }
 }
 
@@ -140,19 +140,17 @@ impl Shared {
 
 struct Lines {
     terminal: Terminal,
-    /// Until the input has ended, which it must do at the same place in a replay.
-    line: Option<Cursor<Vec<u8>>>,
+    line: Cursor<Vec<u8>>,
 }
 
 impl Read for Lines {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if let Some(line) = &mut self.line
-            && line.fill_buf()?.is_empty()
+        if self.line.fill_buf()?.is_empty()
+            && let Some(line) = self.terminal.0.lock().line_for_program()?
         {
-            self.line =
-                self.terminal.0.lock().line_for_program()?.map(|line| Cursor::new([line, vec![b'\n']].concat()));
+            self.line = Cursor::new([line, vec![b'\n']].concat());
         }
-        self.line.as_mut().map_or(Ok(0), |line| line.read(buffer))
+        self.line.read(buffer)
     }
 }
 

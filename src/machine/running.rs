@@ -268,7 +268,7 @@ impl Model<'_, '_> {
         let (Running { process, processor, reached, .. }, [channel, value, ..]) = (*self.running(), request.operands);
         if let Some(stream) = self.stream_for(channel) {
             return self.stream(stream, payload, request, overhead);
-        } else if !self.is_ahead() {
+        } else if !self.is_ahead() || !self.runtime.is_lasting(channel) {
             return self.serve_in_turn(request, overhead);
         }
         match self.runtime.send(process, channel, payload, value, reached) {

@@ -6,6 +6,7 @@
 
 use super::process::State;
 use super::{ProcessId, Runtime};
+use crate::ir::Word;
 use crate::isa::{Callee, Code, CodeId, Executable, Inst, Role, Service, Site};
 use cranelift_entity::{EntityRef, SecondaryMap};
 
@@ -87,6 +88,12 @@ impl Runtime<'_> {
         {
             self.creators.dismiss(&mut process.is_creator);
         }
+    }
+
+    /// Whether a channel is sure to be there still when a sender's time comes. One in the heap may be disposed of.
+    #[inline]
+    pub fn is_lasting(&self, channel: Word) -> bool {
+        (channel as u64) < self.memory.heap.start
     }
 
     #[inline]

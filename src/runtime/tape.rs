@@ -7,9 +7,10 @@ use tempfile::SpooledTempFile;
 /// Input beyond this much is kept in a temporary file.
 const BYTES_IN_MEMORY: usize = 16 << 20;
 
-/// Each run reads the same input. What an earlier one has written is not written again.
+/// Each run reads the same input, to the same end, even from a terminal. What an earlier one has written is not written again.
 pub struct Tape<'a> {
-    input: Input<'a>,
+    /// Until it has ended.
+    input: Option<Input<'a>>,
     read: SpooledTempFile,
     output: Output<'a>,
     written: u64,
@@ -17,7 +18,7 @@ pub struct Tape<'a> {
 
 impl<'a> Tape<'a> {
     pub fn new(input: Input<'a>, output: Output<'a>) -> Tape<'a> {
-        Tape { input, read: SpooledTempFile::new(BYTES_IN_MEMORY), output, written: 0 }
+        Tape { input: Some(input), read: SpooledTempFile::new(BYTES_IN_MEMORY), output, written: 0 }
     }
 
     /// The streams of another run.
@@ -32,7 +33,7 @@ impl<'a> Tape<'a> {
 }
 
 struct Reader<'t, 'a> {
-    input: &'t mut Input<'a>,
+    input: &'t mut Option<Input<'a>>,
     read: &'t mut SpooledTempFile,
 }
 
@@ -41,7 +42,8 @@ impl Read for Reader<'_, '_> {
         if let length @ 1.. = self.read.read(buffer)? {
             return Ok(length);
         }
-        let length = self.input.read(buffer)?;
+        let length = self.input.as_mut().map_or(Ok(0), |input| input.read(buffer))?;
+        self.input.take_if(|_| length == 0 && !buffer.is_empty());
         self.read.write_all(&buffer[..length]).map(|()| length)
     }
 }

@@ -3,6 +3,8 @@
 use crate::common::{INTERPRETER, JIT, Job, Way, job, seeds};
 use fastrand::Rng;
 use mpas::report::statistics::Status;
+use mpas::runtime::tape::Tape;
+use std::io::{self, BufReader, Read};
 
 /// Gives the output, which must be that of a run that orders every access and so never guesses.
 fn compared(job: &Job, way: Way) -> (Status, String) {
@@ -24,6 +26,34 @@ fn a_late_second_sender_is_heard_in_its_place_and_input_and_output_happen_once()
         let (status, output) = compared(&job(source).input("1000\n"), way);
         let last = output.strip_prefix("sending 1000\nafter ").and_then(|rest| rest.trim().parse::<u32>().ok());
         assert!(status == Status::Ok && last.is_some_and(|last| (100..1000).contains(&last)), "{output}");
+    }
+}
+
+#[test]
+fn a_sender_does_not_get_ahead_of_the_disposal_of_its_channel() {
+    let source =
+        "PROGRAM t; ARCHITECTURE LINE(4); TYPE pipe = CHANNEL OF INTEGER; link = ^pipe; VAR news: CHANNEL OF link;
+        PROCEDURE Fill(VAR c: pipe); VAR i: INTEGER; BEGIN FOR i := 1 TO 300 DO c := i END;
+        PROCEDURE Send; VAR p: link; BEGIN p := news; Fill(p^) END;
+        PROCEDURE Take; VAR p: link; i, x: INTEGER;
+        BEGIN NEW(p); news := p; FOR i := 1 TO 100 DO x := p^; DISPOSE(p); NEW(p); DURATION(9000); WRITELN(p^) END;
+        BEGIN FORK (@1 PORT news) Send; FORK (@2) Take END.";
+    assert_eq!(compared(&job(source), JIT).0, Status::Ok);
+}
+
+#[test]
+fn input_that_has_ended_is_not_asked_for_again() {
+    /// Goes on after an end, as a terminal does.
+    struct Keys(std::array::IntoIter<&'static [u8], 3>);
+    impl Read for Keys {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            self.0.next().unwrap_or_default().read(buffer)
+        }
+    }
+    let keys = Keys([&b"1"[..], b"", b"2"].into_iter());
+    let mut tape = Tape::new(Box::new(BufReader::new(keys)), Box::new(io::sink()));
+    for _ in 0..2 {
+        assert_eq!(io::read_to_string(tape.rewind().unwrap().input).unwrap(), "1");
     }
 }
 

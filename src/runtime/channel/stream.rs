@@ -66,7 +66,8 @@ impl Runtime<'_> {
     pub fn stream_from(&self, id: ProcessId, from: u32, channel: Word) -> Option<(StreamId, u32)> {
         let number = self.queue_of(channel).filter(|&number| number < self.streams.remembered)?;
         let History { sender, in_a_row, .. } = self.channels.queues[number as usize].history;
-        let to = (in_a_row >= STEADY && sender == from).then(|| self.channel_home(channel))??;
+        let to = (in_a_row >= STEADY && sender == from && self.is_lasting(channel))
+            .then(|| self.channel_home(channel))??;
         (to != from && self.is_secluded(to) && self.earlier_writes(id).is_none()).then_some((StreamId(number), to))
     }
 
