@@ -2,9 +2,8 @@
 
 use super::Done;
 use super::console::Console;
-use crate::compile::EXTENSIONS;
-use crate::compile::assembly::is_assembly;
-use crate::runtime::files::is_same_file;
+use crate::compile::holds_program;
+use crate::runtime::files::{STANDARD_INPUT, is_same_file};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -15,24 +14,18 @@ pub fn check<'a>(
     console: &Console,
 ) -> Done {
     let mut used = Vec::from_iter(uses.into_iter().map(PathBuf::as_path));
-    // Where there is such a name, it leads to a file that the shell has made the input.
-    used.push(Path::new("/dev/stdin"));
+    used.push(Path::new(STANDARD_INPUT));
     for &(option, path) in outputs {
         let Some(path) = path.as_deref() else { continue };
         let refuse = |why| Err(console.refuse(format!("{option} would overwrite {}, which {why}", path.display())));
         if used.iter().any(|other| is_same_file(other, path)) {
             return refuse("the command uses");
-        } else if path.is_file() && is_source(path) {
+        } else if holds_program(path) {
             return refuse("is a program or a unit");
         }
         used.push(path);
     }
     Ok(())
-}
-
-fn is_source(path: &Path) -> bool {
-    is_assembly(path)
-        || path.extension().is_some_and(|it| EXTENSIONS.iter().any(|known| it.eq_ignore_ascii_case(known)))
 }
 
 /// Writes a stand-in, so that a bad path shows before a long run, and no earlier run's results stay.

@@ -28,6 +28,11 @@ use std::path::Path;
 /// How the names of source files end, where they have to be searched for.
 pub const EXTENSIONS: [&str; 3] = ["mpas", "pas", "mpf"];
 
+/// Whether a program or a unit is there, going by the file's name.
+pub fn holds_program(path: &Path) -> bool {
+    path.is_file() && (is_source(path) || assembly::is_assembly(path))
+}
+
 pub fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(|it| EXTENSIONS.iter().any(|end| it.eq_ignore_ascii_case(end)))
 }

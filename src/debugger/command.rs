@@ -1,7 +1,6 @@
 //! From a line at the prompt to a command.
 
 use super::{Reply, help};
-use crate::diagnostic::nearest;
 use crate::machine::Time;
 use crate::machine::description::DIRECTIVES;
 use std::ops::RangeInclusive;
@@ -81,7 +80,10 @@ pub fn parse(line: &str) -> Reply<Command<'_>> {
     let Some(name) = help::name_of(&word) else {
         let word = line.split_whitespace().next().unwrap_or(line);
         let shown: String = word.chars().take(40).flat_map(char::escape_debug).collect();
-        return Err(match nearest(word, help::words()) {
+        return Err(match help::meant_by(word) {
+            _ if word.parse::<f64>().is_ok_and(f64::is_finite) => format!(
+                "There is no command `{shown}`. If that is input, give it after the RUN, CONT or STEP that reads it."
+            ),
             Some(meant) => format!("There is no command `{shown}`. Did you mean {meant}?"),
             None => format!("There is no command `{shown}`. HELP lists them."),
         });

@@ -2,7 +2,7 @@
 
 use super::Reply;
 use super::command::split;
-use crate::diagnostic::list;
+use crate::diagnostic::{list, nearest};
 use crate::machine::description::DIRECTIVES;
 
 const FORMS: [(&str, &str); 25] = [
@@ -35,6 +35,23 @@ const FORMS: [(&str, &str); 25] = [
 
 const SYNONYMS: [(&str, &str); 4] =
     [("CONTINUE", "CONT"), ("VIEW", "LIST"), ("QUIT", "EXIT"), ("UTILISATION", "UTILIZATION")];
+
+/// What other debuggers call them.
+const FOREIGN: [(&str, &str); 6] = [
+    ("PRINT", "WRITE"),
+    ("NEXT", "STEP"),
+    ("WATCH", "TRACE"),
+    ("BT", "WHERE"),
+    ("BACKTRACE", "WHERE"),
+    ("DELETE", "CLEAR"),
+];
+
+/// The command that a word may stand for, which names none.
+pub fn meant_by(word: &str) -> Option<&'static str> {
+    let word = word.to_uppercase();
+    let foreign = || FOREIGN.iter().find(|(foreign, _)| foreign.starts_with(&word)).map(|&(_, name)| name);
+    nearest(&word, words()).or_else(|| words().find(|name| name.starts_with(&word))).or_else(foreign)
+}
 
 /// The command that a word in capitals names.
 pub fn name_of(word: &str) -> Option<&'static str> {

@@ -11,7 +11,7 @@ use crate::ir::{Type, Types, Word};
 use crate::isa::Site;
 use crate::machine::stepping::Turn;
 use crate::runtime::glimpse::Glimpse;
-use crate::runtime::outcome::Wait;
+use crate::runtime::outcome::{Ending, Wait};
 use comfy_table::{CellAlignment, Table, presets};
 use std::collections::BTreeSet;
 
@@ -73,6 +73,10 @@ fn state(run: &Run, process: Glimpse) -> String {
     let (sources, span) = (&run.compiled.sources, run.compiled.executable.span(site));
     match (process.waits_for, run.machine.turn_of(process.id)) {
         _ if run.phase == Phase::Unbegun => "not started".to_owned(),
+        _ if matches!(&run.ending, Some(Ending::Failed(_, it)) if it.number == process.number) => {
+            "stopped by the error".to_owned()
+        }
+        (None, _) if matches!(run.ending, Some(Ending::Deadlock(_))) => "spinning for ever".to_owned(),
         (Some(Wait::Channel), _) if sources.is_library(span) => "blocked on a channel of the library's".to_owned(),
         (Some(Wait::Channel), _) => {
             format!("blocked on {}", Vec::from_iter(sources.text(span).split_whitespace()).join(" "))

@@ -236,6 +236,7 @@ impl Session<'_> {
         };
         (run.phase, run.watcher.orders.step_process) = (Phase::Failed, culprit.unwrap_or(0));
         let error = diagnostics::text(&error, sources, self.setup.has_colour);
+        run.ending = Some(ending);
         format!("{error}{what} at time {}: {}", run.machine.now(), standing(run, run.step_process()))
     }
 }

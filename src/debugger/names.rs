@@ -154,6 +154,9 @@ impl<'v> Viewpoint<'v> {
             return Ok(Object::value(wanted.to_uppercase(), TypeId::BOOLEAN, value as Word));
         }
         let program = &self.run.compiled.program;
+        if ["INPUT", "OUTPUT"].iter().any(|name| name.eq_ignore_ascii_case(wanted)) {
+            return Err("The standard files have no value to show. DISPLAY says where they lead.".to_owned());
+        }
         let elsewhere = program.variables.values().find(|variable| variable.name.eq_ignore_ascii_case(wanted));
         let hint = match (elsewhere.filter(|it| !program.library.holds(it.span)), nearest(wanted, self.names())) {
             (Some(it), _) => {
@@ -178,9 +181,7 @@ impl<'v> Viewpoint<'v> {
     pub fn locals(&mut self) -> Vec<Reply<Object>> {
         let Some(frame) = self.own_frames().next() else { return Vec::new() };
         let (mut names, mut seen) = (self.local_to(frame), rustc_hash::FxHashSet::default());
-        names.retain(|(name, meaning)| {
-            seen.insert(name.to_lowercase()) && !matches!(meaning, Meaning::Constant(..) | Meaning::Literal(_))
-        });
+        names.retain(|(name, meaning)| matches!(meaning, Meaning::Variable(_)) && seen.insert(name.to_lowercase()));
         names.into_iter().rev().map(|(name, meaning)| self.object(name, meaning, frame.call)).collect()
     }
 

@@ -17,6 +17,7 @@ use crate::runtime::Runtime;
 use crate::runtime::files::{Disk, Streams};
 use crate::runtime::glimpse::Glimpse;
 use crate::runtime::memory::Memory;
+use crate::runtime::outcome::Ending;
 use crate::runtime::request::Interrupt;
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
@@ -26,6 +27,8 @@ pub struct Run<'a> {
     pub machine: Stepped<'a, 'a>,
     pub watcher: Watcher<'a>,
     pub phase: Phase,
+    /// Once it has failed.
+    pub ending: Option<Ending>,
     /// The clocks at the stop before this one.
     pub before: Clocks,
     /// How busy each processor had been by then, if the run is recorded.
@@ -91,8 +94,18 @@ pub fn with_run<T>(
     runtime.use_disk(disk);
     let watcher = Watcher::new(compiled, Core::new(executable, &memory, &allowance), &allowance, &interrupt, ctrl_c);
     let machine = Stepped::new(machine, runtime, &allowance, &interrupt);
-    let (before, busy_before, moment) = Default::default();
-    Ok(attend(&mut Run { compiled, machine, watcher, phase: Phase::Unbegun, before, busy_before, moment, record }))
+    let (ending, before, busy_before, moment) = Default::default();
+    Ok(attend(&mut Run {
+        compiled,
+        machine,
+        watcher,
+        phase: Phase::Unbegun,
+        ending,
+        before,
+        busy_before,
+        moment,
+        record,
+    }))
 }
 
 impl<'a> Run<'a> {

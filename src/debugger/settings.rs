@@ -7,11 +7,12 @@ use super::names::{Location, Viewpoint};
 use super::run::{Phase, Run};
 use super::session::{Next, Session};
 use super::trace::Trace;
+use crate::compile::holds_program;
 use crate::diagnostic::{Diagnostic, count};
 use crate::isa::symbols::MarkKind;
 use crate::machine::Time;
 use crate::report::diagnostics;
-use crate::runtime::files::{Input, Output, is_same_file};
+use crate::runtime::files::{Input, Output, STANDARD_INPUT, is_same_file};
 use crate::source::{Origin, Sources};
 use std::fs::File;
 use std::io::{BufReader, BufWriter};
@@ -121,8 +122,12 @@ impl Session<'_> {
     fn spare_what_is_read(&self, output: &Path) -> Reply<()> {
         let sources = self.compiled.sources.all().iter().filter(|source| source.origin == Origin::File);
         let data = self.setup.files.iter().map(|(_, path)| path).chain(&self.setup.input).map(PathBuf::as_path);
-        match sources.map(|source| Path::new(&source.name)).chain(data).any(|used| is_same_file(used, output)) {
+        let mut used = sources.map(|source| Path::new(&source.name)).chain(data).chain([Path::new(STANDARD_INPUT)]);
+        match used.any(|used| is_same_file(used, output)) {
             true => Err(format!("OUTPUT would overwrite {}, which the run uses.", output.display())),
+            false if holds_program(output) => {
+                Err(format!("OUTPUT would overwrite {}, which is a program or a unit.", output.display()))
+            }
             false => Ok(()),
         }
     }

@@ -32,6 +32,9 @@ pub fn bind(files: &[(String, PathBuf)], executable: &Executable) -> Result<FxHa
     files.iter().map(|(name, path)| Ok((executable.external_file(name)?, path.clone()))).collect()
 }
 
+/// Where there is such a name, it leads to a file that the shell has made the input.
+pub const STANDARD_INPUT: &str = "/dev/stdin";
+
 /// Whether two paths lead to one ordinary file, or will once it has been made.
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
     let place = |path: &Path| match path.exists() {

@@ -108,9 +108,41 @@ fn a_deadlock_stops_at_the_prompt() {
 #[test]
 fn so_does_one_of_processes_that_spin() {
     let source = "PROGRAM t; VAR flag: BOOLEAN; i: INTEGER; BEGIN FORALL i := 1 TO 2 DO\nREPEAT UNTIL flag END.";
-    let transcript = transcript(source, &lines("ALARM 5000 | RUN | CONT"));
+    let transcript = transcript(source, &lines("ALARM 5000 | RUN | CONT | STATUS"));
     let time = crate::common::job(source).run(crate::common::JIT).statistics.parallel_time;
     assert!(replies(&transcript)[2].contains(&format!("Deadlock at time {time}: process 1")), "{transcript}");
+    assert_eq!(replies(&transcript)[3].matches("spinning for ever").count(), 2, "{transcript}");
+}
+
+#[test]
+fn status_names_the_process_that_has_failed() {
+    let source =
+        "PROGRAM t; VAR i: INTEGER; BEGIN FORALL i := 1 TO 3 DO BEGIN DURATION(99); WRITE(1 DIV (i - 2)) END END.";
+    let transcript = transcript(source, &lines("RUN | STATUS | BACK | STATUS"));
+    let failed = Vec::from_iter(transcript.lines().filter(|line| line.ends_with("stopped by the error")));
+    assert!(matches!(failed[..], [row] if row.trim_start().starts_with("2 ")), "{transcript}");
+}
+
+#[test]
+fn a_newcomer_is_shown_the_way() {
+    for (typed, hint) in [
+        ("util", "Did you mean UTILIZATION?"),
+        ("c", "Did you mean CONT?"),
+        ("print sum", "Did you mean WRITE?"),
+        ("3 10 20", "If that is input"),
+        ("WRITE input", "The standard files"),
+    ] {
+        let transcript = transcript(RING, typed);
+        assert!(transcript.contains(hint), "{transcript}");
+    }
+}
+
+#[test]
+fn the_fields_of_a_with_are_not_listed_as_variables() {
+    let source = "PROGRAM t; VAR v: RECORD CASE b: BOOLEAN OF TRUE: (r: REAL); FALSE: (n: INTEGER) END;
+        BEGIN WITH v DO BEGIN n := 4;\nn := 5 END END.";
+    let transcript = transcript(source, &lines("BREAK 3 | RUN | WRITE | WRITE n"));
+    assert_eq!(replies(&transcript)[2..4], ["v = (b: FALSE, n: 4)", "n = 4"]);
 }
 
 #[test]

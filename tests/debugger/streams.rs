@@ -76,3 +76,19 @@ fn the_command_takes_the_options_of_a_run_and_replies_on_standard_output() {
         assert_eq!(debug(wrong, ""), (2, String::new()));
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_replaces_neither_the_script_nor_another_program() {
+    let folder = tempfile::tempdir().unwrap();
+    let files =
+        [("sums.mpas", SUMS), ("other.mpas", SUMS), ("script", "OUTPUT = script\nOUTPUT = other.mpas\nRUN\n0\n")];
+    files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mpas"));
+    command
+        .current_dir(&folder)
+        .args(["debug", "sums.mpas"])
+        .stdin(fs::File::open(folder.path().join("script")).unwrap());
+    assert!(String::from_utf8(command.output().unwrap().stdout).unwrap().contains("OUTPUT would overwrite other.mpas"));
+    files.iter().for_each(|(name, text)| assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), *text));
+}
