@@ -12,6 +12,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 #[derive(Args)]
+#[command(mut_args = |arg| match arg.get_id().as_str() {
+    "native" | "simd" | "threads" => arg.hide(true),
+    _ => arg,
+})]
 pub struct Debug {
     /// What the program reads, as INPUT = FILE sets it
     #[arg(long, value_name = "FILE")]

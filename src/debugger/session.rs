@@ -71,7 +71,7 @@ impl<'s> Session<'s> {
             let (compiled, mut tape, disk) = (self.compiled.clone(), Tape::new(input, output), ReplayedDisk::default());
             next = Next::Replay(order);
             while let Next::Replay(order) = next {
-                let bound = files::bind(&self.setup.files, &compiled.executable)?;
+                let bound = files::bind(self.setup.files, &compiled.executable)?;
                 let streams = tape.rewind().map_err(|error| format!("cannot read the input again: {error}"))?;
                 let (streams, ctrl_c) = (Streams { bound, ..streams }, self.setup.ctrl_c);
                 next = match with_run(&compiled, streams, disk.rewound(), self.record(), ctrl_c, |run| {

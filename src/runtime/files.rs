@@ -37,10 +37,11 @@ pub const STANDARD_INPUT: &str = "/dev/stdin";
 
 /// Whether two paths lead to one ordinary file, or will once it has been made.
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    let place = |path: &Path| match path.exists() {
-        true => path.canonicalize().ok().filter(|_| path.is_file()),
-        false => Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?)),
-    };
+    if a.exists() || b.exists() {
+        // The comparison opens them, which a pipe would notice.
+        return a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false);
+    }
+    let place = |path: &Path| Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?));
     place(a).is_some_and(|a| Some(a) == place(b))
 }
 

@@ -2,13 +2,12 @@
 
 mod browser;
 mod files;
+#[path = "../common/folder.rs"]
+mod folder;
 mod run;
 mod trace;
 
-use std::fs;
-use std::path::Path;
-use std::process::{Command, Stdio};
-use tempfile::TempDir;
+use folder::{Folder, Said, example, with};
 
 /// Text that would end an element, or start one, wherever a page took it for markup.
 const HOSTILE: &str = "</style></title></svg></pre><script>alert(1)</script><img src=x onerror=alert(2)>&amp;\"]]>";
@@ -32,39 +31,9 @@ END."
     )
 }
 
-/// A folder in which `mpas` is run.
-struct Folder(TempDir);
-
-struct Said {
-    status: i32,
-    out: String,
-    err: String,
-}
-
-fn with(source: &str) -> Folder {
-    Folder(TempDir::new().unwrap()).file("t.mpas", source)
-}
-
-fn example(name: &str) -> String {
-    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("programs").join(name)).unwrap()
-}
-
 impl Folder {
-    fn file(self, name: &str, contents: &str) -> Folder {
-        fs::write(self.0.path().join(name), contents).unwrap();
-        self
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
     fn mpas(&self, arguments: &[&str]) -> Said {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mpas"));
-        let output = command.current_dir(self.0.path()).args(arguments).stdin(Stdio::null()).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert!(!err.contains("panicked"), "{err}");
-        Said { status: output.status.code().unwrap(), out, err }
+        Said::by(self.call(arguments))
     }
 
     fn run(&self, options: &[&str]) -> Said {

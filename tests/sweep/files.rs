@@ -32,12 +32,14 @@ fn no_command_overwrites_a_program_an_input_or_its_other_output() {
     let names = ["other.mpas", "unit.PAS", "code.s", "in", "stdin"];
     let folder = names.iter().fold(with(KNOWN), |folder, name| folder.file(name, "kept"));
     std::fs::create_dir(folder.0.path().join("sub")).unwrap();
+    std::fs::hard_link(folder.0.path().join("in"), folder.0.path().join("twin")).unwrap();
     let mut calls = Vec::new();
     for command in ["run", "sweep", "loops"] {
         calls.extend(names[..3].iter().map(|name| format!("{command} t.mpas --html {name}")));
     }
     for command in ["run", "sweep"] {
         calls.push(format!("{command} t.mpas --input in --stats ./in"));
+        calls.push(format!("{command} t.mpas --input in --stats twin"));
         calls.push(format!("{command} t.mpas --file f=in --html in"));
         calls.push(format!("{command} t.mpas --stats new --html sub/../new"));
         calls.extend(cfg!(target_os = "linux").then(|| format!("{command} t.mpas --html stdin")));

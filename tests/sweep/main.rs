@@ -5,13 +5,15 @@ mod baseline;
 mod common;
 mod failures;
 mod files;
+#[path = "../common/folder.rs"]
+mod folder;
 mod pages;
 mod points;
 mod reports;
 
+use folder::{Folder, Said, example, with};
 use serde_json::Value;
-use std::process::{Command, Stdio};
-use tempfile::TempDir;
+use std::process::Command;
 
 /// It does `serial` units of work on one processor, and then shares `parallel` units among all.
 const KNOWN: &str = "PROGRAM known; ARCHITECTURE SHARED(4);
@@ -20,45 +22,17 @@ const KNOWN: &str = "PROGRAM known; ARCHITECTURE SHARED(4);
     PROCEDURE Work(steps: INTEGER); VAR k: INTEGER; BEGIN FOR k := 1 TO steps DO END;
     BEGIN Work(64000 * serial); FORALL i := 0 TO %PROCESSORS - 1 DO (@i) Work(share); WRITELN('done') END.";
 
-/// A folder with the program `t.mpas`, in which `mpas` is run.
-struct Folder(TempDir);
-
-struct Said {
-    status: i32,
-    out: String,
-    err: String,
-}
-
-fn with(source: &str) -> Folder {
-    Folder(TempDir::new().unwrap()).file("t.mpas", source)
-}
-
 fn shipped(name: &str) -> Folder {
-    with(&std::fs::read_to_string(format!("{}/programs/{name}.mpas", env!("CARGO_MANIFEST_DIR"))).unwrap())
+    with(&example(&format!("{name}.mpas")))
 }
 
 impl Folder {
-    fn file(self, name: &str, contents: &str) -> Folder {
-        std::fs::write(self.0.path().join(name), contents).unwrap();
-        self
-    }
-
-    fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    /// Its standard input is the file `stdin`, if there is one.
     fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mpas"));
-        command.args(shlex::split(line).unwrap()).current_dir(self.0.path());
-        command.stdin(std::fs::File::open(self.0.path().join("stdin")).map_or(Stdio::null(), Stdio::from));
-        command
+        self.call(&shlex::split(line).unwrap())
     }
 
     fn mpas(&self, line: &str) -> Said {
-        let output = self.command(line).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Said { status: output.status.code().unwrap(), out, err }
+        Said::by(self.command(line))
     }
 
     fn sweep(&self, options: &str) -> Said {

@@ -84,7 +84,7 @@ fn percent(part: f64, whole: f64) -> String {
     match 100.0 * part / whole.max(1.0) {
         0.0 => "0%".to_owned(),
         ..0.05 => "<0.1%".to_owned(),
-        share @ ..9.95 => format!("{share:.1}%"),
+        share @ (..9.95 | 99.5..99.95) => format!("{share:.1}%"),
         share => format!("{share:.0}%"),
     }
 }
