@@ -310,7 +310,7 @@ impl<'a> Core<'a> {
     }
 
     /// The instructions that neither set a register by themselves nor jump.
-    #[inline]
+    #[inline(always)]
     fn effect(&mut self, line: &'a Line, r: &Registers, weight: u64) -> Option<Exit<'a>> {
         let ask_if = |must: bool, operands| must.then_some(Exit::Ask(operands));
         match line.inst {

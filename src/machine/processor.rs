@@ -154,7 +154,7 @@ impl Processor {
     }
 
     /// When the first of its processes will have paid what it owes; or [`FOREVER`].
-    #[inline]
+    #[inline(always)]
     pub fn due(&self, timing: &Timing) -> Time {
         let Some(current) = self.current.filter(|_| !self.is_expecting) else { return FOREVER };
         let paid = self.free_at().saturating_add(current.owes);

@@ -191,35 +191,42 @@ impl Model<'_, '_> {
         }
         self.record_request(process, request);
         let timing = &self.machine.timing;
-        let served = match request.service {
-            Service::Yield => {
-                self.show_progress();
-                Ok(Served::Reply(0))
-            }
-            Service::Clock => Ok(Served::Reply(runtime::clock_reading(self.now))),
-            Service::SeqTime => Ok(Served::Reply(runtime::clock_reading(self.sequential_time()))),
-            Service::Sleep => {
-                let alarm = self.now + request.operands[0] as Time;
-                self.network.deliver_at(alarm, Delivery::Alarm(process), &mut self.events);
-                Ok(Served::Blocked)
-            }
-            service if self.memory.is_some() && service.touches_memory() => self.access(process, request),
-            // Input takes no model time, so the whole machine waits for it.
-            _ => loop {
-                match self.serve_by_model(process, request) {
-                    Ok(Served::Starved) if !self.interrupt.is_raised() => {}
-                    served => break served,
+        let served = loop {
+            let served = match request.service {
+                Service::Yield => {
+                    self.show_progress();
+                    break Served::Reply(0);
                 }
-            },
+                Service::Clock => break Served::Reply(runtime::clock_reading(self.now)),
+                Service::SeqTime => break Served::Reply(runtime::clock_reading(self.sequential_time())),
+                Service::Sleep => {
+                    let alarm = self.now + request.operands[0] as Time;
+                    self.network.deliver_at(alarm, Delivery::Alarm(process), &mut self.events);
+                    break Served::Blocked;
+                }
+                service if self.memory.is_some() && service.touches_memory() => self.access(process, request),
+                _ => self.serve_by_model(process, request),
+            };
+            // Taken apart here, since a fault is large, and a copy of it would stall the host.
+            match served {
+                // Input takes no model time, so the whole machine waits for it.
+                Ok(Served::Starved) if !self.interrupt.is_raised() => {}
+                Ok(served) => break served,
+                Err(fault) => {
+                    self.runtime.fail(process, fault, request.span);
+                    self.record_happenings();
+                    self.take_actions();
+                    return None;
+                }
+            }
         };
-        self.record_served(process, request, &served);
+        self.record_served(process, request, served);
         let mut reply = None;
         match served {
-            Ok(Served::Reply(value)) => reply = Some(value),
-            Ok(Served::Blocked) => self.processor(processor).leave(timing),
-            Ok(Served::Starved) => {}
-            Ok(Served::Spinning) => self.set_aside(Step { next: Next::Resume(0), overhead: FOREVER }, FOREVER),
-            Err(fault) => self.runtime.fail(process, fault, request.span),
+            Served::Reply(value) => reply = Some(value),
+            Served::Blocked => self.processor(processor).leave(timing),
+            Served::Starved => {}
+            Served::Spinning => self.set_aside(Step { next: Next::Resume(0), overhead: FOREVER }, FOREVER),
         }
         self.take_actions();
         if self.memory.is_some() { self.pay_for_memory(reply?) } else { reply }

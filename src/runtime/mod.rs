@@ -56,6 +56,7 @@ pub type Moment = u64;
 type Values = SmallVec<[Word; 2]>;
 
 /// What became of a request.
+#[derive(Clone, Copy)]
 pub enum Served {
     Reply(Word),
     /// The process leaves its processor, to be woken later or never.

@@ -4,7 +4,6 @@ use super::{Recorder, Timeline, Utilisation};
 use crate::limits;
 use crate::machine::topology::Node;
 use crate::machine::{Model, Time};
-use crate::runtime::outcome::Fault;
 use crate::runtime::request::Request;
 use crate::runtime::{ProcessId, Served};
 
@@ -17,15 +16,9 @@ impl<'r> Model<'_, 'r> {
     }
 
     #[inline(always)]
-    pub(in crate::machine) fn record_served(
-        &mut self,
-        id: ProcessId,
-        request: &Request,
-        served: &Result<Served, Fault>,
-    ) {
+    pub(in crate::machine) fn record_served(&mut self, id: ProcessId, request: &Request, served: Served) {
         if self.recorder.is_some() {
-            let recorder = self.informed_recorder();
-            served.iter().for_each(|served| recorder.served(id, request, served));
+            self.informed_recorder().served(id, request, &served);
         }
     }
 

@@ -229,7 +229,7 @@ impl Runtime<'_> {
         Box::new(Rest { words, earlier_writes: self.earlier_writes(id) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn message(&self, Outgoing(slot): Outgoing) -> Message {
         let value @ &Value { from, to, serial, .. } = &self.channels.values[slot];
         let earlier_writes = value.rest.as_ref().and_then(|rest| rest.earlier_writes);
