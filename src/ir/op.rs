@@ -203,7 +203,7 @@ pub enum BinaryOp {
 
 impl BinaryOp {
     /// The result, or `None` where the operation is a run-time error.
-    #[inline]
+    #[inline(always)]
     pub fn apply(self, a: Word, b: Word) -> Option<Word> {
         let (x, y) = (to_real(a), to_real(b));
         Some(match self {

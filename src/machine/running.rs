@@ -182,7 +182,7 @@ impl Model<'_, '_> {
 
     /// Serves the running process's request, now. Gives the reply, unless it cannot go on.
     fn execute(&mut self, request: &Request) -> Option<Word> {
-        let Running { process, processor, .. } = *self.running();
+        let (Running { process, processor, .. }, machine) = (*self.running(), self.machine);
         if self.polling.has_watchers() {
             self.announce(request, processor);
         }
@@ -190,46 +190,70 @@ impl Model<'_, '_> {
             return None;
         }
         self.record_request(process, request);
-        let timing = &self.machine.timing;
-        let served = loop {
-            let served = match request.service {
-                Service::Yield => {
-                    self.show_progress();
-                    break Served::Reply(0);
-                }
-                Service::Clock => break Served::Reply(runtime::clock_reading(self.now)),
-                Service::SeqTime => break Served::Reply(runtime::clock_reading(self.sequential_time())),
-                Service::Sleep => {
-                    let alarm = self.now + request.operands[0] as Time;
-                    self.network.deliver_at(alarm, Delivery::Alarm(process), &mut self.events);
-                    break Served::Blocked;
-                }
-                service if self.memory.is_some() && service.touches_memory() => self.access(process, request),
-                _ => self.serve_by_model(process, request),
-            };
-            // Taken apart here, since a fault is large, and a copy of it would stall the host.
-            match served {
-                // Input takes no model time, so the whole machine waits for it.
-                Ok(Served::Starved) if !self.interrupt.is_raised() => {}
-                Ok(served) => break served,
-                Err(fault) => {
-                    self.runtime.fail(process, fault, request.span);
-                    self.record_happenings();
-                    self.take_actions();
-                    return None;
-                }
+        let served = match request.service {
+            Service::Yield | Service::Clock | Service::SeqTime | Service::Sleep => {
+                self.serve_with_clock(process, request)
             }
+            service if self.memory.is_some() && service.touches_memory() => match self.access(process, request) {
+                Ok(served) => served,
+                Err(fault) => self.fail_now(fault, request)?,
+            },
+            // Taken apart on the spot, since a fault is large, and a copy of it would stall the host.
+            _ => match self.serve_by_model(process, request) {
+                Ok(Served::Starved) => self.await_input(process, request)?,
+                Ok(served) => served,
+                Err(fault) => self.fail_now(fault, request)?,
+            },
         };
         self.record_served(process, request, served);
         let mut reply = None;
         match served {
             Served::Reply(value) => reply = Some(value),
-            Served::Blocked => self.processor(processor).leave(timing),
+            Served::Blocked => self.processor(processor).leave(&machine.timing),
             Served::Starved => {}
             Served::Spinning => self.set_aside(Step { next: Next::Resume(0), overhead: FOREVER }, FOREVER),
         }
         self.take_actions();
         if self.memory.is_some() { self.pay_for_memory(reply?) } else { reply }
+    }
+
+    #[inline(never)]
+    fn serve_with_clock(&mut self, process: ProcessId, request: &Request) -> Served {
+        match request.service {
+            Service::Clock => Served::Reply(runtime::clock_reading(self.now)),
+            Service::SeqTime => Served::Reply(runtime::clock_reading(self.sequential_time())),
+            Service::Sleep => {
+                let alarm = self.now + request.operands[0] as Time;
+                self.network.deliver_at(alarm, Delivery::Alarm(process), &mut self.events);
+                Served::Blocked
+            }
+            _ => {
+                self.show_progress();
+                Served::Reply(0)
+            }
+        }
+    }
+
+    /// Input takes no model time, so the whole machine waits for it.
+    #[cold]
+    fn await_input(&mut self, process: ProcessId, request: &Request) -> Option<Served> {
+        while !self.interrupt.is_raised() {
+            match self.serve_by_model(process, request) {
+                Ok(Served::Starved) => {}
+                Ok(served) => return Some(served),
+                Err(fault) => return self.fail_now(fault, request),
+            }
+        }
+        Some(Served::Starved)
+    }
+
+    #[cold]
+    fn fail_now(&mut self, fault: Fault, request: &Request) -> Option<Served> {
+        let process = self.running().process;
+        self.runtime.fail(process, fault, request.span);
+        self.record_happenings();
+        self.take_actions();
+        None
     }
 
     /// Turns the running process's work up to a request into time. Gives the overhead of its step.
