@@ -3,18 +3,30 @@
 use rustc_hash::FxHashMap;
 
 const PAGE: u64 = 16;
+const RECENT: usize = 1 << 9;
 
-#[derive(Default)]
 pub struct Sparse {
+    /// Some of `places` again, each in the one slot that it may have: a packet looks two up at every hop.
+    recent: Box<[(u64, usize); RECENT]>,
     places: FxHashMap<u64, usize>,
     pages: Vec<[u64; PAGE as usize]>,
 }
 
+impl Default for Sparse {
+    fn default() -> Sparse {
+        Sparse { recent: Box::new([(u64::MAX, 0); _]), places: FxHashMap::default(), pages: Vec::new() }
+    }
+}
+
 impl Sparse {
-    #[inline]
+    #[inline(always)]
     fn page(&mut self, key: u64) -> &mut [u64; PAGE as usize] {
-        let place = self.places.get(&(key / PAGE)).copied().unwrap_or_else(|| self.add_page(key));
-        &mut self.pages[place]
+        let slot = ((key / PAGE).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - RECENT.ilog2())) as usize;
+        if self.recent[slot].0 != key / PAGE {
+            let place = self.places.get(&(key / PAGE)).copied().unwrap_or_else(|| self.add_page(key));
+            self.recent[slot] = (key / PAGE, place);
+        }
+        &mut self.pages[self.recent[slot].1]
     }
 
     #[cold]
