@@ -6,7 +6,7 @@ use crate::engine::jit::Jit;
 use crate::engine::simd::Simd;
 use crate::engine::warm_up::WarmUp;
 use crate::isa::{self, Executable};
-use crate::machine::Misguess;
+use crate::machine::Guessing;
 use crate::machine::description::Description;
 use crate::runtime::Runtime;
 use crate::runtime::files::Streams;
@@ -67,54 +67,64 @@ pub fn run(
     streams: Streams,
     interrupt: &Interrupt,
 ) -> Result<(Ending, Statistics), String> {
+    let job = Job { executable, machine, settings, interrupt };
     // A file of the user's may be read and then rewritten, which cannot be done twice.
-    let may_guess = settings.destination == Destination::Model
-        && streams.bound.is_empty()
-        && machine::can_guess(executable, machine);
-    let outcome = if may_guess {
-        let mut tape = Tape::new(streams.input, streams.output);
-        let mut attempt = |may_guess| {
-            let streams = tape.rewind().map_err(|error| error.to_string())?;
-            attempt(executable, machine, settings, streams, interrupt, may_guess)
-        };
-        match attempt(true)? {
-            Err(Misguess) => attempt(false)?,
-            outcome => outcome,
-        }
-    } else {
-        attempt(executable, machine, settings, streams, interrupt, false)?
-    };
-    Ok(outcome.unwrap_or_else(|Misguess| unreachable!("it did not guess")))
+    let can_repeat = settings.destination == Destination::Model && streams.bound.is_empty();
+    if !(can_repeat && machine::can_guess(executable, machine)) {
+        return job.without_guessing(streams);
+    }
+    let mut tape = Tape::new(streams.input, streams.output);
+    if let Some(outcome) = job.attempt(tape.rewind().map_err(|error| error.to_string())?, Guessing::Allowed)? {
+        return Ok(outcome);
+    }
+    job.without_guessing(tape.rewind().map_err(|error| error.to_string())?)
 }
 
-fn attempt(
-    executable: &Executable,
-    machine: &Description,
+struct Job<'a> {
+    executable: &'a Executable,
+    machine: &'a Description,
     settings: Settings,
-    streams: Streams,
-    interrupt: &Interrupt,
-    may_guess: bool,
-) -> Result<Result<(Ending, Statistics), Misguess>, String> {
-    let Ok(memory) = Memory::new(executable) else {
-        let span = executable.codes[isa::MAIN].span;
-        let main = Whereabouts { number: 0, processor: 0, span, waits_for: None, calls: Vec::new(), depth: 0 };
-        let ending = Ending::Failed(Fault::OutOfMemory(Hoard::Globals), Box::new(main));
-        return Ok(Ok((ending, Statistics::none(settings.destination))));
-    };
-    let engine: Box<dyn Engine> = match (settings.engine, settings.destination) {
-        (EngineKind::Interpreter, _) => Box::new(Interpreter { executable, memory: &memory }),
-        (EngineKind::Jit, Destination::Host(simd)) => {
-            Box::new(WarmUp::new(Jit::new(executable, &memory, simd)?.with_threads(settings.threads), settings.warm_up))
-        }
-        (EngineKind::Jit, Destination::Model) => Box::new(Jit::new(executable, &memory, Simd::Portable)?),
-    };
-    let runtime = Runtime::new(executable, &memory, machine.topology.processors(), streams);
-    Ok(match settings.destination {
-        Destination::Model => machine::run(machine, runtime, &*engine, interrupt, settings.time_limit, may_guess)
-            .map(|(ending, statistics)| (ending, Statistics::Model(statistics))),
-        Destination::Host(_) => {
-            let (ending, statistics) = host::run(runtime, &*engine, interrupt, settings.threads);
-            Ok((ending, Statistics::Host(statistics)))
-        }
-    })
+    interrupt: &'a Interrupt,
+}
+
+impl Job<'_> {
+    fn without_guessing(&self, streams: Streams) -> Result<(Ending, Statistics), String> {
+        Ok(self.attempt(streams, Guessing::Forbidden)?.expect("only a wrong guess leaves no outcome"))
+    }
+
+    /// Gives `None` if the model guessed wrong.
+    fn attempt(&self, streams: Streams, guessing: Guessing) -> Result<Option<(Ending, Statistics)>, String> {
+        let &Job { executable, machine, settings, interrupt } = self;
+        let Ok(memory) = Memory::new(executable) else {
+            return Ok(Some((no_room_for_globals(executable), Statistics::none(settings.destination))));
+        };
+        let engine = self.engine(&memory)?;
+        let runtime = Runtime::new(executable, &memory, machine.topology.processors(), streams);
+        Ok(match settings.destination {
+            Destination::Model => machine::run(machine, runtime, &*engine, interrupt, settings.time_limit, guessing)
+                .map(|(ending, statistics)| (ending, Statistics::Model(statistics))),
+            Destination::Host(_) => {
+                let (ending, statistics) = host::run(runtime, &*engine, interrupt, settings.threads);
+                Some((ending, Statistics::Host(statistics)))
+            }
+        })
+    }
+
+    fn engine<'m>(&'m self, memory: &'m Memory) -> Result<Box<dyn Engine + 'm>, String> {
+        let &Job { executable, settings, .. } = self;
+        Ok(match (settings.engine, settings.destination) {
+            (EngineKind::Interpreter, _) => Box::new(Interpreter { executable, memory }),
+            (EngineKind::Jit, Destination::Model) => Box::new(Jit::new(executable, memory, Simd::Portable)?),
+            (EngineKind::Jit, Destination::Host(simd)) => {
+                let jit = Jit::new(executable, memory, simd)?.with_threads(settings.threads);
+                Box::new(WarmUp::new(jit, settings.warm_up))
+            }
+        })
+    }
+}
+
+fn no_room_for_globals(executable: &Executable) -> Ending {
+    let span = executable.codes[isa::MAIN].span;
+    let main = Whereabouts { number: 0, processor: 0, span, waits_for: None, calls: Vec::new(), depth: 0 };
+    Ending::Failed(Fault::OutOfMemory(Hoard::Globals), Box::new(main))
 }

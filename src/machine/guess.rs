@@ -8,12 +8,12 @@ use super::agenda::Next;
 use super::description::Description;
 use super::post::Delivery;
 use super::running::Running;
-use super::topology::{Node, Route};
+use super::topology::Route;
 use super::{Model, Time};
 use crate::ir::Word;
 use crate::isa::{Executable, Inst, Payload, Service};
 use crate::runtime::request::Request;
-use crate::runtime::{Receiver, StreamId};
+use crate::runtime::{Flight, Receiver, Stream, StreamId};
 
 /// How many values a process streams before it waits for its turn, which bounds those that are held.
 const STRETCH: u32 = 64;
@@ -22,8 +22,12 @@ const LEAD: u64 = 1 << 16;
 /// Guessing gains little in a run that has done more cycles of work than this for each message, and may lose much.
 const WORK_OF_MESSAGE: u64 = 1 << 10;
 
-/// The run has to be made again, without guessing.
-pub struct Misguess;
+#[derive(Clone, Copy, PartialEq)]
+pub enum Guessing {
+    /// Only where the model [`can_guess`], and the run can be made again.
+    Allowed,
+    Forbidden,
+}
 
 #[derive(Default)]
 pub struct Guesses {
@@ -51,7 +55,7 @@ impl Model<'_, '_> {
 
     /// The stream that a secluded process's send may go into.
     #[inline]
-    pub(super) fn stream_for(&mut self, channel: Word) -> Option<(StreamId, Node)> {
+    pub(super) fn stream_for(&mut self, channel: Word) -> Option<Stream> {
         let Running { process, processor, reached, .. } = *self.running();
         let pays = || self.work_done / WORK_OF_MESSAGE <= self.network.messages_sent * self.machine.timing.cycle;
         let stream = self.guesses.are_allowed.then(|| self.runtime.stream_from(process, processor, channel))??;
@@ -61,21 +65,23 @@ impl Model<'_, '_> {
     #[inline]
     pub(super) fn stream(
         &mut self,
-        (stream, to): (StreamId, Node),
+        stream: Stream,
         payload: Payload,
         request: &Request,
         overhead: Time,
     ) -> Option<Word> {
         let (running, values) = (*self.running(), payload.words());
         self.network.count(values);
-        let arrival = running.reached.saturating_add(self.network.carry(Route { from: running.processor, to }, values));
+        let arrival = running
+            .reached
+            .saturating_add(self.network.carry(Route { from: running.processor, to: stream.to }, values));
         self.guesses.ahead_until = self.guesses.ahead_until.max(arrival);
-        let value = (payload, request.operands[1]);
-        match self.runtime.stream(running.process, (stream, to), value, [running.reached, arrival]) {
+        let flight = Flight { sent: running.reached, arrival };
+        match self.runtime.stream(running.process, stream, payload, request.operands[1], flight) {
             Ok(false) => {}
-            Ok(true) => self.wake_ahead(stream, to, arrival),
+            Ok(true) => self.wake_ahead(stream, arrival),
             // Whether memory runs out depends on how far ahead the senders are.
-            Err(_) => self.runtime.streams.has_misguessed = true,
+            Err(_) => self.runtime.streaming.has_misguessed = true,
         }
         self.running().streamed += 1;
         if running.streamed == STRETCH {
@@ -87,7 +93,7 @@ impl Model<'_, '_> {
 
     /// Wakes the receiver of a value that has just been streamed. If it can, it runs next: so values gather behind
     /// one another, where in order of time each would be passed on alone.
-    fn wake_ahead(&mut self, stream: StreamId, to: Node, arrival: Time) {
+    fn wake_ahead(&mut self, Stream { id: stream, to }: Stream, arrival: Time) {
         let timing = &self.machine.timing;
         match self.runtime.give_early(stream, self.time_limit) {
             None => self.settle_at(arrival, stream),
@@ -126,17 +132,17 @@ impl Model<'_, '_> {
     /// Comes before a request takes effect, while there are streams.
     #[cold]
     pub(super) fn holds_guess(&mut self, service: Service) -> bool {
-        self.runtime.streams.now = self.now;
+        self.runtime.streaming.now = self.now;
         if matches!(service, Service::SeqTime | Service::Spawn { .. }) {
             self.require_nobody_ahead();
         }
-        !self.runtime.streams.has_misguessed
+        !self.runtime.streaming.has_misguessed
     }
 
     /// Comes before whatever could tell that some process is ahead of the clock.
     pub(super) fn require_nobody_ahead(&mut self) {
         if self.guesses.ahead_until > self.now {
-            self.runtime.streams.has_misguessed = true;
+            self.runtime.streaming.has_misguessed = true;
         } else if std::mem::take(&mut self.guesses.ahead_until) > 0 {
             self.runtime.close_streams();
         }

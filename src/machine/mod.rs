@@ -25,7 +25,7 @@ pub mod topology;
 mod variation;
 pub mod vector;
 
-pub use guess::{Misguess, can_guess};
+pub use guess::{Guessing, can_guess};
 
 use crate::limits;
 use crate::runtime::outcome::{Ending, Fault, Stop};
@@ -85,15 +85,15 @@ pub struct Baseline {
     pub processors: u64,
 }
 
-/// Runs a program to its end, or to `time_limit`. It may guess only if it [`can_guess`], and can be run again.
+/// Runs a program to its end, or to `time_limit`. Gives `None` if it guessed wrong, and must be run again.
 pub fn run(
     machine: &Description,
     mut runtime: Runtime,
     engine: &dyn Engine,
     interrupt: &Interrupt,
     time_limit: Option<Time>,
-    may_guess: bool,
-) -> Result<(Ending, Statistics), Misguess> {
+    guessing: Guessing,
+) -> Option<(Ending, Statistics)> {
     machine.stands_for.into_iter().for_each(|processors| runtime.fold(processors));
     let allowance = interrupt.allowance();
     let takes_shortcuts = !runtime.executable().target.orders_every_access
@@ -102,18 +102,18 @@ pub fn run(
     let mut model = Model::new(machine, runtime, &allowance, interrupt, takes_shortcuts);
     model.time_limit = time_limit.unwrap_or(limits::TIME).min(limits::TIME);
     model.watch_for_spinning();
-    if may_guess {
+    if guessing == Guessing::Allowed {
         model.allow_guesses();
     }
     let stop = model.run(&mut *engine.runner(&allowance));
     if model.runtime.has_failed() {
         model.require_nobody_ahead();
     }
-    if model.runtime.streams.has_misguessed {
-        return Err(Misguess);
+    if model.runtime.streaming.has_misguessed {
+        return None;
     }
     let statistics = model.statistics();
-    Ok((model.runtime.close(stop), statistics))
+    Some((model.runtime.close(stop), statistics))
 }
 
 struct Model<'a, 'r> {

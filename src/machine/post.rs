@@ -97,7 +97,7 @@ impl Model<'_, '_> {
             };
             self.disturb(channel);
         }
-        self.runtime.streams.now = self.now;
+        self.runtime.streaming.now = self.now;
         // By far the commonest take the shortest way.
         let woken = match delivery {
             Delivery::Letter(Letter::Value(ticket)) => self.runtime.arrive(ticket),

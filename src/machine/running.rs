@@ -46,6 +46,27 @@ pub struct Running {
     pub streamed: u32,
 }
 
+impl Running {
+    /// Its times are set once it has been served, by [`Model::look_ahead`].
+    #[inline]
+    fn new(process: ProcessId, processor: Node, speed: Speed, remainder: Remainder) -> Running {
+        Running {
+            process,
+            processor,
+            speed,
+            remainder,
+            is_counted: false,
+            charged: 0,
+            paid: 0,
+            reached: 0,
+            horizon: 0,
+            secluded_until: 0,
+            polls: false,
+            streamed: 0,
+        }
+    }
+}
+
 impl Model<'_, '_> {
     #[inline]
     pub(super) fn running(&mut self) -> &mut Running {
@@ -60,21 +81,7 @@ impl Model<'_, '_> {
         let (process, speed) = (processor.reach(now, timing), processor.speed);
         let Agenda { step: Step { ref next, .. }, remainder, ref mut poller } = self.agendas[process.index()];
         let poller = std::mem::take(poller);
-        let ([is_counted, polls], [charged, paid, reached, horizon, secluded_until]) = Default::default();
-        self.running = Some(Running {
-            process,
-            processor: number,
-            speed,
-            remainder,
-            is_counted,
-            charged,
-            paid,
-            reached,
-            horizon,
-            secluded_until,
-            polls,
-            streamed: 0,
-        });
+        self.running = Some(Running::new(process, number, speed, remainder));
         let reply = match *next {
             Next::Serve(request) => self.execute(&request),
             Next::Resume(reply) => Some(reply),

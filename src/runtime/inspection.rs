@@ -2,7 +2,6 @@
 
 use super::process::State;
 use super::{ProcessId, Runtime};
-use crate::ir::Word;
 use std::hash::{Hash, Hasher};
 
 impl Runtime<'_> {
@@ -18,11 +17,6 @@ impl Runtime<'_> {
             .filter(|(_, process)| process.state == State::Active)
             .map(|(id, _)| ProcessId(id))
             .collect()
-    }
-
-    /// The number of the process that took a lock, unless it is open.
-    pub fn holder(&self, lock: Word) -> Option<u64> {
-        (self.memory.load(lock) as u64).checked_sub(1)
     }
 
     /// Zeroes the frames of processes that have gone, which would tell equal states apart.

@@ -14,7 +14,9 @@ pub mod glimpse;
 pub mod happening;
 pub mod headroom;
 mod inspection;
+mod letter;
 mod lists;
+mod lock;
 pub mod memory;
 pub mod outcome;
 mod placement;
@@ -26,7 +28,8 @@ mod shelves;
 pub mod tape;
 mod text;
 
-pub use channel::{Outgoing, Receiver, StreamId};
+pub use channel::{Flight, Outgoing, Receiver, Stream, StreamId};
+pub use letter::{FirstSent, Letter, Message};
 pub use process::ProcessId;
 
 use crate::ir::{Word, op};
@@ -41,8 +44,8 @@ use headroom::Growth;
 use memory::Memory;
 use outcome::{Fault, Hoard};
 use placement::Placement;
-use process::{Process, State};
-use remote::{Stamp, Writes};
+use process::Process;
+use remote::Writes;
 use request::Request;
 use rustc_hash::FxHashMap;
 use slab::Slab;
@@ -76,40 +79,6 @@ pub enum Action {
     Settle { stream: StreamId, at: Moment },
 }
 
-pub struct Message {
-    pub from: u32,
-    pub to: u32,
-    pub values: u64,
-    /// Set if it was sent earlier, to a channel that has since moved. `from` may then be `to`.
-    pub first_sent: Option<FirstSent>,
-    pub letter: Letter,
-}
-
-#[derive(Clone, Copy)]
-pub struct FirstSent {
-    pub at: Moment,
-    /// Whether it was bound for another processor then too.
-    pub was_message: bool,
-}
-
-pub enum Letter {
-    Value(channel::Ticket),
-    Start(ProcessId),
-    Write(Box<remote::Write>),
-    End(ProcessId),
-    /// One that its sender sent while remote writes of its own were on their way.
-    After(Box<(Stamp, Letter)>),
-}
-
-impl Letter {
-    pub fn is_for_channel(&self) -> bool {
-        match self {
-            Letter::After(held) => held.1.is_for_channel(),
-            letter => matches!(letter, Letter::Value(_)),
-        }
-    }
-}
-
 pub struct Runtime<'a> {
     executable: &'a Executable,
     memory: &'a Memory,
@@ -126,7 +95,7 @@ pub struct Runtime<'a> {
     /// The processes that are in the middle of ending.
     ending: Vec<ProcessId>,
     channels: Channels,
-    pub streams: channel::Streams,
+    pub streaming: channel::Streaming,
     writes: Writes,
     /// The processes that wait for each lock that any does.
     locks: FxHashMap<Word, VecDeque<ProcessId>>,
@@ -159,7 +128,7 @@ impl<'a> Runtime<'a> {
             created: 0,
             ending: Vec::new(),
             channels: Channels::default(),
-            streams: Default::default(),
+            streaming: Default::default(),
             writes: Writes::default(),
             locks: FxHashMap::default(),
             links: Default::default(),
@@ -178,7 +147,7 @@ impl<'a> Runtime<'a> {
     /// Whether the main program has ended, or any process has failed, or the run is void.
     #[inline]
     pub fn is_over(&self) -> bool {
-        self.is_finished || self.failure.is_some() || self.streams.has_misguessed
+        self.is_finished || self.failure.is_some() || self.streaming.has_misguessed
     }
 
     pub fn has_failed(&self) -> bool {
@@ -303,61 +272,10 @@ impl<'a> Runtime<'a> {
         Ok(Served::Reply(reply))
     }
 
-    pub fn deliver(&mut self, letter: Letter) {
-        match letter {
-            Letter::Value(ticket) => {
-                if let Some((process, reply)) = self.arrive(ticket) {
-                    self.actions.push_back(Action::Wake { process, reply, was_spinning: false });
-                }
-            }
-            Letter::Start(process) => self.wake(process, 0),
-            Letter::Write(write) => self.land(*write),
-            Letter::End(process) => self.bury(process),
-            Letter::After(held) => self.deliver_after(held.0, held.1),
-        }
-    }
-
-    /// Sends a letter. Within one memory it arrives at once.
-    fn post(&mut self, from: u32, to: u32, values: u64, letter: Letter) {
-        if from == to || !self.executable.target.is_multicomputer {
-            self.deliver(letter);
-        } else {
-            self.actions.push_back(Action::Post(Message { from, to, values, first_sent: None, letter }));
-        }
-    }
-
     #[inline]
     fn buffer(&mut self, bytes: u64, hoard: Hoard) -> Result<(), Fault> {
         self.buffered += bytes;
         if self.growth.allows(self.buffered) { Ok(()) } else { Err(Fault::OutOfMemory(hoard)) }
-    }
-
-    /// A lock's word is 0 while it is open, and else one more than the number of the process that took it.
-    fn lock(&mut self, id: ProcessId, lock: Word) -> Served {
-        if self.memory.load(lock) == 0 {
-            self.memory.store(lock, self.processes[id.0].number as Word + 1);
-            self.tell(|| Happening::Locked { process: id, lock });
-            return Served::Reply(0);
-        }
-        self.locks.entry(lock).or_default().push_back(id);
-        self.processes[id.0].state = State::Locking { lock };
-        // In a baseline, waiting is no work.
-        if self.folding.is_some() { Served::Blocked } else { Served::Spinning }
-    }
-
-    /// Hands the lock to the process that has waited longest.
-    fn unlock(&mut self, id: ProcessId, lock: Word) {
-        self.tell(|| Happening::Unlocked { process: id, lock });
-        let next = self.locks.get_mut(&lock).and_then(VecDeque::pop_front);
-        self.memory.store(lock, next.map_or(0, |next| self.processes[next.0].number as Word + 1));
-        match next {
-            Some(next) => {
-                self.tell(|| Happening::Locked { process: next, lock });
-                self.wake(next, 0)
-            }
-            None if !self.locks.is_empty() => _ = self.locks.remove(&lock),
-            None => {}
-        }
     }
 }
 

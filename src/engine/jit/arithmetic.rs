@@ -1,7 +1,7 @@
 //! The operations on words, in Cranelift's IR. Each must agree with its `apply`, failures included.
 
 use super::compiler::Helper;
-use super::translate::Translator;
+use super::translator::Translator;
 use crate::ir::{BinaryOp, Relation, UnaryOp, Word};
 use crate::isa::{Operand, POINTER_ADDRESS, Test};
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};

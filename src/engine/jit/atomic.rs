@@ -1,6 +1,6 @@
 //! The atomic instructions as the host's own. Cranelift's are all sequentially consistent.
 
-use super::translate::{TRUSTED, Translator};
+use super::translator::{TRUSTED, Translator};
 use crate::ir::Atomic;
 use crate::isa::{Operand, Reg};
 use cranelift_codegen::ir::condcodes::IntCC;

@@ -2,7 +2,7 @@
 
 use super::batch::Batch;
 use super::pieces::Pieces;
-use super::{Point, context, translate};
+use super::{Point, context, translate, translator};
 use crate::engine::simd::{self, Simd};
 use crate::ir::Elementary;
 use crate::isa::liveness::Liveness;
@@ -289,7 +289,7 @@ impl<'a> Compiler<'a> {
         let arguments = [&[b.ins().get_pinned_reg(I64)], b.block_params(start)].concat();
         let call = b.ins().call(serve, &arguments);
         let status = b.inst_results(call)[0];
-        b.ins().store(translate::TRUSTED, status, arguments[0], offset_of!(context::Context, status) as i32);
+        b.ins().store(translator::TRUSTED, status, arguments[0], offset_of!(context::Context, status) as i32);
         b.ins().return_(&[]);
         b.finalize(self.module.target_config());
         self.module.define_function(id, &mut context).expect("the function is valid");

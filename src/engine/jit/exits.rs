@@ -5,7 +5,7 @@
 
 use super::compiler::{Entry, Helper, value_type};
 use super::context::Context;
-use super::translate::{TRUSTED, Translator};
+use super::translator::{TRUSTED, Translator};
 use super::{Point, UNWINDING};
 use crate::isa::{Operand, Reg};
 use cranelift_codegen::ir::condcodes::IntCC;

@@ -2,7 +2,7 @@
 
 use super::compiler::Helper;
 use super::context::Context;
-use super::translate::{FIXED, TRUSTED, Translator};
+use super::translator::{FIXED, TRUSTED, Translator};
 use crate::ir::Word;
 use crate::isa::{Access, Address, Inst, Operand, Order, Reach, Reg};
 use crate::runtime::memory::GRANULE_BITS;

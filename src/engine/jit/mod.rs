@@ -10,12 +10,14 @@
 mod arithmetic;
 mod atomic;
 mod batch;
+mod calls;
 mod compiler;
 mod context;
 mod exits;
 mod memory;
 mod pieces;
 mod translate;
+mod translator;
 
 use super::simd::Simd;
 use crate::ir::Word;

@@ -2,56 +2,21 @@
 
 use super::compiler::{Compiler, Convention, Entry, Helper, value_type};
 use super::context::Context;
+use super::translator::{FIXED, TRUSTED, Translator};
 use crate::ir::{BinaryOp, Word};
 use crate::isa::liveness::Liveness;
 use crate::isa::{
-    Assembled, Callee, Code, CodeId, Cue, Frequency, Inst, Label, Operand, Order, Reg, Service, Site, Target, Test,
-    VectorInst, VectorLoop,
+    Assembled, CodeId, Cue, Frequency, Inst, Label, Operand, Order, Service, Site, Target, Test, VectorInst,
 };
 use crate::runtime::request::Allowance;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64, Type};
-use cranelift_codegen::ir::{
-    Block, FuncRef, Function, InstBuilder, JumpTableData, MemFlagsData, StackSlot, StackSlotData, StackSlotKind, Value,
-};
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use cranelift_module::{FuncId, Module};
+use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::{Block, Function, InstBuilder, JumpTableData, StackSlotData, StackSlotKind, Value};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
+use cranelift_module::Module;
 use rustc_hash::FxHashMap;
 use std::mem::offset_of;
 use std::ops::Range;
-
-pub const TRUSTED: MemFlagsData = MemFlagsData::trusted();
-/// For what stays the same throughout a call, and so may be loaded once.
-pub const FIXED: MemFlagsData = TRUSTED.with_readonly().with_can_move();
-
-pub struct Translator<'t, 'a> {
-    pub b: FunctionBuilder<'t>,
-    pub compiler: &'t mut Compiler<'a>,
-    pub code: &'a Code,
-    pub entry: Entry,
-    /// The line being translated.
-    pub site: Site,
-    pub convention: Convention,
-    /// The arena's first word. It is loaded again after each call, which is cheaper than keeping it.
-    words: Variable,
-    /// Where the limits are. Cranelift loads it before the first loop that needs it.
-    allowance: Value,
-    /// The weight that further calls may have before the native stack is emptied.
-    room: Option<Value>,
-    registers: FxHashMap<Reg, Variable>,
-    /// The work so far is the variable plus `unbooked`, which is added to it only before a jump.
-    pub work: Variable,
-    pub unbooked: u64,
-    /// The block of each line that can be reached other than from the line before.
-    pub blocks: FxHashMap<u32, Block>,
-    pub lines: Range<u32>,
-    pub liveness: &'t Liveness,
-    /// Holds registers on their way to being saved, or a SIMD loop's inputs.
-    pub scratch: StackSlot,
-    /// Saves the call and returns. It takes the site and the number of registers.
-    pub unwind: Block,
-    imported: FxHashMap<FuncId, FuncRef>,
-}
 
 /// One version of one piece of a code.
 pub struct Job<'t> {
@@ -161,10 +126,6 @@ impl Translator<'_, '_> {
             self.book();
             self.b.ins().jump(next_piece, &[]);
         }
-    }
-
-    pub fn block_at(&mut self, line: u32) -> Block {
-        *self.blocks.entry(line).or_insert_with(|| self.b.create_block())
     }
 
     fn target(&mut self, label: Label) -> Block {
@@ -286,105 +247,6 @@ impl Translator<'_, '_> {
         }
     }
 
-    pub fn continue_in(&mut self, block: Block) {
-        self.b.switch_to_block(block);
-        self.b.seal_block(block);
-    }
-
-    // Registers.
-
-    fn variable(&mut self, reg: Reg) -> Variable {
-        *self.registers.entry(reg).or_insert_with(|| self.b.declare_var(value_type(reg.is_real)))
-    }
-
-    pub fn operand(&mut self, operand: Operand) -> Value {
-        match operand {
-            Operand::Reg(reg) => {
-                let variable = self.variable(reg);
-                self.b.use_var(variable)
-            }
-            Operand::Int(value) => self.b.ins().iconst(I64, value),
-            Operand::Real(bits) => self.b.ins().f64const(crate::ir::op::to_real(bits)),
-        }
-    }
-
-    /// Sets a register. A REAL may come as its bits.
-    pub fn set(&mut self, dst: Reg, value: Value) {
-        let (variable, value) = (self.variable(dst), self.as_kind(value_type(dst.is_real), value));
-        self.b.def_var(variable, value);
-    }
-
-    /// The same bits, as an integer or as a REAL.
-    pub fn as_kind(&mut self, kind: Type, value: Value) -> Value {
-        if self.b.func.dfg.value_type(value) == kind {
-            value
-        } else {
-            self.b.ins().bitcast(kind, MemFlagsData::new(), value)
-        }
-    }
-
-    fn define(&mut self, dst: Reg, compute: impl FnOnce(&mut Self) -> Value) {
-        let value = compute(self);
-        self.set(dst, value);
-    }
-
-    // Work.
-
-    pub fn work_so_far(&mut self) -> Value {
-        let booked = self.b.use_var(self.work);
-        if self.unbooked == 0 { booked } else { self.b.ins().iadd_imm_s(booked, self.unbooked as i64) }
-    }
-
-    pub fn set_work(&mut self, work: Value) {
-        self.b.def_var(self.work, work);
-        self.unbooked = 0;
-    }
-
-    pub fn book(&mut self) {
-        let work = self.work_so_far();
-        self.set_work(work);
-    }
-
-    // The context.
-
-    pub fn context(&mut self) -> Value {
-        self.b.ins().get_pinned_reg(I64)
-    }
-
-    pub fn fixed(&mut self, offset: usize) -> Value {
-        let context = self.context();
-        self.b.ins().load(I64, FIXED, context, offset as i32)
-    }
-
-    fn load_words(&mut self) {
-        let words = self.fixed(offset_of!(Context, words));
-        self.b.def_var(self.words, words);
-    }
-
-    pub fn words(&mut self) -> Value {
-        self.b.use_var(self.words)
-    }
-
-    /// Leaves with a request if the work has reached a limit in the allowance.
-    pub fn ask_from(&mut self, limit: usize, operands: impl FnOnce(&mut Self) -> Vec<Value>) {
-        self.book();
-        let (work, allowance) = (self.work_so_far(), self.allowance);
-        // Another thread may take the fuel away, so no earlier load of it will do.
-        let limit = if limit == offset_of!(Allowance, fuel) {
-            let address = self.b.ins().iadd_imm_s(allowance, limit as i64);
-            self.b.ins().atomic_load(I64, TRUSTED, address)
-        } else {
-            self.b.ins().load(I64, TRUSTED, allowance, limit as i32)
-        };
-        let is_reached = self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, work, limit);
-        self.off_the_path(is_reached, |this| {
-            let operands = operands(this);
-            this.ask_and_leave(&operands);
-        });
-    }
-
-    // Jumps and calls.
-
     fn switch(&mut self, value: Operand, targets: &[Label]) {
         self.book();
         let (value, next) = (self.operand(value), self.b.create_block());
@@ -395,74 +257,6 @@ impl Translator<'_, '_> {
         let calls: Vec<_> = blocks.into_iter().map(|block| self.b.func.dfg.block_call(block, &[])).collect();
         let table = self.b.create_jump_table(JumpTableData::new(calls[targets.len()], &calls[..targets.len()]));
         self.b.ins().br_table(index, table);
-        self.continue_in(next);
-    }
-
-    fn import(&mut self, function: FuncId) -> FuncRef {
-        *self
-            .imported
-            .entry(function)
-            .or_insert_with(|| self.compiler.module.declare_func_in_func(function, self.b.func))
-    }
-
-    pub fn call_function(&mut self, function: FuncId, arguments: &[Value]) -> Vec<Value> {
-        let function = self.import(function);
-        let call = self.b.ins().call(function, arguments);
-        self.b.inst_results(call).to_vec()
-    }
-
-    /// The context comes before the arguments, unless it is a function of a REAL.
-    pub fn helper(&mut self, helper: Helper, arguments: &[Value]) -> Vec<Value> {
-        let (function, context) = (self.compiler.helper(helper), helper.takes_context().then(|| self.context()));
-        self.call_function(function, &Vec::from_iter(context.into_iter().chain(arguments.iter().copied())))
-    }
-
-    fn call(&mut self, callee: Callee, dst: Option<Reg>, operands: &[Operand]) {
-        let work = self.convention.passes_work.then(|| self.work_so_far());
-        let mut arguments = Vec::from_iter(work.into_iter().chain(self.room));
-        arguments.extend(operands.iter().map(|&operand| self.operand(operand)));
-        let results = match callee {
-            Callee::Direct(code) => {
-                let function = self.compiler.function(code, Entry::Call);
-                self.call_function(function, &arguments)
-            }
-            Callee::Indirect(code) => {
-                let signature = self
-                    .convention
-                    .signature(operands.iter().map(|operand| operand.is_real()), dst.is_some_and(|dst| dst.is_real));
-                let (signature, table) = (self.b.import_signature(signature), self.compiler.adapter_table().addr());
-                let code = self.operand(code.into());
-                let bytes = self.b.ins().ishl_imm_u(code, 3);
-                let entry = self.b.ins().iadd_imm_s(bytes, table as i64);
-                let address = self.b.ins().load(I64, TRUSTED, entry, 0);
-                let call = self.b.ins().call_indirect(signature, address, &arguments);
-                self.b.inst_results(call).to_vec()
-            }
-        };
-        self.save_if_unwinding(results[0]);
-        if self.convention.passes_work {
-            self.set_work(results[0]);
-        }
-        self.load_words();
-        dst.into_iter().for_each(|dst| self.set(dst, results[1]));
-    }
-
-    fn vector_loop(&mut self, region: &VectorLoop) {
-        let (kernel, scratch_bytes) = self.compiler.kernel(self.site);
-        let inputs = self.spill(region.arguments.iter().copied(), scratch_bytes);
-        let (count, words) = (self.operand(region.count), self.words());
-        let done = self.call_function(kernel, &[inputs, count, words])[0];
-        self.book();
-        self.set(region.done, done);
-        let (has_doubt, next) = (self.b.ins().icmp_imm_s(IntCC::SignedLessThan, done, 0), self.b.create_block());
-        self.off_the_path(has_doubt, |this| {
-            let site = this.site_word();
-            let done = this.helper(Helper::FinishStrip, &[site, inputs, count, done])[0];
-            this.fail_if_unwinding(done);
-            this.set(region.done, done);
-            this.b.ins().jump(next, &[]);
-        });
-        self.b.ins().jump(next, &[]);
         self.continue_in(next);
     }
 }

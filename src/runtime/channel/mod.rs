@@ -4,11 +4,11 @@
 //! has moved it to, and its low half names a queue. It has a queue only while something is in it, on its
 //! way to it or waiting on it, and the name counts only if that queue says that it is this channel's.
 
+mod inspection;
 mod stream;
 
-pub use stream::{StreamId, Streams};
+pub use stream::{Stream, StreamId, Streaming};
 
-use super::glimpse::{Contents, InFlight};
 use super::happening::Happening;
 use super::lists::{List, Lists, Slot};
 use super::outcome::{Fault, Hoard};
@@ -17,7 +17,6 @@ use super::remote::Stamp;
 use super::{Action, FirstSent, Letter, Message, Moment, ProcessId, Runtime, Served, Values, footprint};
 use crate::ir::Word;
 use crate::isa::Payload;
-use std::hash::{Hash, Hasher};
 use stream::History;
 
 struct Value {
@@ -27,10 +26,15 @@ struct Value {
     serial: u32,
     from: u32,
     to: u32,
-    sent: Moment,
-    /// Known only if it is streamed.
-    arrival: Moment,
+    flight: Flight,
     rest: Option<Box<Rest>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Flight {
+    pub sent: Moment,
+    /// Known only if the value is streamed.
+    pub arrival: Moment,
 }
 
 /// What most values do without.
@@ -197,7 +201,7 @@ impl Runtime<'_> {
     ) -> Result<Outgoing, Fault> {
         let from = self.processor_of(id);
         let (number, to) = (self.open_queue(channel), self.channel_home(channel).unwrap_or(from));
-        let slot = self.pack(id, (number, to), (payload, operand), [sent, 0])?;
+        let slot = self.pack(id, payload, operand, number, to, Flight { sent, arrival: 0 })?;
         let queue = &mut self.channels.queues[number as usize];
         queue.history.note(from);
         self.channels.values.append(&mut queue.in_flight, slot);
@@ -210,15 +214,17 @@ impl Runtime<'_> {
     fn pack(
         &mut self,
         id: ProcessId,
-        (queue, to): (u32, u32),
-        (payload, operand): (Payload, Word),
-        [sent, arrival]: [Moment; 2],
+        payload: Payload,
+        operand: Word,
+        queue: u32,
+        to: u32,
+        flight: Flight,
     ) -> Result<Slot, Fault> {
         self.buffer(footprint(payload.words() as usize), Hoard::Messages)?;
         let is_plain = payload == Payload::Scalar && self.earlier_writes(id).is_none();
         let rest = (!is_plain).then(|| self.rest_of_value(id, payload, operand));
         let (serial, from) = (self.channels.next_serial(), self.processor_of(id));
-        Ok(self.channels.values.insert(Value { first_word: operand, queue, serial, from, to, sent, arrival, rest }))
+        Ok(self.channels.values.insert(Value { first_word: operand, queue, serial, from, to, flight, rest }))
     }
 
     fn rest_of_value(&self, id: ProcessId, payload: Payload, operand: Word) -> Box<Rest> {
@@ -271,7 +277,7 @@ impl Runtime<'_> {
             self.memory.write(receiver.buffer, &words[..words.len().min(length as usize)]);
         }
         let reply = self.channels.values.remove(slot).first_word;
-        if queue >= self.streams.remembered {
+        if queue >= self.streaming.remembered {
             self.close_if_idle(queue);
         }
         reply
@@ -308,42 +314,6 @@ impl Runtime<'_> {
         Ok(self.queue_of(channel).is_some_and(|queue| !self.channels.queues[queue as usize].arrived.is_empty()))
     }
 
-    /// The channel that a value is on its way to, unless its ticket is void.
-    pub fn channel_of(&self, ticket: &Ticket) -> Option<Word> {
-        let value = self.channels.values.get(ticket.value).filter(|value| value.serial == ticket.serial)?;
-        Some(self.channels.queues[value.queue as usize].channel)
-    }
-
-    pub fn contents_of(&self, channel: Word) -> Contents<'_> {
-        let Channels { queues, values, receivers, .. } = &self.channels;
-        let Some(queue) = self.queue_of(channel).map(|queue| &queues[queue as usize]) else {
-            return Contents::default();
-        };
-        Contents {
-            arrived: values.iter(queue.arrived).map(Value::words).collect(),
-            in_flight: values
-                .iter(queue.in_flight)
-                .map(|it| InFlight { words: it.words(), from: it.from, sent: it.sent })
-                .collect(),
-            receivers: receivers.iter(queue.receivers).map(|receiver| self.number_of(receiver.process)).collect(),
-        }
-    }
-
-    /// Hashes what is in the channels, what is on its way to them, and who waits on them.
-    pub fn hash_channels(&self, state: &mut impl Hasher) {
-        let Channels { queues, values, receivers, .. } = &self.channels;
-        let mut open: Vec<&Queue> = queues.iter().filter(|queue| queue.channel != FREE).collect();
-        open.sort_by_key(|queue| queue.channel);
-        for queue in open {
-            let mut in_flight: Vec<&Value> = values.iter(queue.in_flight).collect();
-            in_flight.sort_by_key(|value| value.from);
-            (queue.channel, values.iter(queue.arrived).count(), in_flight.len()).hash(state);
-            values.iter(queue.arrived).for_each(|value| value.words().hash(state));
-            in_flight.iter().for_each(|value| (value.from, value.words()).hash(state));
-            receivers.iter(queue.receivers).for_each(|receiver| self.number_of(receiver.process).hash(state));
-        }
-    }
-
     /// PORT. What is in the channel, or on its way there, is sent again to its new place.
     pub(super) fn move_channel(&mut self, channel: Word, to: u32) {
         if self.channel_home(channel).is_none_or(|home| home == to) {
@@ -362,7 +332,7 @@ impl Runtime<'_> {
                 let serial = self.channels.next_serial();
                 self.channels.values.append(&mut self.channels.queues[number as usize].in_flight, slot);
                 let value = &mut self.channels.values[slot];
-                let first_sent = Some(FirstSent { at: value.sent, was_message: value.from != value.to });
+                let first_sent = Some(FirstSent { at: value.flight.sent, was_message: value.from != value.to });
                 (value.serial, value.to) = (serial, to);
                 self.actions.push_back(Action::Post(Message { first_sent, ..self.message(Outgoing(slot)) }));
             }

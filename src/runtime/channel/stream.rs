@@ -4,7 +4,7 @@
 //! receiver takes it, or until something else happens to the channel. That is right for as long as no other
 //! value arrives before one that has been taken. If one does, the scheduler has *misguessed*, and must start again.
 
-use super::{Channels, Queue, Receiver, Slot};
+use super::{Channels, Flight, Queue, Receiver, Slot};
 use crate::ir::Word;
 use crate::isa::Payload;
 use crate::runtime::outcome::Fault;
@@ -23,8 +23,15 @@ impl StreamId {
     pub const NONE: StreamId = StreamId(0);
 }
 
+#[derive(Clone, Copy)]
+pub struct Stream {
+    pub id: StreamId,
+    /// The processor that it leads to.
+    pub to: u32,
+}
+
 #[derive(Default)]
-pub struct Streams {
+pub struct Streaming {
     /// The scheduler's time, which it keeps up to date.
     pub now: Moment,
     pub has_misguessed: bool,
@@ -58,35 +65,37 @@ impl History {
 
 impl Runtime<'_> {
     pub fn allow_streams(&mut self) {
-        self.streams.remembered = REMEMBERED;
+        self.streaming.remembered = REMEMBERED;
     }
 
-    /// If a process's processor seems to be the only one that sends to a channel: the stream, and the processor that it leads to.
+    /// A channel as a stream, if a process's processor seems to be the only one that sends to it.
     #[inline]
-    pub fn stream_from(&self, id: ProcessId, from: u32, channel: Word) -> Option<(StreamId, u32)> {
-        let number = self.queue_of(channel).filter(|&number| number < self.streams.remembered)?;
+    pub fn stream_from(&self, id: ProcessId, from: u32, channel: Word) -> Option<Stream> {
+        let number = self.queue_of(channel).filter(|&number| number < self.streaming.remembered)?;
         let History { sender, in_a_row, .. } = self.channels.queues[number as usize].history;
         let to = (in_a_row >= STEADY && sender == from && self.is_lasting(channel))
             .then(|| self.channel_home(channel))??;
-        (to != from && self.is_secluded(to) && self.earlier_writes(id).is_none()).then_some((StreamId(number), to))
+        (to != from && self.is_secluded(to) && self.earlier_writes(id).is_none())
+            .then_some(Stream { id: StreamId(number), to })
     }
 
-    /// Sends a value that leaves and arrives at the given times. Gives whether a receiver is waiting for it.
+    /// Sends a value whose arrival is known. Gives whether a receiver is waiting for it.
     #[inline]
     pub fn stream(
         &mut self,
         id: ProcessId,
-        (stream, to): (StreamId, u32),
-        (payload, operand): (Payload, Word),
-        [sent, arrival]: [Moment; 2],
+        Stream { id: stream, to }: Stream,
+        payload: Payload,
+        operand: Word,
+        flight: Flight,
     ) -> Result<bool, Fault> {
-        let slot = self.pack(id, (stream.0, to), (payload, operand), [sent, arrival])?;
+        let slot = self.pack(id, payload, operand, stream.0, to, flight)?;
         let queue = &mut self.channels.queues[stream.0 as usize];
         if !queue.history.is_stream() {
-            self.streams.open.push(stream);
+            self.streaming.open.push(stream);
         }
         // The stream may have had another sender before.
-        self.streams.has_misguessed |= arrival <= std::mem::replace(&mut queue.history.latest, arrival);
+        self.streaming.has_misguessed |= flight.arrival <= std::mem::replace(&mut queue.history.latest, flight.arrival);
         let is_awaited = queue.streamed.is_empty() && !queue.receivers.is_empty();
         self.channels.values.append(&mut queue.streamed, slot);
         Ok(is_awaited)
@@ -116,11 +125,11 @@ impl Runtime<'_> {
     /// A receive in its turn, from a stream in which nothing is known to have arrived.
     #[cold]
     pub(super) fn await_stream(&mut self, number: u32, receiver: Receiver) -> Served {
-        if let Some((slot, _)) = self.channels.unlink_streamed(number, self.streams.now) {
+        if let Some((slot, _)) = self.channels.unlink_streamed(number, self.streaming.now) {
             return Served::Reply(self.hand_over(slot, &receiver));
         }
         let first = self.channels.queues[number as usize].streamed.first();
-        let at = first.map(|first| self.channels.values[first].arrival);
+        let at = first.map(|first| self.channels.values[first].flight.arrival);
         self.actions.extend(at.map(|at| Action::Settle { stream: StreamId(number), at }));
         self.await_value(number, receiver)
     }
@@ -129,7 +138,7 @@ impl Runtime<'_> {
     #[inline]
     pub fn settle(&mut self, StreamId(number): StreamId) -> Option<(ProcessId, Word)> {
         let mut woken = None;
-        while let Some((slot, _)) = self.channels.unlink_streamed(number, self.streams.now) {
+        while let Some((slot, _)) = self.channels.unlink_streamed(number, self.streaming.now) {
             woken = self.admit(number, slot).or(woken);
         }
         woken
@@ -139,13 +148,13 @@ impl Runtime<'_> {
     #[cold]
     pub(super) fn arrive_in_stream(&mut self, number: u32, slot: Slot) -> Option<(ProcessId, Word)> {
         let woken = self.settle(StreamId(number));
-        self.streams.has_misguessed |= self.streams.now <= self.channels.queues[number as usize].history.settled;
+        self.streaming.has_misguessed |= self.streaming.now <= self.channels.queues[number as usize].history.settled;
         self.admit(number, slot).or(woken)
     }
 
     /// Makes ordinary channels of the streams, all of whose values must have arrived.
     pub fn close_streams(&mut self) {
-        for stream in std::mem::take(&mut self.streams.open) {
+        for stream in std::mem::take(&mut self.streaming.open) {
             let woken = self.settle(stream);
             debug_assert!(woken.is_none(), "it was woken when its value arrived");
             self.channels.queues[stream.0 as usize].history = History::default();
@@ -159,7 +168,7 @@ impl Channels {
     fn unlink_streamed(&mut self, number: u32, by: Moment) -> Option<(Slot, Moment)> {
         let queue = &mut self.queues[number as usize];
         let slot = queue.streamed.first()?;
-        let arrival = Some(self.values[slot].arrival).filter(|&arrival| arrival <= by)?;
+        let arrival = Some(self.values[slot].flight.arrival).filter(|&arrival| arrival <= by)?;
         self.values.unlink(&mut queue.streamed, slot);
         queue.history.settled = arrival;
         Some((slot, arrival))
