@@ -2,7 +2,7 @@
 
 use super::expression::builtin_value;
 use super::{Checked, Checker, all};
-use crate::diagnostic::{Code, Diagnostic, count};
+use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::*;
 use crate::source::Span;
 use crate::syntax::ast;
@@ -23,11 +23,7 @@ impl<'a> Checker<'a> {
     }
 
     fn atomic_arguments(&mut self, op: Atomic, written: &[ast::Argument<'a>], span: Span) -> Checked<Vec<Argument>> {
-        let (written, wanted) = (self.plain(written)?, usize::from(op.has_variable()) + op.values());
-        if written.len() != wanted {
-            let message = format!("{op} takes {}, but has {} here", count(wanted, "argument"), written.len());
-            return Err(self.error(Code::Arguments, span, message));
-        }
+        let written = self.so_many(usize::from(op.has_variable()) + op.values(), op, written, span)?;
         let Some((variable, values)) = written.split_first() else { return Ok(Vec::new()) };
         let variable = if op.may_write() { self.target(variable)? } else { self.place(variable)? };
         self.require_atomic(op, &variable)?;

@@ -39,20 +39,30 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The `N` arguments that a built-in takes.
+    /// The arguments of a built-in that takes so many.
+    pub(super) fn so_many(
+        &mut self,
+        wanted: usize,
+        standard: impl Display,
+        written: &[ast::Argument<'a>],
+        span: Span,
+    ) -> Checked<Vec<&'a ast::Expr<'a>>> {
+        let arguments = self.plain(written)?;
+        if arguments.len() != wanted {
+            let message = format!("{standard} takes {}, but has {} here", count(wanted, "argument"), written.len());
+            return Err(self.error(Code::Arguments, span, message));
+        }
+        Ok(arguments)
+    }
+
     fn exactly<const N: usize>(
         &mut self,
         standard: impl Display,
         written: &[ast::Argument<'a>],
         span: Span,
     ) -> Checked<[&'a ast::Expr<'a>; N]> {
-        self.plain(written)?.try_into().map_err(|_| {
-            self.error(
-                Code::Arguments,
-                span,
-                format!("{standard} takes {}, but has {} here", count(N, "argument"), written.len()),
-            )
-        })
+        let arguments = self.so_many(N, standard, written, span)?;
+        Ok(std::array::from_fn(|position| arguments[position]))
     }
 
     pub(super) fn standard_function(
@@ -153,45 +163,38 @@ impl<'a> Checker<'a> {
         written: &[ast::Argument<'a>],
         span: Span,
     ) -> Checked<Vec<Argument>> {
-        Ok(match builtin {
-            Builtin::Reset
-            | Builtin::Rewrite
-            | Builtin::Get
-            | Builtin::Put
-            | Builtin::Page
-            | Builtin::Eof
-            | Builtin::Eoln => {
-                vec![Argument::Reference(self.file_argument(builtin, written, span)?)]
+        Ok(match builtin.takes().expect("it is called by name") {
+            Takes::Values(types) => {
+                let values = self.so_many(types.len(), builtin, written, span)?.into_iter().zip(types);
+                all(values.map(|(value, &ty)| self.expression_of(value, ty).map(Argument::Value)))?
             }
-            Builtin::Lock | Builtin::Unlock => {
-                let [lock] = self.exactly(builtin, written, span)?;
-                vec![Argument::Reference(self.place_of(lock, "a SPINLOCK", |ty| *ty == Type::Spinlock)?)]
-            }
-            Builtin::Duration => {
-                let [time] = self.exactly(builtin, written, span)?;
-                vec![Argument::Value(self.expression_of(time, TypeId::INTEGER)?)]
-            }
-            Builtin::New | Builtin::Dispose => vec![self.pointer_argument(builtin, written, span)?],
-            Builtin::Pack | Builtin::Unpack => self.pack_arguments(builtin, written, span)?,
-            Builtin::Overlap => {
+            Takes::TwoVariables => {
                 let [a, b] = self.exactly(builtin, written, span)?.map(|it| self.place_of(it, "a variable", |_| true));
                 [a?, b?].map(Argument::Reference).into()
             }
-            _ => self.exactly::<0>(builtin, written, span).map(|[]| Vec::new())?,
+            Takes::File(Some(file)) | Takes::Text(file) if written.is_empty() => {
+                vec![Argument::Reference(self.program.place(file, span))]
+            }
+            Takes::File(_) => {
+                self.one_variable(builtin, written, span, "a file", |ty| matches!(ty, Type::Text | Type::File(_)))?
+            }
+            Takes::Text(_) => self.one_variable(builtin, written, span, "a TEXT file", |ty| *ty == Type::Text)?,
+            Takes::Spinlock => self.one_variable(builtin, written, span, "a SPINLOCK", |ty| *ty == Type::Spinlock)?,
+            Takes::Pointer => vec![self.pointer_argument(builtin, written, span)?],
+            Takes::TwoArraysAndSubscript => self.pack_arguments(builtin, written, span)?,
         })
     }
 
-    fn file_argument(&mut self, builtin: Builtin, written: &[ast::Argument<'a>], span: Span) -> Checked<Place> {
-        match (builtin, written) {
-            (Builtin::Eof | Builtin::Eoln, []) => return Ok(self.program.place(VariableId::INPUT, span)),
-            (Builtin::Page, []) => return Ok(self.program.place(VariableId::OUTPUT, span)),
-            _ => {}
-        }
-        let [file] = self.exactly(builtin, written, span)?;
-        match builtin {
-            Builtin::Eoln | Builtin::Page => self.place_of(file, "a TEXT file", |ty| *ty == Type::Text),
-            _ => self.place_of(file, "a file", |ty| matches!(ty, Type::Text | Type::File(_))),
-        }
+    fn one_variable(
+        &mut self,
+        builtin: Builtin,
+        written: &[ast::Argument<'a>],
+        span: Span,
+        wanted: &str,
+        test: fn(&Type) -> bool,
+    ) -> Checked<Vec<Argument>> {
+        let [variable] = self.exactly(builtin, written, span)?;
+        Ok(vec![Argument::Reference(self.place_of(variable, wanted, test)?)])
     }
 
     fn pointer_argument(&mut self, builtin: Builtin, written: &[ast::Argument<'a>], span: Span) -> Checked<Argument> {

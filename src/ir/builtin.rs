@@ -1,6 +1,8 @@
 //! The procedures and functions that a program can call without declaring them.
+//!
+//! A new one is a [`Builtin`] and its row in [`NAMED`]. Rust then asks for its instructions, in `isa/lower/builtin.rs`.
 
-use super::{Atomic, Elementary, TypeId};
+use super::{Atomic, Elementary, TypeId, VariableId};
 use strum::IntoEnumIterator;
 
 /// Any of them but the [`Atomic`] instructions. The checker declares these names, and the printer keeps clear of them.
@@ -95,35 +97,56 @@ pub enum Builtin {
     Offer,
 }
 
-/// Those that a program calls by name, each with the type of its result.
-const NAMED: &[(Builtin, Option<TypeId>)] = &[
-    (Builtin::Overlap, Some(TypeId::BOOLEAN)),
-    (Builtin::Eof, Some(TypeId::BOOLEAN)),
-    (Builtin::Eoln, Some(TypeId::BOOLEAN)),
-    (Builtin::Clock, Some(TypeId::REAL)),
-    (Builtin::SeqTime, Some(TypeId::REAL)),
-    (Builtin::Processor, Some(TypeId::INTEGER)),
-    (Builtin::Process, Some(TypeId::INTEGER)),
-    (Builtin::Reset, None),
-    (Builtin::Rewrite, None),
-    (Builtin::Get, None),
-    (Builtin::Put, None),
-    (Builtin::Page, None),
-    (Builtin::New, None),
-    (Builtin::Dispose, None),
-    (Builtin::Pack, None),
-    (Builtin::Unpack, None),
-    (Builtin::Join, None),
-    (Builtin::Lock, None),
-    (Builtin::Unlock, None),
-    (Builtin::Duration, None),
-    (Builtin::SeqOn, None),
-    (Builtin::SeqOff, None),
+/// The arguments of a built-in.
+#[derive(Clone, Copy)]
+pub enum Takes {
+    Values(&'static [TypeId]),
+    TwoVariables,
+    Spinlock,
+    /// With the file that is meant if none is named.
+    File(Option<VariableId>),
+    Text(VariableId),
+    /// And after it, perhaps, the tags of variants.
+    Pointer,
+    TwoArraysAndSubscript,
+}
+
+const NOTHING: Takes = Takes::Values(&[]);
+
+/// Those that a program calls by name, each with its arguments and the type of its result.
+const NAMED: &[(Builtin, Takes, Option<TypeId>)] = &[
+    (Builtin::Overlap, Takes::TwoVariables, Some(TypeId::BOOLEAN)),
+    (Builtin::Eof, Takes::File(Some(VariableId::INPUT)), Some(TypeId::BOOLEAN)),
+    (Builtin::Eoln, Takes::Text(VariableId::INPUT), Some(TypeId::BOOLEAN)),
+    (Builtin::Clock, NOTHING, Some(TypeId::REAL)),
+    (Builtin::SeqTime, NOTHING, Some(TypeId::REAL)),
+    (Builtin::Processor, NOTHING, Some(TypeId::INTEGER)),
+    (Builtin::Process, NOTHING, Some(TypeId::INTEGER)),
+    (Builtin::Reset, Takes::File(None), None),
+    (Builtin::Rewrite, Takes::File(None), None),
+    (Builtin::Get, Takes::File(None), None),
+    (Builtin::Put, Takes::File(None), None),
+    (Builtin::Page, Takes::Text(VariableId::OUTPUT), None),
+    (Builtin::New, Takes::Pointer, None),
+    (Builtin::Dispose, Takes::Pointer, None),
+    (Builtin::Pack, Takes::TwoArraysAndSubscript, None),
+    (Builtin::Unpack, Takes::TwoArraysAndSubscript, None),
+    (Builtin::Join, NOTHING, None),
+    (Builtin::Lock, Takes::Spinlock, None),
+    (Builtin::Unlock, Takes::Spinlock, None),
+    (Builtin::Duration, Takes::Values(&[TypeId::INTEGER]), None),
+    (Builtin::SeqOn, NOTHING, None),
+    (Builtin::SeqOff, NOTHING, None),
 ];
 
 impl Builtin {
+    /// `None` unless it is called by name.
+    pub fn takes(self) -> Option<Takes> {
+        NAMED.iter().find(|it| it.0 == self).map(|it| it.1)
+    }
+
     /// The type of a standard function's result.
     pub fn result(self) -> Option<TypeId> {
-        NAMED.iter().find(|it| it.0 == self)?.1
+        NAMED.iter().find(|it| it.0 == self)?.2
     }
 }

@@ -25,7 +25,7 @@ pub mod verify;
 pub mod visit;
 
 pub use atomic::Atomic;
-pub use builtin::{Builtin, Plain, Standard};
+pub use builtin::{Builtin, Plain, Standard, Takes};
 pub use directive::{Directive, Setting, Value};
 pub use elementary::Elementary;
 pub use expression::{AggregateOp, Argument, Call, Callee, Expr, ExprKind, Place, Selector, Step};

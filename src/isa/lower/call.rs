@@ -3,7 +3,7 @@
 use super::layout::{self, Held};
 use super::{Lower, code_of};
 use crate::ir::*;
-use crate::isa::{self, Access, Address, Code, CodeId, FileOp, Inst, Operand, Payload, Role, Service};
+use crate::isa::{self, Access, Address, Code, CodeId, Inst, Operand, Role, Service};
 use cranelift_entity::EntityRef;
 
 impl<'a> Lower<'a, '_> {
@@ -125,105 +125,5 @@ impl<'a> Lower<'a, '_> {
         self.b.emit(Inst::Call { callee: isa::Callee::Direct(code_of(self.routine)), dst, arguments });
         self.b.emit(Inst::Return(dst.map(Operand::Reg)));
         self.finish(routine.name.clone(), Role::Adapter, routine.span, parameters, returns_real)
-    }
-
-    fn builtin(&mut self, builtin: Builtin, arguments: &'a [Argument], result: Option<TypeId>) -> Option<Operand> {
-        let file = |op| match arguments {
-            [Argument::Reference(file)] => Service::File(op, self.file_payload(file.ty)),
-            _ => unreachable!("{builtin} takes a file"),
-        };
-        let service = match (builtin, arguments) {
-            (Builtin::Send, [Argument::Reference(channel), Argument::Value(value)]) => {
-                return self.send(channel, value);
-            }
-            (Builtin::New, [Argument::Reference(pointer)]) => {
-                let (location, words) = (self.locate(pointer), self.object_words(pointer.ty));
-                let value = self.b.ask(false, Service::New, &[words]);
-                self.name_object(pointer);
-                self.put(location, value.into());
-                return None;
-            }
-            (Builtin::Dispose, [Argument::Value(pointer)]) => {
-                let operands = [self.scalar(pointer), self.object_words(pointer.ty)];
-                self.at(pointer.span, |this| this.b.request(Service::Dispose, &operands));
-                return None;
-            }
-            (Builtin::Duration, [Argument::Value(time)]) => {
-                let value = self.scalar(time);
-                self.check(value, self.range(time), [0.into(), crate::limits::DELAY.into()], isa::Failure::Duration);
-                self.b.request(Service::Sleep, &[value]);
-                return None;
-            }
-            (Builtin::Pack, [Argument::Reference(whole), Argument::Value(start), Argument::Reference(packed)])
-            | (Builtin::Unpack, [Argument::Reference(packed), Argument::Reference(whole), Argument::Value(start)]) => {
-                return self.pack(whole, start, packed, builtin == Builtin::Pack);
-            }
-            (Builtin::Overlap, [Argument::Reference(a), Argument::Reference(b)]) => {
-                let [a, b] = [a, b].map(|place| (self.address_of(place), self.words(place.ty)));
-                let [ends_late, starts_early] = [(a, b), (b, a)].map(|((start, words), (other, _))| {
-                    let end = self.b.add(start, words);
-                    self.b.binary(BinaryOp::Compare(Relation::Greater), end, other)
-                });
-                return Some(self.b.binary(BinaryOp::And, ends_late, starts_early));
-            }
-            (Builtin::Offer, [Argument::Value(work), Argument::Value(least)]) => return Some(self.offer(work, least)),
-            (Builtin::Atomic(op), _) => return self.atomic(op, arguments),
-            (Builtin::Receive, _) => Service::Receive(Payload::Scalar),
-            (Builtin::Ready, _) => Service::Ready,
-            (Builtin::Join, _) => Service::Join,
-            (Builtin::Lock, _) => Service::Lock,
-            (Builtin::Unlock, _) => Service::Unlock,
-            (Builtin::Clock, _) => Service::Clock,
-            (Builtin::SeqTime, _) => Service::SeqTime,
-            (Builtin::SeqOn, _) => Service::Count(true),
-            (Builtin::SeqOff, _) => Service::Count(false),
-            (Builtin::Processor, _) => Service::Processor,
-            (Builtin::Process, _) => Service::Process,
-            (Builtin::Reset, _) => file(FileOp::Reset),
-            (Builtin::Rewrite, _) => file(FileOp::Rewrite),
-            (Builtin::Get, _) => file(FileOp::Get),
-            (Builtin::Put, _) => file(FileOp::Put),
-            (Builtin::Page, _) => file(FileOp::Page),
-            (Builtin::Eof, _) => file(FileOp::Eof),
-            (Builtin::Eoln, _) => file(FileOp::Eoln),
-            _ => unreachable!("the checker has seen to the arguments of {builtin}"),
-        };
-        self.executable.reads_characters |= builtin == Builtin::Get;
-        let operands = arguments.iter().map(|argument| self.argument(argument)).collect();
-        let dst = result.map(|ty| self.b.scratch(ty == TypeId::REAL));
-        self.b.emit(Inst::Request { service, dst, operands });
-        dst.map(Operand::Reg)
-    }
-
-    fn object_words(&mut self, pointer: TypeId) -> Operand {
-        let Type::Pointer(target) = self.types()[pointer] else { unreachable!("the checker wants a pointer here") };
-        self.executable.largest_object = self.executable.largest_object.max(self.types().words(target));
-        self.words(target)
-    }
-
-    fn send(&mut self, channel: &'a Place, value: &'a Expr) -> Option<Operand> {
-        let address = self.address_of(channel);
-        let (payload, value) = if self.types().is_scalar(value.ty) {
-            (Payload::Scalar, self.scalar(value))
-        } else {
-            (Payload::Block(self.types().words(value.ty) as u32), self.readable(value))
-        };
-        self.at(channel.span, |this| this.b.request(Service::Send(payload), &[address, value]));
-        None
-    }
-
-    /// Copies between all of `packed` and the part of `whole` from `start` on.
-    fn pack(&mut self, whole: &'a Place, start: &'a Expr, packed: &'a Place, packs: bool) -> Option<Operand> {
-        let (array, first, small) = (self.memory(whole), self.scalar(start), self.memory(packed));
-        let [low, high] = self.bounds(self.program.array(packed.ty).0);
-        let gap = self.b.subtract(high, low);
-        let last = self.b.binary(BinaryOp::Add, first, gap);
-        for end in [first, last] {
-            self.check_index(end, super::expression::ANY, whole.ty, whole.root, start.span);
-        }
-        let (part, words) = (self.element(array, whole.ty, first), self.words(packed.ty));
-        let [to, from] = if packs { [small, part] } else { [part, small] };
-        self.copy(to, from, words);
-        None
     }
 }

@@ -3,6 +3,7 @@
 mod aggregate;
 mod atomic;
 pub(super) mod builder;
+mod builtin;
 mod call;
 mod expression;
 mod goto;
