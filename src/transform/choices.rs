@@ -1,84 +1,8 @@
-//! The transformations by name, and the user's choices among them.
+//! The user's choices among the transformations.
 
+use super::Transform;
 use crate::ir::Schedule;
-use enumflags2::{BitFlags, bitflags};
-
-/// In the order in which the planner applies them.
-#[bitflags]
-#[repr(u64)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, clap::ValueEnum)]
-#[strum(serialize_all = "kebab-case")]
-pub enum Transform {
-    Doall,
-    Privatisation,
-    ParallelReduction,
-    Alignment,
-    Coalescing,
-    Wavefront,
-    Doacross,
-    Inlining,
-    Counting,
-    Search,
-    InductionVariables,
-    ForwardSubstitution,
-    ScalarExpansion,
-    ScalarReplacement,
-    NodeSplitting,
-    DelayedStore,
-    Renaming,
-    Rerolling,
-    Reversal,
-    Skewing,
-    Peeling,
-    IndexSplitting,
-    Versioning,
-    OuterLoop,
-    Reordering,
-    Fission,
-    Interchange,
-    Masking,
-    GatherScatter,
-    Reduction,
-    Scan,
-    Packing,
-    StripMining,
-    Fusion,
-    Shifting,
-    Collapsing,
-    Copying,
-    Tiling,
-    TimeSkewing,
-    UnrollAndJam,
-    Unrolling,
-    Padding,
-    TreeHeightReduction,
-}
-
-impl Transform {
-    /// Those that make a loop parallel.
-    pub const PARALLEL: [Transform; 7] = {
-        use Transform::*;
-        [Doall, Privatisation, ParallelReduction, Alignment, Coalescing, Wavefront, Doacross]
-    };
-
-    /// What the command line and the JSON call it.
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
-}
-
-impl std::fmt::Display for Transform {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Transform::GatherScatter => f.write_str("gather/scatter"),
-            Transform::OuterLoop => f.write_str("outer-loop vectorisation"),
-            Transform::Search => f.write_str("searching in strips"),
-            Transform::UnrollAndJam => f.write_str(self.name()),
-            Transform::TreeHeightReduction => f.write_str("tree-height reduction"),
-            _ => f.write_str(&self.name().replace('-', " ")),
-        }
-    }
-}
+use enumflags2::BitFlags;
 
 /// What the user asks for: `--enable`, `--disable` and `--fast-math`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

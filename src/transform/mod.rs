@@ -6,6 +6,7 @@
 //! its `record`, and `explain` puts what the graph says into words.
 
 mod block;
+mod catalogue;
 mod choices;
 mod cost;
 mod division;
@@ -20,7 +21,8 @@ mod sketch;
 mod vector;
 
 pub use block::{Block, Edge, Line, Stage};
-pub use choices::{Choices, Transform};
+pub use catalogue::Transform;
+pub use choices::Choices;
 pub use cost::USUAL_TRIPS;
 pub use locality::memory::Memory;
 pub use parallel::{Team, follow_schedules};

@@ -4,44 +4,15 @@ use super::{Planner, Setting, analyse};
 use crate::depend::region::Region;
 use crate::ir::edit::Editor;
 use crate::ir::*;
-use crate::transform::block::renaming;
+use crate::transform::catalogue::{REMOVALS, RESHAPINGS};
 use crate::transform::division::{Division, Tally};
-use crate::transform::draft::{Applied, Attempt, Change, Draft, Subject};
+use crate::transform::draft::{Applied, Draft, Subject};
 use crate::transform::explain::Wording;
 use crate::transform::vector::peeling::Peeling;
 use crate::transform::vector::strips::{self, Strips};
 use crate::transform::vector::versioning::{self, Guard, Unalias};
-use crate::transform::vector::{
-    delay, expansion, index_splitting, induction, node_splitting, outer, packing, reduction, replacement, rerolling,
-    reversal, skewing, substitution, triangle,
-};
+use crate::transform::vector::{index_splitting, outer, replacement};
 use crate::transform::{Transform, cost, explain, only_if};
-
-type Rewrite = fn(&Subject) -> Option<Change>;
-
-/// The rewrites that remove dependences. Induction variables come first, since their first values can
-/// then be substituted; the others need the plain subscripts that those two leave.
-const REMOVALS: &[(Transform, Rewrite)] = &[
-    (Transform::InductionVariables, induction::rewrite),
-    (Transform::ForwardSubstitution, substitution::rewrite),
-    (Transform::ScalarExpansion, expansion::rewrite),
-    (Transform::ScalarReplacement, replacement::rewrite),
-    (Transform::Reduction, reduction::rewrite),
-    (Transform::Packing, packing::rewrite),
-    (Transform::NodeSplitting, node_splitting::rewrite),
-    (Transform::DelayedStore, delay::rewrite),
-    (Transform::Renaming, renaming::rewrite),
-];
-
-type Reshaping = fn(&Subject) -> Attempt;
-
-/// The rewrites that give a loop other bounds. At most one is applied.
-const RESHAPINGS: &[(Transform, Reshaping)] = &[
-    (Transform::Rerolling, rerolling::rewrite),
-    (Transform::Interchange, triangle::rewrite),
-    (Transform::Reversal, reversal::rewrite),
-    (Transform::Skewing, skewing::rewrite),
-];
 
 /// How a loop would fare if it were divided as it stands.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! The rewrites that let a loop run as vector code. Start with `vectorise`, which says what can do so as it stands.
 //!
-//! Most are a function from a [`Subject`](super::draft::Subject) to a [`Change`](super::draft::Change), with a row in one
-//! of the two tables of `planner/regular.rs`; `reversal` is a short one.
+//! Most are a function from a [`Subject`](super::draft::Subject) to a [`Change`](super::draft::Change), with a row in
+//! `catalogue.rs`.
 
 pub mod counting;
 pub mod delay;
