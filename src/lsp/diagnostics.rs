@@ -9,12 +9,12 @@ use crate::syntax::token::Token;
 use crate::{limits, syntax};
 use lsp_types::notification::PublishDiagnostics;
 use lsp_types::{
-    DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString, PublishDiagnosticsParams, Uri,
+    DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString, PublishDiagnosticsParams, Url,
 };
 use std::path::Path;
 
 /// Checks each of the documents once, the latest to change first. One that has been closed has nothing to show.
-pub fn publish(wire: &Wire, workspace: &Workspace, jobs: Vec<(u64, Vec<Uri>)>) {
+pub fn publish(wire: &Wire, workspace: &Workspace, jobs: Vec<(u64, Vec<Url>)>) {
     let mut done = Vec::new();
     for uri in jobs.into_iter().rev().flat_map(|(_, uris)| uris) {
         if !done.contains(&uri) {

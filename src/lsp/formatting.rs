@@ -3,11 +3,11 @@
 use super::workspace::Workspace;
 use crate::format;
 use crate::source::Span;
-use lsp_types::{TextEdit, Uri};
+use lsp_types::{TextEdit, Url};
 
 /// Replaces each stretch of blanks and each word that differs, so that the cursor and the marks stay with their text.
 /// A text with a syntax error gets none: its diagnostics say why.
-pub fn edits(workspace: &Workspace, uri: &Uri) -> Option<Vec<TextEdit>> {
+pub fn edits(workspace: &Workspace, uri: &Url) -> Option<Vec<TextEdit>> {
     let (texts, line_end) = (workspace.alone(uri)?, format::line_end(workspace.text(uri)?));
     let (old, new) = (&texts.own().text, format::text(texts.own()).ok()?);
     let (mut edits, mut old_end, mut new_end) = (Vec::new(), 0, 0);

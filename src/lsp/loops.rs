@@ -71,7 +71,7 @@ impl Plans {
         }
     }
 
-    fn plan(&mut self, workspace: &Workspace, uri: &Uri) -> Option<&Plan> {
+    fn plan(&mut self, workspace: &Workspace, uri: &Url) -> Option<&Plan> {
         let make = |name: &String| {
             let (texts, checked) = workspace.check(name, workspace.text(uri)?);
             Some(Plan::new(texts, checked.ok()?))

@@ -47,7 +47,7 @@ struct Server {
     workspace: Workspace,
     views: Views,
     library: names::Library,
-    checker: Sender<(Workspace, Vec<Uri>)>,
+    checker: Sender<(Workspace, Vec<Url>)>,
     planner: Sender<(Workspace, Request)>,
 }
 

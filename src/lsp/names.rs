@@ -1,12 +1,12 @@
 //! From a name to its declaration and its uses, and renaming.
 
 use super::view::View;
-use super::workspace::{Workspace, uri_of};
+use super::workspace::Workspace;
 use crate::check::{Kind, Meaning};
 use crate::source::{Source, Span};
 use crate::syntax::token::Keyword;
 use crate::syntax::unit_name;
-use lsp_types::{Location, Position, TextEdit, Uri, WorkspaceEdit};
+use lsp_types::{Location, Position, TextEdit, Url, WorkspaceEdit};
 use std::path::Path;
 use tempfile::TempDir;
 
@@ -15,7 +15,7 @@ use tempfile::TempDir;
 pub struct Library(Option<TempDir>);
 
 impl Library {
-    fn copy(&mut self, unit: &Source) -> Option<Uri> {
+    fn copy(&mut self, unit: &Source) -> Option<Url> {
         if self.0.is_none() {
             self.0 = TempDir::with_prefix("mpas-stdlib-").ok();
         }
@@ -26,7 +26,7 @@ impl Library {
             permissions.set_readonly(true);
             std::fs::set_permissions(&path, permissions).ok()?;
         }
-        uri_of(path.to_str()?)
+        Url::from_file_path(path).ok()
     }
 }
 

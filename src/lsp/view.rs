@@ -4,7 +4,7 @@ use super::texts::Texts;
 use super::workspace::{Workspace, name_of};
 use crate::check::{Meaning, Survey};
 use crate::source::Span;
-use lsp_types::{Position, Uri};
+use lsp_types::{Position, Url};
 
 pub struct View {
     pub texts: Texts,
@@ -30,7 +30,7 @@ pub struct Views {
 }
 
 impl Views {
-    pub fn of(&mut self, workspace: &Workspace, uri: &Uri) -> Option<&View> {
+    pub fn of(&mut self, workspace: &Workspace, uri: &Url) -> Option<&View> {
         let wanted = (workspace.revision, name_of(uri));
         if self.made_for.as_ref() != Some(&wanted) {
             self.view = workspace.text(uri).and_then(|text| View::new(workspace, &wanted.1, text));

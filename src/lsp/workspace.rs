@@ -7,7 +7,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::limits;
 use crate::source::{Origin, Sources, Span};
 use crate::syntax::unit_name;
-use lsp_types::Uri;
+use lsp_types::Url;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ pub type UnitReader = fn(&Path, &str) -> Result<Option<(String, Vec<u8>)>, Strin
 
 #[derive(Clone)]
 pub struct Document {
-    pub uri: Uri,
+    pub uri: Url,
     pub version: i32,
     /// That of the workspace, when this last changed.
     pub revision: u64,
@@ -32,32 +32,14 @@ pub struct Workspace {
     read_unit: UnitReader,
 }
 
-pub fn name_of(uri: &Uri) -> String {
-    if !uri.scheme().is_some_and(|scheme| scheme.eq_lowercase("file")) {
-        return uri.as_str().to_owned();
+pub fn name_of(uri: &Url) -> String {
+    let path = uri.to_file_path().ok().filter(|_| uri.scheme() == "file");
+    let Some(mut name) = path.map(|path| path.display().to_string()) else { return uri.to_string() };
+    // Editors write a drive's letter in either case.
+    if name.get(1..2) == Some(":") {
+        name[..1].make_ascii_uppercase();
     }
-    let path = uri.path().as_estr().decode().into_string_lossy();
-    match uri.authority().map(|authority| authority.as_str()) {
-        _ if !cfg!(windows) => path.into_owned(),
-        Some("") | None => path.trim_start_matches('/').replace('/', "\\"),
-        Some(host) => format!("//{host}{path}").replace('/', "\\"),
-    }
-}
-
-pub fn uri_of(path: &str) -> Option<Uri> {
-    let path = if cfg!(windows) { path.replace('\\', "/") } else { path.to_owned() };
-    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~:".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    let slashes = if path.starts_with("//") {
-        ""
-    } else if path.starts_with('/') {
-        "//"
-    } else {
-        "///"
-    };
-    format!("file:{slashes}{}", String::from_iter(path.bytes().map(escape))).parse().ok()
+    name
 }
 
 /// A document's text as the bytes of a file. The mark keeps one of the text's own from being taken off.
@@ -76,7 +58,7 @@ impl Workspace {
     }
 
     /// Gives a document a new version and text, or closes it. Says whose diagnostics may have changed.
-    pub fn change(&mut self, uri: Uri, contents: Option<(i32, String)>) -> Vec<Uri> {
+    pub fn change(&mut self, uri: Url, contents: Option<(i32, String)>) -> Vec<Url> {
         let new = contents.map(|(version, text)| Document {
             uri: uri.clone(),
             version,
@@ -93,26 +75,26 @@ impl Workspace {
     }
 
     /// Takes it that any file may have changed, and gives the open documents.
-    pub fn touch(&mut self) -> Vec<Uri> {
+    pub fn touch(&mut self) -> Vec<Url> {
         self.revision += 1;
         self.open.values().map(|document| document.uri.clone()).collect()
     }
 
-    pub fn document(&self, uri: &Uri) -> Option<&Document> {
+    pub fn document(&self, uri: &Url) -> Option<&Document> {
         self.open.get(&name_of(uri))
     }
 
     /// An open document's text, unless it is past the limit.
-    pub fn text(&self, uri: &Uri) -> Option<&str> {
+    pub fn text(&self, uri: &Url) -> Option<&str> {
         self.document(uri).map(|document| &*document.text).filter(|text| text.len() as u64 <= limits::SOURCE_BYTES)
     }
 
-    pub fn uri(&self, name: &str) -> Option<Uri> {
-        self.open.get(name).map(|document| document.uri.clone()).or_else(|| uri_of(name))
+    pub fn uri(&self, name: &str) -> Option<Url> {
+        self.open.get(name).map(|document| document.uri.clone()).or_else(|| Url::from_file_path(name).ok())
     }
 
     /// A document without its units.
-    pub fn alone(&self, uri: &Uri) -> Option<Texts> {
+    pub fn alone(&self, uri: &Url) -> Option<Texts> {
         Some(Texts::of(&name_of(uri), &saved(self.text(uri)?)))
     }
 
