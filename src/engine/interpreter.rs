@@ -4,8 +4,8 @@ use super::vector::Vectors;
 use crate::ir::Word;
 use crate::isa::liveness::Liveness;
 use crate::isa::{
-    Access, Address, Assembled, Callee, CodeId, Executable, Inst, Line, Operand, Order, Reach, Service, Site, Stack,
-    Test, VectorInst,
+    Access, Address, Assembled, Callee, CodeId, Cue, Executable, Inst, Line, Operand, Order, Reach, Service, Site,
+    Stack, Test, VectorInst,
 };
 use crate::limits;
 use crate::runtime::headroom::Growth;
@@ -190,6 +190,10 @@ impl<'a> Core<'a> {
                 Exit::Ask(operands) => {
                     let line = executable.line(*site);
                     let service = line.inst.service().expect("it has asked");
+                    if let Service::Cue(Cue::Line) = service {
+                        server.cue(operands[0], self.work);
+                        continue;
+                    }
                     match server.serve(&Request { service, operands, span: line.span }, self.work) {
                         Some(value) => reply = value,
                         None => return Some(()),

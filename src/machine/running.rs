@@ -4,6 +4,7 @@ use super::agenda::{Agenda, Next, Step};
 use super::memory::Ordered;
 use super::post::Delivery;
 use super::processor::FOREVER;
+use super::timeline::Charge;
 use super::topology::Node;
 use super::variation::{Remainder, Speed};
 use super::{Model, Time};
@@ -267,7 +268,8 @@ impl Model<'_, '_> {
     #[inline(always)]
     fn charge(&mut self, request: &Request, work: u64) -> Time {
         let (timing, running) = (&self.machine.timing, self.running.as_mut().expect("a process is running"));
-        let computing = running.speed.time_for(work - replace(&mut running.charged, work), &mut running.remainder);
+        let (cycles, remainder) = (work - replace(&mut running.charged, work), running.remainder);
+        let computing = running.speed.time_for(cycles, &mut running.remainder);
         let (counted, overhead) = match request.service {
             Service::Send(_) | Service::Receive(_) => (computing + timing.channel, 0),
             Service::Spawn { .. } => (computing, timing.create + timing.cycle),
@@ -276,13 +278,22 @@ impl Model<'_, '_> {
         running.reached += counted + overhead;
         if let Some(recorder) = &mut self.recorder {
             std::hint::cold_path();
-            recorder.charge(running.process, request, [counted, overhead, running.reached], running.is_counted);
+            let Running { process, speed, reached, is_counted, .. } = *running;
+            let (channel, creation) = (counted - computing, overhead);
+            let charge = Charge { cycles, speed, remainder, channel, creation, reached, is_counted };
+            recorder.charge(process, request, charge);
         }
         if !running.is_counted {
             return FOREVER;
         }
         self.work_done += counted;
         overhead
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn charge_at_cue(&mut self, work: u64) {
+        self.charge(&Request { service: Service::Cue(Cue::Line), operands: [0; 4], span: Span::default() }, work);
     }
 
     /// Others can tell when a run ends, so even a request that does not wait for its turn fails in it.
@@ -367,8 +378,10 @@ impl Model<'_, '_> {
 
 impl Server for Model<'_, '_> {
     fn cue(&mut self, line: Word, work: u64) {
-        let request = Request { service: Service::Cue(Cue::Line), operands: [line, 0, 0, 0], span: Span::default() };
-        self.charge(&request, work);
+        let cycles = work - self.running().charged;
+        if self.recorder.as_mut().is_some_and(|recorder| recorder.cue(line, cycles)) {
+            self.charge_at_cue(work);
+        }
     }
 
     fn serve(&mut self, request: &Request, work: u64) -> Option<Word> {

@@ -2,7 +2,7 @@
 
 use super::record::{Record, name_of};
 use crate::machine::Time;
-use crate::machine::timeline::{Spell, State, Transfer};
+use crate::machine::timeline::{Interval, Moment, State, Transfer};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::io::{self, Write};
@@ -66,7 +66,7 @@ pub fn write(record: Record, mut out: impl Write) -> io::Result<()> {
     out.write_all(b"{\"traceEvents\":[\n")?;
     let mut trace = Trace { record, out, is_first: true, until, ids: 10u64.pow(highest.ilog10() + 1) };
     trace.names()?;
-    trace.spells()?;
+    trace.intervals()?;
     trace.transfers()?;
     trace.out.write_all(b"\n]}\n")?;
     trace.out.flush()
@@ -106,16 +106,16 @@ impl<W: Write> Trace<'_, W> {
         Ok(())
     }
 
-    fn spells(&mut self) -> io::Result<()> {
+    fn intervals(&mut self) -> io::Result<()> {
         let Record { timeline, sources, .. } = self.record;
         let words = |state: Option<State>| state.map_or("taking turns", name_of);
         let slice =
             |name, from, to, args| Event { name, ph: 'X', ts: from, dur: Some(to - from), args, ..Event::default() };
-        for &Spell { process, state, ref time, span, .. } in &timeline.details.of_processes {
+        for &Interval { process, state, ref time, span, .. } in &timeline.details.of_processes {
             let line = span.map(|span| Argument::Line(sources.line(span)));
             self.put(PROCESSES, process.unwrap_or(0), slice(words(state), time.start, time.end, line))?;
         }
-        for &Spell { process, processor, state, ref time, .. } in &timeline.details.of_processors {
+        for &Interval { process, processor, state, ref time, .. } in &timeline.details.of_processors {
             let name = process.map_or(words(state).to_owned(), |process| format!("process {process}"));
             let event = slice("", time.start, time.end, Some(Argument::State(words(state))));
             self.put(PROCESSORS, processor.into(), Event { name: &name, ..event })?;
@@ -130,9 +130,11 @@ impl<W: Write> Trace<'_, W> {
     fn transfers(&mut self) -> io::Result<()> {
         let (record, until, mut changes) = (self.record, self.until, Vec::new());
         for (bind_id, &Transfer { channel, sent, received }) in (1..).zip(&record.timeline.details.transfers) {
-            let (name, received) = (record.channel(channel), received.filter(|it| it.1 <= until));
-            for (end, verb, change) in [(Some(sent).filter(|it| it.1 <= until), "send", 1), (received, "receive", -1)] {
-                let Some((process, ts)) = end else { continue };
+            let (name, received) = (record.channel(channel), received.filter(|it| it.time <= until));
+            for (end, verb, change) in
+                [(Some(sent).filter(|it| it.time <= until), "send", 1), (received, "receive", -1)]
+            {
+                let Some(Moment { process, time: ts }) = end else { continue };
                 let flow = received.map(|_| Flow { bind_id, flow_out: change > 0, flow_in: change < 0 });
                 let name = &format!("{verb} {name}");
                 self.put(PROCESSES, process, Event { name, ph: 'X', ts, dur: Some(0), flow, ..Event::default() })?;

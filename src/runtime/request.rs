@@ -54,7 +54,7 @@ pub trait Server {
     /// The reply, or `None` to set the process aside. `work` counts from the start of this run.
     fn serve(&mut self, request: &Request, work: u64) -> Option<Word>;
 
-    /// A short way for the request that tells of a new line, of which a recorded run has very many.
+    /// In place of the request that tells of a new line, of which a recorded run has very many.
     fn cue(&mut self, _line: Word, _work: u64) {}
 
     /// Where every access is ordered: does a load, or a store of a value, if it can do without its request.

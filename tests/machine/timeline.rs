@@ -3,7 +3,7 @@
 use crate::common::{INTERPRETER, JIT, Job, job, seeds};
 use fastrand::Rng;
 use mpas::machine::Statistics;
-use mpas::machine::timeline::{Profile, Spell, State, StateGrid, Timeline, Times, Wishes};
+use mpas::machine::timeline::{Interval, Profile, State, StateGrid, Timeline, Times, Wishes};
 use mpas::report::profile;
 use mpas::report::statistics::Status;
 use mpas::source::Span;
@@ -25,8 +25,8 @@ fn assert_holds(grid: &StateGrid, expected: Times, until: u64) {
     }
 }
 
-fn assert_in_order<'a>(spells: impl Iterator<Item = &'a Spell>, until: u64) -> u64 {
-    let (end, total) = spells.fold((0, 0), |(end, total), Spell { time, .. }| {
+fn assert_in_order<'a>(intervals: impl Iterator<Item = &'a Interval>, until: u64) -> u64 {
+    let (end, total) = intervals.fold((0, 0), |(end, total), Interval { time, .. }| {
         assert!(end <= time.start && time.start < time.end, "{time:?} after {end}");
         (time.end, total + time.end - time.start)
     });
@@ -35,12 +35,12 @@ fn assert_in_order<'a>(spells: impl Iterator<Item = &'a Spell>, until: u64) -> u
 }
 
 fn assert_adds_up(run: &Statistics, timeline: &Timeline) {
-    let Timeline { utilisation, details, critical_path, broods, .. } = timeline;
+    let Timeline { utilisation, details, critical_path, groups, .. } = timeline;
     let (by_line, by_processor) = (sum(&timeline.lines), utilisation.processors.values().sum::<Times>());
     assert_eq!((by_line.work(), by_processor.work()), (run.sequential_time, run.sequential_time));
     assert_eq!(by_line[State::Creating], by_processor[State::Creating]);
-    assert_eq!(broods.iter().map(|brood| &brood.times).sum::<Times>(), by_line);
-    assert_eq!(broods.iter().map(|brood| brood.count).sum::<u64>(), run.processes);
+    assert_eq!(groups.iter().map(|group| &group.times).sum::<Times>(), by_line);
+    assert_eq!(groups.iter().map(|group| group.count).sum::<u64>(), run.processes);
     assert_eq!(utilisation.processors.len() as u64, run.processors_used);
     assert_holds(&timeline.processes, by_line, run.parallel_time);
     assert_holds(&timeline.processors, by_processor, run.parallel_time);
@@ -50,13 +50,13 @@ fn assert_adds_up(run: &Statistics, timeline: &Timeline) {
     assert!(critical_path.visits.is_sorted_by(|a, b| a.to <= b.from));
 
     for (number, life) in (0..).zip(&details.lives) {
-        let spells = details.of_processes.iter().filter(|spell| spell.process == Some(number));
+        let intervals = details.of_processes.iter().filter(|interval| interval.process == Some(number));
         let lifetime = life.ended.unwrap_or(run.parallel_time) - life.created;
-        assert_eq!(assert_in_order(spells, run.parallel_time), lifetime, "process {number}");
+        assert_eq!(assert_in_order(intervals, run.parallel_time), lifetime, "process {number}");
     }
     for (&number, times) in &utilisation.processors {
-        let spells = details.of_processors.iter().filter(|spell| spell.processor == number);
-        assert_eq!(assert_in_order(spells, run.parallel_time), times.total(), "processor {number}");
+        let intervals = details.of_processors.iter().filter(|interval| interval.processor == number);
+        assert_eq!(assert_in_order(intervals, run.parallel_time), times.total(), "processor {number}");
     }
     let sent: u64 = timeline.channels.variables.iter().map(|channel| channel.sent).sum();
     assert_eq!(sent, details.transfers.len() as u64);
@@ -84,7 +84,7 @@ fn recording_changes_nothing_and_adds_up() {
             // The JIT makes no request of a hit in the cache, so it enters the same times in other pieces.
             assert_adds_up(&compiled, &other);
             assert_eq!((&other.lines, &other.critical_path), (&timeline.lines, &timeline.critical_path));
-            assert_eq!((&other.broods, &other.details.transfers), (&timeline.broods, &timeline.details.transfers));
+            assert_eq!((&other.groups, &other.details.transfers), (&timeline.groups, &timeline.details.transfers));
         }
         assert_eq!((&plain.output, plain.status), (&recorded.output, recorded.status));
         // One that is still at work is shown where it has run ahead to, which is less far without the shortcuts.
@@ -139,7 +139,7 @@ fn the_critical_path_follows_the_message_that_was_waited_for() {
     assert_eq!(by_line(&job, &path.lines, State::Starting), [(5, 300)].into());
     assert_eq!(by_line(&job, &path.lines, State::Sleeping), [(5, 1000), (8, 7)].into());
     assert_eq!(by_line(&job, &path.lines, State::Receiving), [(6, 300)].into());
-    assert_eq!((channels.variables[0].delay, channels.variables[0].deepest.1), (400, 1));
+    assert_eq!((channels.variables[0].delay, channels.variables[0].most_values), (400, 1));
 }
 
 #[test]
@@ -204,9 +204,9 @@ fn details_are_whole_up_to_their_limit() {
     let job = job(include_str!("../../programs/ring_sum.mpas"));
     let [all, some] = [usize::MAX, 200].map(|details| record(&job, Wishes { details, ..EVERYTHING }).details);
     let cut = some.cut_at.unwrap();
-    let before_cut = |spells: &[Spell]| {
-        let clip = |it: &Spell| (it.process, it.time.start, it.time.end.min(cut), it.state);
-        std::collections::BTreeSet::from_iter(spells.iter().filter(|it| it.time.start < cut).map(clip))
+    let before_cut = |intervals: &[Interval]| {
+        let clip = |it: &Interval| (it.process, it.time.start, it.time.end.min(cut), it.state);
+        std::collections::BTreeSet::from_iter(intervals.iter().filter(|it| it.time.start < cut).map(clip))
     };
     assert_eq!(before_cut(&some.of_processes), before_cut(&all.of_processes));
     assert_eq!(before_cut(&some.of_processors), before_cut(&all.of_processors));

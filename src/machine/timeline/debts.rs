@@ -1,27 +1,30 @@
 //! What a process has run ahead through, and has not had the time for yet.
 
-use super::{Place, State};
+use super::{LineId, State};
 use crate::machine::Time;
 use std::collections::VecDeque;
 
+/// Some time in one state, at one line.
 #[derive(Clone, Copy)]
-pub struct Debt {
-    pub place: Place,
+pub struct Cost {
+    pub line: LineId,
     pub state: State,
     pub time: Time,
 }
 
 /// In the order in which they are paid.
 #[derive(Default)]
-pub struct Debts(VecDeque<Debt>);
+pub struct Debts(VecDeque<Cost>);
 
 impl Debts {
-    pub fn add(&mut self, debt: Debt) {
-        self.0.extend((debt.time > 0).then_some(debt));
+    pub fn add(&mut self, debt: Cost) {
+        if debt.time > 0 {
+            self.0.push_back(debt);
+        }
     }
 
-    pub fn first(&self) -> Option<&Debt> {
-        self.0.front()
+    pub fn first(&self) -> Option<Cost> {
+        self.0.front().copied()
     }
 
     /// Pays all or a part of the first.
@@ -30,45 +33,5 @@ impl Debts {
             Some(first) if first.time > time => first.time -= time,
             _ => _ = self.0.pop_front(),
         }
-    }
-}
-
-/// Sums the running process's work by line, so that a loop leaves one debt for each line, not for each trip.
-#[derive(Default)]
-pub struct Meter {
-    by_place: Vec<Time>,
-    /// In the order in which they were first met.
-    places: Vec<Place>,
-    total: Time,
-    /// The time that the process had reached when the meter was last read.
-    reached: Time,
-}
-
-impl Meter {
-    #[inline]
-    pub fn add(&mut self, place: Place, time: Time) {
-        if time == 0 {
-            return;
-        } else if self.by_place.len() <= place as usize {
-            self.by_place.resize(place as usize + 1, 0);
-        }
-        let sum = &mut self.by_place[place as usize];
-        self.places.extend((*sum == 0).then_some(place));
-        *sum += time;
-        self.total += time;
-    }
-
-    /// A run may end before a debt is paid, and the order of the lines within one reading is lost. So a
-    /// reading is kept to a small part of the run.
-    #[inline]
-    pub fn is_due(&self) -> bool {
-        self.total > 64 + self.reached / 8
-    }
-
-    pub fn read(&mut self, state: State, debts: &mut Debts, reached: Time) {
-        for place in self.places.drain(..) {
-            debts.add(Debt { place, state, time: std::mem::take(&mut self.by_place[place as usize]) });
-        }
-        (self.total, self.reached) = (0, reached);
     }
 }

@@ -15,8 +15,8 @@ const ROOM_OF_TRANSFER: usize = 4;
 pub struct Details {
     /// By the processes' numbers.
     pub lives: Vec<Life>,
-    pub of_processes: Vec<Spell>,
-    pub of_processors: Vec<Spell>,
+    pub of_processes: Vec<Interval>,
+    pub of_processors: Vec<Interval>,
     /// In the order of sending.
     pub transfers: Vec<Transfer>,
     /// When there was no more room, if it came to that. They are complete up to then.
@@ -24,11 +24,12 @@ pub struct Details {
     room: usize,
 }
 
+/// One process, from its creation to its end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Life {
     pub parent: Option<u64>,
     pub processor: Node,
-    pub brood: usize,
+    pub group: usize,
     pub created: Time,
     pub ended: Option<Time>,
     pub work: Time,
@@ -36,7 +37,7 @@ pub struct Life {
 
 /// A time in one state.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Spell {
+pub struct Interval {
     /// There is none for a processor's own doings.
     pub process: Option<u64>,
     pub processor: Node,
@@ -51,9 +52,20 @@ pub struct Spell {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Transfer {
     pub channel: ChannelName,
-    /// The process, and the time.
-    pub sent: (u64, Time),
-    pub received: Option<(u64, Time)>,
+    pub sent: Moment,
+    pub received: Option<Moment>,
+}
+
+/// When a process does something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Moment {
+    pub process: u64,
+    pub time: Time,
+}
+
+pub(super) enum Track {
+    Process,
+    Processor,
 }
 
 impl Details {
@@ -61,7 +73,7 @@ impl Details {
         Details { room, cut_at: (room == 0).then_some(0), ..Details::default() }
     }
 
-    /// Whether something that begins at `from` is to be kept. A spell is told only once it is over, so those that
+    /// Whether something that begins at `from` is to be kept. An interval is told only once it is over, so those that
     /// are under way at the cut still come in after it.
     #[inline]
     pub(super) fn wants(&self, from: Time) -> bool {
@@ -77,7 +89,7 @@ impl Details {
     /// Gives its place, if it is kept.
     #[inline]
     pub(super) fn add_transfer(&mut self, transfer: Transfer) -> Option<u32> {
-        (self.admit(ROOM_OF_TRANSFER, transfer.sent.1) || self.transfers.len() < ALWAYS_KEPT).then(|| {
+        (self.admit(ROOM_OF_TRANSFER, transfer.sent.time) || self.transfers.len() < ALWAYS_KEPT).then(|| {
             self.transfers.push(transfer);
             self.transfers.len() as u32 - 1
         })
@@ -93,17 +105,22 @@ impl Details {
         self.room > 0
     }
 
-    /// `last` is where the latest spell of the same process, or processor, is.
-    pub(super) fn add(&mut self, mut spell: Spell, is_of_process: bool, last: &mut Option<usize>, now: Time) {
-        spell.time.end = spell.time.end.min(self.cut_at.unwrap_or(Time::MAX));
-        let spells = if is_of_process { &mut self.of_processes } else { &mut self.of_processors };
-        match last.map(|last| &mut spells[last]) {
-            Some(it) if (it.process, it.state, it.time.end) == (spell.process, spell.state, spell.time.start) => {
-                it.time.end = spell.time.end
+    /// `last` is where the latest interval of the same process, or processor, is.
+    pub(super) fn add_interval(&mut self, track: Track, mut interval: Interval, last: &mut Option<usize>, now: Time) {
+        interval.time.end = interval.time.end.min(self.cut_at.unwrap_or(Time::MAX));
+        let intervals = match track {
+            Track::Process => &mut self.of_processes,
+            Track::Processor => &mut self.of_processors,
+        };
+        match last.map(|last| &mut intervals[last]) {
+            Some(it)
+                if (it.process, it.state, it.time.end) == (interval.process, interval.state, interval.time.start) =>
+            {
+                it.time.end = interval.time.end
             }
             _ => {
-                *last = Some(spells.len());
-                spells.push(spell);
+                *last = Some(intervals.len());
+                intervals.push(interval);
                 self.admit(1, now);
             }
         }

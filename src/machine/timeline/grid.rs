@@ -18,7 +18,7 @@ pub struct Grid<const N: usize> {
 /// No cell is ever NaN.
 impl<const N: usize> Eq for Grid<N> {}
 
-/// Only changes of level are kept, so a long spell takes no longer to enter than a short one.
+/// Only changes of level are kept, so a long interval takes no longer to enter than a short one.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Cell {
     /// By how much the level changes within it, and what those changes come to by its end.

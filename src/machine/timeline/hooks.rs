@@ -32,8 +32,8 @@ impl<'r> Model<'_, 'r> {
     #[inline(always)]
     pub(in crate::machine) fn record_stall(&mut self, process: ProcessId, alone: Time, for_others: Time) {
         if self.recorder.is_some() {
-            let counts = self.runtime.is_counted(process);
-            self.catch_up_with(process).stall(process, alone, for_others, counts);
+            let is_counted = self.runtime.is_counted(process);
+            self.catch_up_with(process).stall(process, alone, for_others, is_counted);
         }
     }
 

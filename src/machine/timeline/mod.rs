@@ -2,20 +2,28 @@
 //!
 //! Nothing here grows with the length of a run, apart from the [`Details`], which have a limit. Times are summed
 //! into [`Grid`]s that get coarser as the run goes on, and the critical path is carried forward with the messages.
+//!
+//! A process runs ahead of the clock, so its work is known before its time. The `meter` turns that work into `debts`,
+//! line by line. Its processor later tells how it has shared out its time, and the `books` pay the debts with that.
 
+mod account;
 mod books;
 mod channels;
 mod debts;
 mod details;
 mod grid;
+mod groups;
 mod hooks;
+mod meter;
 mod path;
 mod recorder;
 mod state;
 
-pub use channels::{Channel, ChannelName, Channels};
-pub use details::{Details, Life, Spell, Transfer};
+pub use channels::{ChannelName, Channels, Singles, Variable};
+pub use details::{Details, Interval, Life, Moment, Transfer};
 pub use grid::Grid;
+pub use groups::Group;
+pub(super) use meter::Charge;
 pub use path::{CriticalPath, Visit};
 pub(super) use recorder::Recorder;
 pub use state::{State, Times};
@@ -76,25 +84,21 @@ pub struct Timeline {
     pub critical_path: CriticalPath,
     pub channels: Channels,
     /// The main program's first, and each after its parent.
-    pub broods: Vec<Brood>,
+    pub groups: Vec<Group>,
     /// The busiest first.
     pub links: Vec<LinkTraffic>,
     pub details: Details,
 }
 
-/// The processes that one line has created.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Brood {
-    pub span: Span,
-    /// The brood of the first one's parent.
-    pub parent: Option<usize>,
-    pub count: u64,
-    /// The most ancestors that any has.
-    pub depth: u32,
-    pub times: Times,
-    /// The least and the most work that any has done.
-    pub work: (Time, Time),
-}
+/// A line of the source, by the number in its cues.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct LineId(u32);
 
-/// A line of the source, by the number in its cues. 0 is the program's heading.
-type Place = u32;
+impl LineId {
+    /// Where the main program is until its first cue.
+    const HEADING: LineId = LineId(0);
+
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}

@@ -1,18 +1,20 @@
 //! The critical path: the chain of work and messages that the end of the run has waited for.
 //!
 //! Each process carries the path that has led to where it is, which is as long as the time so far. One that has
-//! waited for a value or a child drops its own, and takes over the sender's. Paths share their beginnings, so they
-//! form a tree, in which dead branches are cut and unbranched stretches are summed up from time to time.
+//! waited for a value or a child drops its own, and takes over that of the process which ends the wait. Paths
+//! share their beginnings, so they form a tree, in which dead branches are cut and unbranched stretches are summed up
+//! from time to time.
 
-use super::debts::Debt;
-use super::{Place, Times};
+use super::debts::Cost;
+use super::{LineId, Times};
 use crate::machine::Time;
 use crate::machine::topology::Node;
 use crate::source::Span;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
-use std::mem::take;
 
+/// A segment with more costs than this is not searched for one to add to.
+const SEARCHED_COSTS: usize = 16;
 /// A path with more visits than this is thinned out.
 const MOST_VISITS: usize = 1024;
 
@@ -35,30 +37,30 @@ pub struct Visit {
 }
 
 #[derive(Clone, Copy)]
-pub struct LegId(u32);
+pub struct SegmentId(u32);
 
 /// A stretch of a path, with all that comes before it.
 #[derive(Default)]
-pub struct Leg {
-    pub before: Option<LegId>,
-    costs: SmallVec<[Debt; 3]>,
+pub struct Segment {
+    pub before: Option<SegmentId>,
+    costs: SmallVec<[Cost; 3]>,
     visits: SmallVec<[Visit; 1]>,
     is_sampled: bool,
 }
 
-impl Leg {
-    pub fn after(before: LegId) -> Leg {
-        Leg { before: Some(before), ..Leg::default() }
+impl Segment {
+    pub fn after(before: SegmentId) -> Segment {
+        Segment { before: Some(before), ..Segment::default() }
     }
 
     #[inline]
-    pub fn add(&mut self, cost: Debt) {
-        let key = |cost: &Debt| (cost.place, cost.state);
-        if let Some(same) = self.costs.iter_mut().take(16).find(|it| key(it) == key(&cost)) {
+    pub fn add(&mut self, cost: Cost) {
+        let key = |cost: &Cost| (cost.line, cost.state);
+        if let Some(same) = self.costs.iter_mut().take(SEARCHED_COSTS).find(|it| key(it) == key(&cost)) {
             return same.time += cost.time;
         }
         // A search of them all would be slow in a long program, so they are summed up only when there is no room.
-        if self.costs.len() > 16 && self.costs.len() == self.costs.capacity() {
+        if self.costs.len() > SEARCHED_COSTS && self.costs.len() == self.costs.capacity() {
             self.costs.sort_unstable_by_key(key);
             self.costs.dedup_by(|later, first| (key(later) == key(first)).then(|| first.time += later.time).is_some());
             self.costs.reserve(self.costs.len());
@@ -66,7 +68,7 @@ impl Leg {
         self.costs.push(cost);
     }
 
-    fn append(&mut self, next: Leg) {
+    fn append(&mut self, next: Segment) {
         next.costs.into_iter().for_each(|cost| self.add(cost));
         self.is_sampled |= next.is_sampled;
         for visit in next.visits {
@@ -83,60 +85,62 @@ impl Leg {
     }
 }
 
-/// Each leg comes after the one before it.
+/// Each segment comes after the one before it.
 #[derive(Default)]
 pub struct Paths {
-    legs: Vec<Leg>,
-    /// The number of legs at which to tidy them.
+    segments: Vec<Segment>,
+    /// The number of segments at which to tidy them.
     limit: usize,
 }
 
 impl Paths {
-    /// Ends a process's leg, so that others can go on from there too.
-    pub fn close(&mut self, leg: &mut Leg, visit: Visit) -> LegId {
-        let id = LegId(self.legs.len() as u32);
-        leg.visits.push(visit);
-        self.legs.push(std::mem::replace(leg, Leg::after(id)));
+    /// Ends a process's segment, so that others can go on from there too.
+    pub fn close(&mut self, segment: &mut Segment, visit: Visit) -> SegmentId {
+        let id = SegmentId(self.segments.len() as u32);
+        segment.visits.push(visit);
+        self.segments.push(std::mem::replace(segment, Segment::after(id)));
         id
     }
 
     pub fn is_crowded(&self) -> bool {
-        self.legs.len() > self.limit
+        self.segments.len() > self.limit
     }
 
-    /// Keeps what leads to these ends, which get new names. Finding them has taken so many steps.
-    pub fn tidy(&mut self, mut ends: Vec<&mut LegId>, effort: usize) {
-        // How many go on from each leg. An end counts double, so that nothing is appended to it.
-        let mut followers = vec![0u8; self.legs.len()];
+    /// Keeps only what leads to these ends, and renumbers them. `effort` is the number of steps that it took to find
+    /// them: the next tidying waits for as many new segments, so that each costs a constant time.
+    pub fn tidy(&mut self, mut ends: Vec<&mut SegmentId>, effort: usize) {
+        // How many go on from each segment. An end counts double, so that nothing is appended to it.
+        let mut followers = vec![0u8; self.segments.len()];
         ends.iter().for_each(|end| followers[end.0 as usize] = 2);
-        for (index, leg) in self.legs.iter().enumerate().rev() {
-            if let Some(LegId(before)) = leg.before.filter(|_| followers[index] > 0) {
+        for (index, segment) in self.segments.iter().enumerate().rev() {
+            if let Some(SegmentId(before)) = segment.before.filter(|_| followers[index] > 0) {
                 followers[before as usize] = followers[before as usize].saturating_add(1);
             }
         }
-        let mut names = vec![LegId(0); self.legs.len()];
-        let old = std::mem::replace(&mut self.legs, Vec::with_capacity(self.limit));
-        for (index, leg) in old.into_iter().enumerate().filter(|&(index, _)| followers[index] > 0) {
-            match leg.before.map(|before| before.0 as usize) {
+        let mut new_ids = vec![SegmentId(0); self.segments.len()];
+        let old = std::mem::replace(&mut self.segments, Vec::with_capacity(self.limit));
+        for (index, segment) in old.into_iter().enumerate().filter(|&(index, _)| followers[index] > 0) {
+            match segment.before.map(|before| before.0 as usize) {
                 Some(before) if followers[before] == 1 => {
-                    names[index] = names[before];
-                    self.legs[names[index].0 as usize].append(leg);
+                    new_ids[index] = new_ids[before];
+                    self.segments[new_ids[index].0 as usize].append(segment);
                 }
                 before => {
-                    names[index] = LegId(self.legs.len() as u32);
-                    self.legs.push(Leg { before: before.map(|before| names[before]), ..leg });
+                    new_ids[index] = SegmentId(self.segments.len() as u32);
+                    self.segments.push(Segment { before: before.map(|before| new_ids[before]), ..segment });
                 }
             }
         }
-        ends.iter_mut().for_each(|end| **end = names[end.0 as usize]);
-        self.limit = 2 * self.legs.len() + effort + 256;
+        ends.iter_mut().for_each(|end| **end = new_ids[end.0 as usize]);
+        self.limit = 2 * self.segments.len() + effort + 256;
     }
 
-    pub fn finish(mut self, mut end: LegId, span_of: impl Fn(Place) -> Span) -> CriticalPath {
+    pub fn finish(mut self, mut end: SegmentId, span_of: impl Fn(LineId) -> Span) -> CriticalPath {
         self.tidy(vec![&mut end], 0);
-        let (Leg { costs, visits, is_sampled, .. }, mut lines) = (take(&mut self.legs[0]), BTreeMap::new());
-        for Debt { place, state, time } in costs {
-            Times::add(lines.entry(span_of(place)).or_default(), state, time);
+        let Segment { costs, visits, is_sampled, .. } = self.segments.swap_remove(0);
+        let mut lines = BTreeMap::<Span, Times>::new();
+        for Cost { line, state, time } in costs {
+            lines.entry(span_of(line)).or_default().add(state, time);
         }
         CriticalPath { lines: lines.into_iter().collect(), visits: visits.into_vec(), is_sampled }
     }

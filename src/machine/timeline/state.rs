@@ -1,7 +1,7 @@
 //! What time is spent on.
 
 use crate::machine::Time;
-use std::ops::{AddAssign, Index, IndexMut};
+use std::ops::{AddAssign, Index};
 use strum::{EnumCount, IntoEnumIterator};
 
 /// What a process is doing. A processor does one of those up to `Spinning`, or is idle.
@@ -69,7 +69,7 @@ impl Times {
 
     /// Many processes can together sleep for longer than a `Time` holds.
     pub fn add(&mut self, state: State, time: Time) {
-        self[state] = self[state].saturating_add(time);
+        self.0[state as usize] = self[state].saturating_add(time);
     }
 }
 
@@ -78,12 +78,6 @@ impl Index<State> for Times {
 
     fn index(&self, state: State) -> &Time {
         &self.0[state as usize]
-    }
-}
-
-impl IndexMut<State> for Times {
-    fn index_mut(&mut self, state: State) -> &mut Time {
-        &mut self.0[state as usize]
     }
 }
 

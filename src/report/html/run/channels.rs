@@ -1,7 +1,7 @@
 //! How full the channels are.
 
 use super::sheet::{Layers, RIGHT, Sheet, peak};
-use crate::machine::timeline::{Channel, Channels};
+use crate::machine::timeline::{Channels, Singles, Variable};
 use crate::report::html::colour::{GREY, PALE, PURPLE};
 use crate::report::html::{Length, table, thousands};
 use crate::report::record::Record;
@@ -15,11 +15,11 @@ pub fn section(record: &Record) -> Option<Markup> {
     let Channels { variables, singles, .. } = &record.timeline.channels;
     let mut listed = Vec::from_iter(variables);
     listed.sort_by_key(|it| Reverse(it.sent));
-    let row = |&&Channel { sent, received, delay, deepest: (name, depth) }: &&Channel| {
+    let row = |&&Variable { sent, received, delay, fullest, most_values }: &&Variable| {
         let mean =
             if received == 0 { String::new() } else { thousands((delay as f64 / received as f64).round() as u64) };
         let left = thousands(sent - received);
-        [record.variable(name), record.channel(name), thousands(depth), thousands(sent), left, mean]
+        [record.variable(fullest), record.channel(fullest), thousands(most_values), thousands(sent), left, mean]
     };
     let headings = ["Variable", "Fullest channel", "Most values", "Sent", "Never received", "Mean time to receive"];
     (!variables.is_empty()).then(|| {
@@ -38,9 +38,11 @@ pub fn section(record: &Record) -> Option<Markup> {
 fn depths(record @ Record { run, timeline, .. }: &Record) -> Markup {
     let (Channels { variables, by_variable, singles, .. }, until) = (&timeline.channels, run.parallel_time);
     let (mut rows, grid): (Vec<_>, _) = match singles {
-        Some((names, grid)) => (names.iter().map(|&name| (name, record.channel(name))).enumerate().collect(), grid),
+        Some(Singles { names, depths }) => {
+            (names.iter().map(|&name| (name, record.channel(name))).enumerate().collect(), depths)
+        }
         None => {
-            let names = variables.iter().map(|it| (it.deepest.0, record.variable(it.deepest.0)));
+            let names = variables.iter().map(|it| (it.fullest, record.variable(it.fullest)));
             (names.take(by_variable.rows()).enumerate().collect(), by_variable)
         }
     };

@@ -1,25 +1,25 @@
 //! Who has created whom: process by process if they are few, and always by the line that creates them.
 
 use super::{quote, states};
-use crate::machine::timeline::{Brood, Life, Times};
+use crate::machine::timeline::{Group, Life, Times};
 use crate::report::html::colour::{GREY, SERIES};
 use crate::report::html::{Length, WIDTH, legend, svg, table, thousands};
 use crate::report::record::{Record, name_of};
 use maud::{Markup, html};
 
-const BROODS_LISTED: usize = 60;
+const GROUPS_LISTED: usize = 60;
 /// A tree is drawn if it has room for so many nodes from side to side, and so many from top to bottom.
 const ACROSS: f64 = 64.0;
 const DOWN: f64 = 14.0;
 
-fn colour(brood: usize) -> &'static str {
-    SERIES[brood % SERIES.len()]
+fn colour(group: usize) -> &'static str {
+    SERIES[group % SERIES.len()]
 }
 
 pub fn section(record @ Record { run, timeline, .. }: &Record) -> Option<Markup> {
-    let (broods, lives) = (&timeline.broods, &timeline.details.lives);
+    let (groups, lives) = (&timeline.groups, &timeline.details.lives);
     let row = |(number, depth): (usize, usize)| {
-        let Brood { span, count, times, work: (least, most), .. } = &broods[number];
+        let Group { span, count, times, least_work, most_work, .. } = &groups[number];
         let name = html! {
             div style={ "margin-left:" (18 * depth.min(12)) "px" } {
                 i.dot style={ "background:" (colour(number)) } {}
@@ -27,12 +27,12 @@ pub fn section(record @ Record { run, timeline, .. }: &Record) -> Option<Markup>
             }
         };
         let [count, least, mean, most] =
-            [*count, *least, times.work() / count, *most].map(|it| html! { (thousands(it)) });
+            [*count, *least_work, times.work() / count, *most_work].map(|it| html! { (thousands(it)) });
         [name, count, least, mean, most, states::bar(times, times.total(), name_of)]
     };
     let headings = ["Created at line", "Processes", "Least work", "Mean", "Most", "Their time"];
-    let all: Times = broods.iter().map(|it| &it.times).sum();
-    let order = depth_first(&Vec::from_iter(broods.iter().map(|it| it.parent)));
+    let all: Times = groups.iter().map(|it| &it.times).sum();
+    let order = depth_first(&Vec::from_iter(groups.iter().map(|it| it.parent)));
     (run.processes > 1).then(|| {
         html! {
             @if let Some(tree) = (lives.len() as u64 == run.processes).then(|| tree(lives)).flatten() {
@@ -40,12 +40,12 @@ pub fn section(record @ Record { run, timeline, .. }: &Record) -> Option<Markup>
             } @else {
                 p.note {
                     "There are too many to draw one by one. The tree is "
-                    (broods.iter().map(|it| it.depth + 1).max().unwrap_or(0)) " levels deep."
+                    (groups.iter().map(|it| it.depth + 1).max().unwrap_or(0)) " levels deep."
                 }
             }
-            (table(&headings, 1, order.into_iter().take(BROODS_LISTED).map(row)))
+            (table(&headings, 1, order.into_iter().take(GROUPS_LISTED).map(row)))
             (legend(all.iter().map(|(state, _)| (states::colour(state), name_of(state)))))
-            @if broods.len() > BROODS_LISTED { p.note { "More lines than these create processes." } }
+            @if groups.len() > GROUPS_LISTED { p.note { "More lines than these create processes." } }
         }
     })
 }
@@ -98,7 +98,7 @@ fn tree(lives: &[Life]) -> Option<Markup> {
         @for (number, life) in lives.iter().enumerate() {
             g transform={ "translate(" (point(number)) ")" } {
                 title { "Process " (number) ", on processor " (life.processor) ": work " (thousands(life.work)) }
-                circle r=(Length(radius)) fill="#fff" stroke=(colour(life.brood)) stroke-width=(Length(radius / 5.0)) {}
+                circle r=(Length(radius)) fill="#fff" stroke=(colour(life.group)) stroke-width=(Length(radius / 5.0)) {}
                 text y=(Length(0.35 * radius)) text-anchor="middle" font-size=(Length(radius.min(13.0))) { (number) }
             }
         }

@@ -182,9 +182,9 @@ fn processes(record @ Record { run, timeline, .. }: &Record) -> Markup {
 
 fn arrows(transfers: &[Transfer], lanes: &Lanes) -> Markup {
     let (mut shafts, mut heads) = (String::new(), String::new());
-    for &Transfer { sent: (sender, sent), received, .. } in transfers {
-        let Some((receiver, received)) = received else { continue };
-        let (from, to) = (lanes.point(sender, sent), lanes.point(receiver, received));
+    for &Transfer { sent, received, .. } in transfers {
+        let Some(received) = received else { continue };
+        let (from, to) = (lanes.point(sent.process, sent.time), lanes.point(received.process, received.time));
         _ = write!(shafts, "M{from}L{to}");
         _ = write!(heads, "M{to}h0");
     }
