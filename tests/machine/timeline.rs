@@ -143,6 +143,24 @@ fn the_critical_path_follows_the_message_that_was_waited_for() {
 }
 
 #[test]
+fn the_critical_path_follows_a_lock_to_its_holder() {
+    let job = job("PROGRAM t; ARCHITECTURE SHARED(5); VAR l: SPINLOCK; i: INTEGER;
+        BEGIN FORALL i := 1 TO 4 DO (@i) BEGIN
+          LOCK(l);
+          DURATION(1000);
+          UNLOCK(l)
+        END END.");
+    let path = record(&job, EVERYTHING).critical_path;
+    assert_eq!(Vec::from_iter(path.visits.iter().map(|visit| visit.process)), [0, 1, 2, 3, 4, 0]);
+    assert_eq!(by_line(&job, &path.lines, State::Sleeping), [(4, 4000)].into());
+    assert_eq!(sum(&path.lines)[State::Spinning], 0);
+
+    // With caches, the new holder still has to fetch the lock.
+    let path = record(&job.set("COHERENCE DIRECTORY").set("CACHE ON"), EVERYTHING).critical_path;
+    assert_eq!(sum(&path.lines)[State::Sleeping], 4000);
+}
+
+#[test]
 fn a_long_path_is_summed_up_and_keeps_its_parts() {
     let job = job("PROGRAM t; ARCHITECTURE LINE(2); DELAY 10; VAR ping, pong: CHANNEL OF INTEGER; i, x: INTEGER;
         PROCEDURE Echo; VAR i: INTEGER; BEGIN FOR i := 1 TO 2000 DO

@@ -1,7 +1,7 @@
 //! The critical path: the chain of work and messages that the end of the run has waited for.
 //!
 //! Each process carries the path that has led to where it is, which is as long as the time so far. One that has
-//! waited for a value or a child drops its own, and takes over that of the process which ends the wait. Paths
+//! waited for a value, a child or a lock drops its own, and takes over that of the process which ends the wait. Paths
 //! share their beginnings, so they form a tree, in which dead branches are cut and unbranched stretches are summed up
 //! from time to time.
 

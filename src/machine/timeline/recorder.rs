@@ -34,6 +34,8 @@ pub struct Recorder<'a> {
     requests: u64,
     /// The first operand and the place of the latest request, which for a send are its channel and its statement.
     latest: (Word, Span),
+    /// The latest process to open a lock. If another was spinning on that, it gets it at once.
+    opener: Option<ProcessId>,
 }
 
 struct Value {
@@ -43,7 +45,7 @@ struct Value {
     transfer: Option<u32>,
 }
 
-/// What can end a wait: the sending of a value, or the end of a child.
+/// What can end a wait: the sending of a value, the end of a child or the opening of a lock.
 #[derive(Clone, Copy)]
 struct Origin {
     /// The critical path up to there.
@@ -91,6 +93,7 @@ impl<'a> Recorder<'a> {
             names: Occupants::new(runtime.executable()),
             requests: 0,
             latest: Default::default(),
+            opener: None,
         });
         recorder.open(0, Account::new(0, 0, 0), None);
         recorder
@@ -195,6 +198,11 @@ impl<'a> Recorder<'a> {
             }
             Happening::Sent { process, value } => self.send(process, value),
             Happening::Received { process, value } => self.receive(process, value),
+            Happening::Unlocked { process, .. } => self.opener = Some(process),
+            Happening::Locked { process, .. } if self.accounts[process].waits == Some(State::Spinning) => {
+                let origin = self.origin_at(self.opener.expect("a spinner is handed its lock"));
+                self.end_wait(process, State::Spinning, origin);
+            }
             _ => {}
         }
     }
