@@ -2,40 +2,38 @@
 
 use super::*;
 use crate::ir::{BinaryOp, UnaryOp};
-
 use smallvec::{SmallVec, smallvec};
+
+/// A pattern for the instructions that always set a register, which it binds.
+macro_rules! sets {
+    ($dst:ident) => {
+        Inst::Move { $dst, .. }
+            | Inst::Unary { $dst, .. }
+            | Inst::Binary { $dst, .. }
+            | Inst::Min { $dst, .. }
+            | Inst::Divide { $dst, .. }
+            | Inst::Select { $dst, .. }
+            | Inst::Load { $dst, .. }
+            | Inst::Follow { $dst, .. }
+            | Inst::Reserve { $dst, .. }
+            | Inst::Vector(VectorInst::Assembled(Assembled::Population { $dst }))
+    };
+}
 
 impl Inst {
     /// The register that it sets.
     pub fn dst(&self) -> Option<Reg> {
         match *self {
-            Inst::Move { dst, .. }
-            | Inst::Unary { dst, .. }
-            | Inst::Binary { dst, .. }
-            | Inst::Min { dst, .. }
-            | Inst::Divide { dst, .. }
-            | Inst::Select { dst, .. }
-            | Inst::Load { dst, .. }
-            | Inst::Follow { dst, .. }
-            | Inst::Reserve { dst, .. } => Some(dst),
+            sets!(dst) => Some(dst),
             Inst::Call { dst, .. } | Inst::Request { dst, .. } => dst,
             Inst::VectorLoop(ref region) => Some(region.done),
-            Inst::Vector(VectorInst::Assembled(Assembled::Population { dst })) => Some(dst),
             _ => None,
         }
     }
 
     pub fn result_mut(&mut self) -> Option<&mut Reg> {
         match self {
-            Inst::Move { dst, .. }
-            | Inst::Unary { dst, .. }
-            | Inst::Binary { dst, .. }
-            | Inst::Min { dst, .. }
-            | Inst::Divide { dst, .. }
-            | Inst::Select { dst, .. }
-            | Inst::Load { dst, .. }
-            | Inst::Follow { dst, .. }
-            | Inst::Reserve { dst, .. } => Some(dst),
+            sets!(dst) => Some(dst),
             Inst::Call { dst, .. } | Inst::Request { dst, .. } => dst.as_mut(),
             Inst::VectorLoop(region) => Some(&mut region.done),
             _ => None,
