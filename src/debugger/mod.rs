@@ -7,7 +7,6 @@
 mod command;
 mod compiled;
 mod completion;
-mod disk;
 mod expression;
 mod help;
 mod inquiry;

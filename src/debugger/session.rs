@@ -2,7 +2,6 @@
 
 use super::command::{self, Command};
 use super::compiled::{Compiled, SourceLine};
-use super::disk::ReplayedDisk;
 use super::motion::Order;
 use super::names::Viewpoint;
 use super::run::{Run, with_run};
@@ -13,7 +12,7 @@ use crate::ir::Type;
 use crate::machine::Time;
 use crate::machine::timeline::{Profile, Wishes};
 use crate::runtime::files::{self, Input, Output, Streams};
-use crate::runtime::tape::Tape;
+use crate::runtime::tape::{Tape, TapedDisk};
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
@@ -68,13 +67,13 @@ impl<'s> Session<'s> {
     pub fn serve(&mut self) -> Reply<()> {
         let mut next = Next::unbegun(String::new());
         while let Next::Restart(input, output, order) = next {
-            let (compiled, mut tape, disk) = (self.compiled.clone(), Tape::new(input, output), ReplayedDisk::default());
+            let (compiled, mut tape, disk) = (self.compiled.clone(), Tape::new(input, output), TapedDisk::default());
             next = Next::Replay(order);
             while let Next::Replay(order) = next {
                 let bound = files::bind(self.setup.files, &compiled.executable)?;
                 let streams = tape.rewind().map_err(|error| format!("cannot read the input again: {error}"))?;
                 let (streams, ctrl_c) = (Streams { bound, ..streams }, self.setup.ctrl_c);
-                next = match with_run(&compiled, streams, disk.rewound(), self.record(), ctrl_c, |run| {
+                next = match with_run(&compiled, streams, disk.rewind(), self.record(), ctrl_c, |run| {
                     self.attend(run, order)
                 })? {
                     Err(error) if error.kind() == ErrorKind::BrokenPipe => Next::Exit,
