@@ -2,11 +2,12 @@
 
 use super::arguments::{Build, binding};
 use super::console::Console;
-use super::{Done, Failure, analyse, find_unit, read_source};
+use super::{Done, Failure, analyse, find_unit, read_source, terminal};
 use crate::compile::Destination;
 use crate::compile::assembly::is_assembly;
 use crate::debugger::{self, Setup, Terminal};
 use clap::Args;
+use std::io::{self, BufWriter, IsTerminal};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -29,17 +30,22 @@ pub struct Debug {
 
 pub fn debug(Debug { input, files, build }: &Debug, console: &mut Console) -> Done {
     if is_assembly(&build.file) {
-        return Err(console.refuse("`mpas debug` takes a program in Multi-Pascal, not assembly"));
+        let advice =
+            "`mpas run` takes --dump to show its registers and memory, and --timing for its vector instructions";
+        let file = build.file.display();
+        return Err(
+            console.refuse(format!("{file} is assembly, and `mpas debug` steps through Multi-Pascal; {advice}"))
+        );
     } else if build.destination() != Ok(Destination::Model) {
         return Err(console.refuse("`mpas debug` runs a program on the modelled machine, not with --native"));
     }
-    let (text, options) =
-        (read_source(&build.file).map_err(|message| console.refuse(message))?, build.machine.options());
+    let text = read_source(&build.file).map_err(|message| console.refuse(message))?;
+    let options = build.machine.options();
     analyse(&build.file, &text, &options, console)?;
 
     let ctrl_c = Arc::new(AtomicBool::new(false));
     let pressed = ctrl_c.clone();
-    // If the first has not been heeded, the debugger is waiting for a pipe, and only the end of it all helps.
+    // If the last Ctrl-C has not been heeded, the debugger is blocked on a pipe, and a second one ends it.
     let _ = ctrlc::set_handler(move || {
         if pressed.swap(true, Relaxed) {
             std::process::exit(Failure::Run as i32)
@@ -57,5 +63,6 @@ pub fn debug(Debug { input, files, build }: &Debug, console: &mut Console) -> Do
         has_colour: console.colours_output(),
         ctrl_c: &ctrl_c,
     };
-    debugger::debug(setup, Terminal::standard()).map_err(|message| console.refuse(message))
+    let screen = if io::stdout().is_terminal() { terminal::output() } else { Box::new(BufWriter::new(io::stdout())) };
+    debugger::debug(setup, Terminal::standard(screen)).map_err(|message| console.refuse(message))
 }

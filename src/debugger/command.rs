@@ -1,30 +1,32 @@
 //! From a line at the prompt to a command.
 
+use super::identity::Pid;
+use super::keyword::{Keyword, is_directive, split};
 use super::{Reply, help};
 use crate::machine::Time;
-use crate::machine::description::DIRECTIVES;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::str::FromStr;
 
-pub type Range = RangeInclusive<u64>;
+pub type Range<T = u64> = RangeInclusive<T>;
 
 pub enum Command<'l> {
     Nothing,
     Move(Motion),
-    StepProcess(u64),
-    Break(Place<'l, u64>),
+    StepProcess(Pid),
+    Break(Place<'l, usize>),
     /// All, if none is named.
-    ClearBreak(Option<Place<'l, u64>>),
+    ClearBreak(Option<Place<'l, usize>>),
     Trace(Subject<'l>),
     ClearTrace(Option<&'l str>),
     Alarm(Option<Time>),
     Status(Option<Range>),
-    Where(Option<u64>),
+    Where(Option<Pid>),
     Write(Subject<'l>),
     Time,
     Utilization(Option<Range>),
     Profile(Option<(Range, Time)>),
-    List(Place<'l, Option<Range>>),
+    List(Place<'l, Option<Range<usize>>>),
     Display,
     Input(Option<PathBuf>),
     Output(Option<PathBuf>),
@@ -49,15 +51,8 @@ pub struct Place<'l, T> {
 
 /// A variable as a process sees it.
 pub struct Subject<'l> {
-    pub process: Option<u64>,
+    pub process: Option<Pid>,
     pub text: &'l str,
-}
-
-/// The first word of a text, and the rest.
-pub fn split(text: &str) -> (&str, &str) {
-    let text = text.trim();
-    let (word, rest) = text.split_at(text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len()));
-    (word, rest.trim_start())
 }
 
 /// The rest of a text, if this is its first word.
@@ -73,72 +68,66 @@ pub fn parse(line: &str) -> Reply<Command<'_>> {
         return Ok(Command::Nothing);
     }
     let (word, rest) = if line == "?" { ("HELP", "") } else { split(line) };
-    let word = word.to_uppercase();
-    if DIRECTIVES.contains(&&*word) {
+    if is_directive(word) {
         return Ok(Command::Directive(line));
     }
-    let Some(name) = help::name_of(&word) else {
-        let word = line.split_whitespace().next().unwrap_or(line);
-        let shown: String = word.chars().take(40).flat_map(char::escape_debug).collect();
-        return Err(match help::meant_by(word) {
-            _ if word.parse::<f64>().is_ok_and(f64::is_finite) => format!(
-                "There is no command `{shown}`. If that is input, give it after the RUN, CONT or STEP that reads it."
-            ),
-            Some(meant) => format!("There is no command `{shown}`. Did you mean {meant}?"),
-            None => format!("There is no command `{shown}`. HELP lists them."),
-        });
-    };
-    arguments(name, rest).ok_or_else(|| format!("{name} is used like this:\n{}", help::usage(name).trim_end()))
+    let keyword = word.parse().map_err(|_| help::unknown(line.split_whitespace().next().unwrap_or(line)))?;
+    arguments(keyword, rest).ok_or_else(|| format!("{keyword} is used like this:\n{}", help::usage(keyword).trim_end()))
 }
 
-fn arguments<'l>(name: &str, text: &'l str) -> Option<Command<'l>> {
+fn arguments(keyword: Keyword, text: &str) -> Option<Command<'_>> {
     let bare = |command| text.is_empty().then_some(command);
     let is_off = after("OFF", text) == Some("");
     let count = || optional(text, number).map(|count| count.unwrap_or(1)).filter(|&count| count > 0);
-    Some(match name {
-        "RUN" => bare(Command::Move(Motion::Run))?,
-        "CONT" => bare(Command::Move(Motion::Continue))?,
-        "STEP" if let Some(process) = after("PROCESS", text) => Command::StepProcess(number(process)?),
-        "STEP" => Command::Move(Motion::Step(count()?)),
-        "BACK" => Command::Move(Motion::Back(count()?)),
-        "BREAK" => Command::Break(place(text, number)?),
-        "CLEAR" if let Some(line) = after("BREAK", text) => {
+    Some(match keyword {
+        Keyword::Run => bare(Command::Move(Motion::Run))?,
+        Keyword::Cont => bare(Command::Move(Motion::Continue))?,
+        Keyword::Step if let Some(process) = after("PROCESS", text) => Command::StepProcess(pid(process)?),
+        Keyword::Step => Command::Move(Motion::Step(count()?)),
+        Keyword::Back => Command::Move(Motion::Back(count()?)),
+        Keyword::Break => Command::Break(place(text, number)?),
+        Keyword::Clear if let Some(line) = after("BREAK", text) => {
             Command::ClearBreak(optional(line, |it| place(it, number))?)
         }
-        "CLEAR" if let Some(trace) = after("TRACE", text) => Command::ClearTrace(optional(trace, Some)?),
-        "CLEAR" => (after("ALARM", text)?.is_empty()).then_some(Command::Alarm(None))?,
-        "TRACE" => Command::Trace(Some(subject(text)).filter(|it| !it.text.is_empty())?),
-        "ALARM" if is_off => Command::Alarm(None),
-        "ALARM" => Command::Alarm(Some(number(text)?)),
-        "STATUS" => Command::Status(optional(text, range)?),
-        "WHERE" => Command::Where(optional(text, number)?),
-        "WRITE" => Command::Write(subject(text)),
-        "TIME" => bare(Command::Time)?,
-        "UTILIZATION" => Command::Utilization(optional(text, range)?),
-        "PROFILE" if is_off => Command::Profile(None),
-        "PROFILE" => {
+        Keyword::Clear if let Some(trace) = after("TRACE", text) => Command::ClearTrace(optional(trace, Some)?),
+        Keyword::Clear => (after("ALARM", text)?.is_empty()).then_some(Command::Alarm(None))?,
+        Keyword::Trace => Command::Trace(Some(subject(text)).filter(|it| !it.text.is_empty())?),
+        Keyword::Alarm if is_off => Command::Alarm(None),
+        Keyword::Alarm => Command::Alarm(Some(number(text)?)),
+        Keyword::Status => Command::Status(optional(text, range)?),
+        Keyword::Where => Command::Where(optional(text, pid)?),
+        Keyword::Write => Command::Write(subject(text)),
+        Keyword::Time => bare(Command::Time)?,
+        Keyword::Utilization => Command::Utilization(optional(text, range)?),
+        Keyword::Profile if is_off => Command::Profile(None),
+        Keyword::Profile => {
             let (processors, step) = text.rsplit_once(char::is_whitespace)?;
             Command::Profile(Some((range(processors)?, number(step).filter(|&step| step > 0)?)))
         }
-        "LIST" => Command::List(place(text, |lines| optional(lines, range))?),
-        "DISPLAY" => bare(Command::Display)?,
-        "INPUT" => Command::Input(file(text)),
-        "OUTPUT" => Command::Output(file(text)),
-        "HELP" => Command::Help(text),
-        _ => bare(Command::Exit)?,
+        Keyword::List => Command::List(place(text, |lines| optional(lines, range))?),
+        Keyword::Display => bare(Command::Display)?,
+        Keyword::Input => Command::Input(file(text)),
+        Keyword::Output => Command::Output(file(text)),
+        Keyword::Help => Command::Help(text),
+        Keyword::Exit => bare(Command::Exit)?,
     })
 }
 
+/// Gives `Some(None)` for an empty text, and `None` for one that does not parse.
 fn optional<'l, T>(text: &'l str, parse: impl Fn(&'l str) -> Option<T>) -> Option<Option<T>> {
     if text.is_empty() { Some(None) } else { parse(text).map(Some) }
 }
 
-fn number(text: &str) -> Option<u64> {
+fn number<T: FromStr>(text: &str) -> Option<T> {
     text.trim().parse().ok()
 }
 
+fn pid(text: &str) -> Option<Pid> {
+    number(text).map(Pid)
+}
+
 /// `3:7`, `3..7` or `3`.
-fn range(text: &str) -> Option<Range> {
+fn range<T: FromStr + PartialOrd>(text: &str) -> Option<Range<T>> {
     let (first, last) = text.split_once(':').or(text.split_once("..")).unwrap_or((text, text));
     Some(number(first)?..=number(last)?).filter(|range| !range.is_empty())
 }
@@ -150,7 +139,7 @@ fn place<'l, T>(text: &'l str, parse: impl Fn(&'l str) -> Option<T>) -> Option<P
 
 fn subject(text: &str) -> Subject<'_> {
     let (first, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-    match number(first) {
+    match pid(first) {
         Some(process) => Subject { process: Some(process), text: rest.trim() },
         None => Subject { process: None, text },
     }

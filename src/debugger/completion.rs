@@ -1,7 +1,10 @@
 //! What the Tab key offers: commands, their keywords, the names in scope, and files.
 
-use super::command::split;
 use super::help;
+use super::keyword::split;
+use super::names::Viewpoint;
+use super::run::Run;
+use crate::ir::Type;
 use crate::machine::topology::FAMILIES;
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::highlight::Highlighter;
@@ -12,9 +15,18 @@ use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub struct Completion {
-    /// Those that the step process sees, and then the program's other variables and fields.
     pub names: Vec<String>,
     files: FilenameCompleter,
+}
+
+/// What the step process sees, and the variables and fields that others may.
+pub fn names(run: &Run) -> Vec<String> {
+    let (program, types) = (&run.compiled.program, &run.compiled.program.types);
+    let mut names = run.subject(None).map(|process| Viewpoint::new(run, process).names()).unwrap_or_default();
+    let variables = program.variables.values().filter(|variable| !program.library.holds(variable.span));
+    let fields = types.all().flat_map(|ty| if let Type::Record(it) = &types[ty] { &it.fields[..] } else { &[] });
+    names.extend(variables.map(|it| &it.name).chain(fields.map(|it| &it.name)).map(|name| name.to_string()));
+    names
 }
 
 impl Completer for Completion {
@@ -36,10 +48,8 @@ impl Completer for Completion {
         };
         let fitting: BTreeSet<&str> =
             words.into_iter().filter(|word| word.to_lowercase().starts_with(&typed)).collect();
-        Ok((
-            before.len(),
-            fitting.into_iter().map(|word| Pair { display: word.into(), replacement: word.into() }).collect(),
-        ))
+        let pair = |word: &str| Pair { display: word.into(), replacement: word.into() };
+        Ok((before.len(), fitting.into_iter().map(pair).collect()))
     }
 }
 

@@ -1,7 +1,8 @@
 //! What WRITE and TRACE are given: a name with selectors, whose subscripts may be sums of others.
 
 use super::Reply;
-use super::names::{Location, Object, Viewpoint};
+use super::names::Viewpoint;
+use super::object::{Location, Object};
 use super::values::subscripted;
 use crate::diagnostic::{list, nearest};
 use crate::ir::{BinaryOp, Type, TypeId, Word};
@@ -19,6 +20,7 @@ impl Viewpoint<'_> {
         let Some((before, high)) = text.strip_suffix(']').and_then(|open| open.rsplit_once("..")) else {
             return self.parse(text);
         };
+        // The range starts after the last `[` or `,` that is not inside another subscript.
         let mut depth = 0;
         let is_start = |c: char| {
             depth += i32::from(c == ']') - i32::from(c == '[');
@@ -33,13 +35,13 @@ impl Viewpoint<'_> {
             return Err("That range is empty: put its lower end first.".to_owned());
         }
         let index = self.types.add(Type::Subrange { host: self.types.host(index), low, high });
-        let (name, ty) =
-            (subscripted(&array.name, &self.types.show(index)), self.types.add(Type::Array { index, element }));
-        Ok(Object { name, ty, ..first })
+        let name = subscripted(&array.name, &self.types.show(index));
+        Ok(Object { name, ty: self.types.add(Type::Array { index, element }), ..first })
     }
 
     fn parse(&mut self, text: &str) -> Reply<Object> {
         let (arena, mut sources) = (Bump::new(), Sources::default());
+        // The parser has no goal for an expression alone, so this goes as the value of a `-D`.
         let source = sources.add("", Origin::Option, format!("it = {text}").as_bytes());
         match (text.len() <= LONGEST).then(|| syntax::parse(&arena, source, Goal::Definition)) {
             Some(Ok(ast::Text::Definition(_, expression))) => self.expression(expression, &sources),
@@ -82,7 +84,7 @@ impl Viewpoint<'_> {
     }
 
     fn ordinal(&self, object: &Object, host: TypeId) -> Reply<Word> {
-        let value = Some(object).filter(|it| self.types.host(it.ty) == host).and_then(|it| self.run.scalar(it));
+        let value = Some(object).filter(|it| self.types.host(it.ty) == host).and_then(|it| self.run.read(it));
         value.ok_or_else(|| self.is_not(object, &self.types.show(host)))
     }
 
@@ -94,8 +96,8 @@ impl Viewpoint<'_> {
     fn element(&self, array: &Object, subscript: &Object) -> Reply<(Word, Object)> {
         let types = &self.types;
         let Type::Array { index, element } = types[array.ty] else { return Err(self.is_not(array, "an array")) };
-        let (value, (low, high)) =
-            (self.ordinal(subscript, types.host(index))?, types.range(index).expect("it is an ordinal"));
+        let value = self.ordinal(subscript, types.host(index))?;
+        let (low, high) = types.range(index).expect("an index is an ordinal");
         let [shown, first, last] = [value, low, high].map(|it| types.show_value(index, it));
         if !(low..=high).contains(&value) {
             return Err(format!("`{}` has the indices {first}..{last}, and not {shown}.", array.name));
@@ -115,6 +117,7 @@ impl Viewpoint<'_> {
         Ok(record.part(format!("{}.{}", record.name, field.name), field.ty, field.offset))
     }
 
+    /// What a pointer points to, or the buffer variable of a file.
     pub fn target(&self, pointer: &Object) -> Reply<Object> {
         let name = format!("{}^", pointer.name);
         let ty = match self.types[pointer.ty] {
@@ -122,8 +125,7 @@ impl Viewpoint<'_> {
             _ if let Some(component) = self.types.component(pointer.ty) => return Ok(pointer.part(name, component, 1)),
             _ => return Err(self.is_not(pointer, "a pointer")),
         };
-        let value =
-            self.run.scalar(pointer).filter(|&value| value != 0).ok_or(format!("`{}` is NIL.", pointer.name))?;
+        let value = self.run.read(pointer).filter(|&value| value != 0).ok_or(format!("`{}` is NIL.", pointer.name))?;
         let address = self.run.runtime().memory().follow(value);
         let address = address.ok_or(format!("What `{}` pointed to has been given back with DISPOSE.", pointer.name))?;
         Ok(Object { name, ty, location: Location::Memory(address), owner: None, is_global: false })

@@ -1,7 +1,7 @@
 //! The list of commands.
 
 use super::Reply;
-use super::command::split;
+use super::keyword::{Keyword, is_directive, split};
 use crate::diagnostic::{list, nearest};
 use crate::machine::description::DIRECTIVES;
 
@@ -33,10 +33,7 @@ const FORMS: [(&str, &str); 25] = [
     ("EXIT", "Leave the debugger; also QUIT"),
 ];
 
-const SYNONYMS: [(&str, &str); 4] =
-    [("CONTINUE", "CONT"), ("VIEW", "LIST"), ("QUIT", "EXIT"), ("UTILISATION", "UTILIZATION")];
-
-/// What other debuggers call them.
+/// Other debuggers' commands, each with ours.
 const FOREIGN: [(&str, &str); 6] = [
     ("PRINT", "WRITE"),
     ("NEXT", "STEP"),
@@ -46,31 +43,34 @@ const FOREIGN: [(&str, &str); 6] = [
     ("DELETE", "CLEAR"),
 ];
 
-/// The command that a word may stand for, which names none.
-pub fn meant_by(word: &str) -> Option<&'static str> {
-    let word = word.to_uppercase();
-    let foreign = || FOREIGN.iter().find(|(foreign, _)| foreign.starts_with(&word)).map(|&(_, name)| name);
-    nearest(&word, words()).or_else(|| words().find(|name| name.starts_with(&word))).or_else(foreign)
-}
-
-/// The command that a word in capitals names.
-pub fn name_of(word: &str) -> Option<&'static str> {
-    let word = SYNONYMS.iter().find(|(synonym, _)| *synonym == word).map_or(word, |(_, name)| name);
-    FORMS.iter().map(|(form, _)| split(form).0).find(|&name| name == word)
-}
-
 /// Every word that a line may start with, some of them twice.
 pub fn words() -> impl Iterator<Item = &'static str> {
-    FORMS.iter().chain(&SYNONYMS[..3]).map(|(form, _)| split(form).0).chain(DIRECTIVES)
+    let synonyms = FORMS.iter().filter_map(|(_, meaning)| Some(meaning.split_once("; also ")?.1));
+    FORMS.iter().map(|(form, _)| split(form).0).chain(synonyms).chain(DIRECTIVES)
 }
 
-fn rows(is_wanted: impl Fn(&str) -> bool) -> String {
-    let wanted = FORMS.iter().filter(|(form, _)| is_wanted(form));
-    wanted.map(|(form, meaning)| format!("  {form:<22}{meaning}\n")).collect()
+/// The reply to a word that is no command.
+pub fn unknown(word: &str) -> String {
+    let capitals = word.to_uppercase();
+    let abbreviated = || words().find(|name| name.starts_with(&capitals));
+    let foreign = || FOREIGN.iter().find(|(foreign, _)| foreign.starts_with(&capitals)).map(|&(_, ours)| ours);
+    let advice = if word.parse().is_ok_and(f64::is_finite) {
+        "If that is input, give it after the RUN, CONT or STEP that reads it.".to_owned()
+    } else if let Some(meant) = nearest(&capitals, words()).or_else(abbreviated).or_else(foreign) {
+        format!("Did you mean {meant}?")
+    } else {
+        "HELP lists them.".to_owned()
+    };
+    let shown: String = word.chars().take(40).flat_map(char::escape_debug).collect();
+    format!("There is no command `{shown}`. {advice}")
 }
 
-pub fn usage(name: &str) -> String {
-    rows(|form| split(form).0 == name)
+fn row((form, meaning): &(&str, &str)) -> String {
+    format!("  {form:<22}{meaning}\n")
+}
+
+pub fn usage(keyword: Keyword) -> String {
+    FORMS.iter().filter(|(form, _)| split(form).0.parse() == Ok(keyword)).map(row).collect()
 }
 
 pub fn help(topic: &str) -> Reply {
@@ -78,9 +78,9 @@ pub fn help(topic: &str) -> Reply {
         "A directive, such as DELAY 30 or CONGESTION ON, changes the machine from the next RUN. They are\n{}.\n",
         list(&DIRECTIVES, "and")
     );
-    match &*split(topic).0.to_uppercase() {
-        _ if topic.is_empty() => Ok(rows(|_| true) + &directives),
-        word if DIRECTIVES.contains(&word) => Ok(directives + "DISPLAY shows how each is set.\n"),
-        word => name_of(word).map(usage).ok_or_else(|| "There is no such command. HELP alone lists them.".to_owned()),
+    match split(topic).0 {
+        _ if topic.is_empty() => Ok(FORMS.iter().map(row).chain([directives]).collect()),
+        word if is_directive(word) => Ok(directives + "DISPLAY shows how each is set.\n"),
+        word => word.parse().map(usage).map_err(|_| "There is no such command. HELP alone lists them.".to_owned()),
     }
 }

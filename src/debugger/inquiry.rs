@@ -3,32 +3,32 @@
 use super::Reply;
 use super::command::{Place, Range, Subject};
 use super::compiled::SourceLine;
-use super::names::{Location, Object, Viewpoint};
+use super::identity::Pid;
+use super::names::Viewpoint;
+use super::object::Object;
 use super::run::{Clocks, Phase, Run};
-use super::values::Shower;
+use super::values::Printer;
 use crate::diagnostic::count;
-use crate::ir::{Type, Types, Word};
+use crate::ir::Type;
 use crate::isa::Site;
 use crate::machine::stepping::Turn;
 use crate::runtime::glimpse::Glimpse;
 use crate::runtime::outcome::{Ending, Wait};
-use comfy_table::{CellAlignment, Table, presets};
+use comfy_table::CellAlignment::{self, Left, Right};
+use comfy_table::{Table, presets};
 use std::collections::BTreeSet;
 
 /// The rows that are shown unless a range asks for more.
 pub const ROWS: usize = 40;
 
-/// The columns at `numbers` stand to the right.
 pub fn table<const N: usize>(
-    heading: [&str; N],
-    numbers: &[usize],
+    columns: [(&str, CellAlignment); N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(heading).add_rows(rows);
-    for (position, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        column.set_cell_alignment(if numbers.contains(&position) { CellAlignment::Right } else { CellAlignment::Left });
+    table.load_style(presets::NOTHING).set_header(columns.map(|(heading, _)| heading)).add_rows(rows);
+    for (column, (_, alignment)) in table.column_iter_mut().zip(columns) {
+        column.set_padding((0, 2)).set_cell_alignment(alignment);
     }
     table.trim_fmt() + "\n"
 }
@@ -36,43 +36,33 @@ pub fn table<const N: usize>(
 pub fn status(run: &Run, range: Option<Range>) -> Reply {
     let is_wanted = |it: &Glimpse| !it.has_ended && range.as_ref().is_none_or(|range| range.contains(&it.number));
     let mut processes: Vec<Glimpse> = run.runtime().glimpses().filter(is_wanted).collect();
-    processes.sort_unstable_by_key(|process| process.number);
-    let (compiled, shown) = (run.compiled, if range.is_some() { processes.len() } else { processes.len().min(ROWS) });
-    let row = |&process: &Glimpse| {
-        let routine = run.position(process).map(|mark| compiled.program.routines[mark.routine].name.to_string());
-        let line = run.line_of(process).map(|line| compiled.name_line(line));
-        let state = state(run, process);
-        [
-            process.number.to_string(),
-            process.processor.to_string(),
-            routine.unwrap_or_default(),
-            line.unwrap_or_default(),
-            state,
-        ]
-    };
-    let text =
-        table(["Process", "Processor", "Routine", "Line", "State"], &[0, 1, 3], processes[..shown].iter().map(row));
-    match &processes[shown..] {
-        _ if run.phase == Phase::Finished => Err("The program has ended, and so have all its processes.".to_owned()),
-        _ if shown == 0 => Err(format!(
-            "None of those is alive. There have been {} so far.",
-            count(run.runtime().processes_created() as usize, "process")
-        )),
-        [] => Ok(text),
-        rest => Ok(format!(
-            "{text}... and {} more: STATUS {}:{} shows them.\n",
-            rest.len(),
-            rest[0].number,
-            rest[rest.len() - 1].number
-        )),
+    if run.phase == Phase::Finished {
+        return Err("The program has ended, and so have all its processes.".to_owned());
+    } else if processes.is_empty() {
+        let created = count(run.runtime().processes_created() as usize, "process");
+        return Err(format!("None of those is alive. There have been {created} so far."));
     }
+    processes.sort_unstable_by_key(|process| process.number);
+    let rest = processes.split_off(if range.is_some() { processes.len() } else { processes.len().min(ROWS) });
+    let row = |process: Glimpse| {
+        let (compiled, mark) = (run.compiled, run.position(process));
+        let routine = mark.map(|mark| compiled.program.routines[mark.routine].name.to_string()).unwrap_or_default();
+        let line = mark.map(|mark| compiled.name_line(compiled.line_of(mark.span))).unwrap_or_default();
+        [process.number.to_string(), process.processor.to_string(), routine, line, state(run, process)]
+    };
+    let columns = [("Process", Right), ("Processor", Right), ("Routine", Left), ("Line", Right), ("State", Left)];
+    let mut text = table(columns, processes.into_iter().map(row));
+    if let (Some(next), Some(last)) = (rest.first(), rest.last()) {
+        text += &format!("... and {} more: STATUS {}:{} shows them.\n", rest.len(), next.number, last.number);
+    }
+    Ok(text)
 }
 
 fn state(run: &Run, process: Glimpse) -> String {
     let site = *process.strand.sites.last().expect("a process has a call in progress");
     let (sources, span) = (&run.compiled.sources, run.compiled.executable.span(site));
     match (process.waits_for, run.machine.turn_of(process.id)) {
-        _ if run.phase == Phase::Unbegun => "not started".to_owned(),
+        _ if run.phase == Phase::NotStarted => "not started".to_owned(),
         _ if matches!(&run.ending, Some(Ending::Failed(_, it)) if it.number == process.number) => {
             "stopped by the error".to_owned()
         }
@@ -93,32 +83,25 @@ fn state(run: &Run, process: Glimpse) -> String {
 }
 
 /// WHERE
-pub fn calls(run: &Run, process: Option<u64>) -> Reply {
-    let (compiled, process) = (run.compiled, run.process(process)?);
-    let places: Vec<_> =
-        run.frames(process).iter().map(|it| (it.mark.routine, compiled.line_of(it.mark.span))).collect();
-    let mut text = String::new();
-    for (position, calls) in places.chunk_by(|a, b| a == b).enumerate().take(ROWS + 1) {
-        let ((routine, line), verb) = (calls[0], if position == 0 { "in" } else { "called from" });
+pub fn calls(run: &Run, process: Option<Pid>) -> Reply {
+    let (compiled, process) = (run.compiled, run.subject(process)?);
+    let places = Vec::from_iter(run.frames(process).iter().map(|it| (it.mark.routine, compiled.line_of(it.mark.span))));
+    let (mut text, mut repeats) = (String::new(), places.chunk_by(|a, b| a == b));
+    for calls in repeats.by_ref().take(ROWS) {
+        let ((routine, line), verb) = (calls[0], if text.is_empty() { "in" } else { "called from" });
         let times = if calls.len() > 1 { format!(" ({} times)", calls.len()) } else { String::new() };
-        text += &match position {
-            ROWS => format!("... and so on: {} in all\n", count(places.len(), "call")),
-            _ => format!(
-                "{verb} {}, line {}{times}\n",
-                compiled.program.routines[routine].name,
-                compiled.name_line(line)
-            ),
-        };
+        text += &format!("{verb} {}{times}\n", compiled.name_place(routine, line));
     }
+    text.extend(repeats.next().map(|_| format!("... and so on: {} in all\n", count(places.len(), "call"))));
     text.extend(process.parent.map(|parent| format!("created by process {}\n", run.runtime().number_of(parent))));
     Ok(text)
 }
 
 pub fn write(run: &Run, Subject { process, text }: Subject) -> Reply {
-    let mut view = Viewpoint::new(run, run.process(process)?);
+    let mut view = Viewpoint::new(run, run.subject(process)?);
     let show = |view: &Viewpoint, object: &Object| {
-        Shower { run, types: &view.types }.show(object, run.scalar(object))
-            + &buffered(run, &view.types, object, view.process)
+        let printer = Printer { run, types: &view.types };
+        printer.show(object) + &printer.buffered(object, view.process)
     };
     if text.is_empty() {
         let locals = view.locals();
@@ -130,23 +113,6 @@ pub fn write(run: &Run, Subject { process, text }: Subject) -> Reply {
     let target = matches!(view.types[object.ty], Type::Pointer(_)).then(|| view.target(&object).ok()).flatten();
     let index = view.hidden_index(text).map(|index| Object { name: format!("{} of its FORALL", index.name), ..index });
     Ok([object].iter().chain(&target).chain(&index).map(|object| show(&view, object)).collect())
-}
-
-/// Under a relaxed consistency model: the writes of a process to an object that have yet to reach memory.
-pub fn buffered(run: &Run, types: &Types, object: &Object, process: u64) -> String {
-    let Location::Memory(start) = object.location else { return String::new() };
-    let words = start..start + types.words(object.ty) as Word;
-    let writes: Vec<_> = run.machine.buffered_writes(process).iter().filter(|it| words.contains(&it.address)).collect();
-    match writes.last() {
-        None => String::new(),
-        Some(last) if types.is_scalar(object.ty) => {
-            format!(
-                "The {} that process {process} has written is still in its store buffer.\n",
-                types.show_value(object.ty, last.value)
-            )
-        }
-        Some(_) => format!("Process {process} still has {} to it in its store buffer.\n", count(writes.len(), "write")),
-    }
 }
 
 pub fn time(run: &Run) -> String {
@@ -164,25 +130,18 @@ pub fn time(run: &Run) -> String {
         }),
         ["Processors used".to_owned(), run.runtime().processors_used().len().to_string(), String::new()],
     ];
-    table(["", "In all", &format!("Since {}", before.parallel)], &[1, 2], rows)
+    table([("", Left), ("In all", Right), (&format!("Since {}", before.parallel), Right)], rows)
 }
 
 /// `>` marks the line of the step process, and `B` a breakpoint.
-pub fn list(run: &Run, Place { lines, unit }: Place<Option<Range>>, breakpoints: &BTreeSet<SourceLine>) -> Reply {
-    let (compiled, source) = (run.compiled, run.compiled.source_named(unit)?);
-    let (length, name) = (compiled.source(source).text.lines().count(), &compiled.source(source).name);
-    let (first, last) =
-        lines.map_or((1, length), |lines| ((*lines.start() as usize).max(1), (*lines.end() as usize).min(length)));
-    if first > last {
-        return Err(format!("{name} has only the lines 1 to {length}."));
-    }
+pub fn list(run: &Run, place: Place<Option<Range<usize>>>, breakpoints: &BTreeSet<SourceLine>) -> Reply {
+    let source = run.compiled.source_named(place.unit)?;
+    let numbers = run.compiled.existing_lines(source, place.lines.unwrap_or(1..=usize::MAX))?;
     let is_under_way = matches!(run.phase, Phase::Stopped | Phase::Failed);
-    let here = run.process(None).ok().filter(|_| is_under_way).and_then(|process| run.line_of(process));
-    let sign = |line| {
-        [if breakpoints.contains(&line) { "B" } else { " " }, if here == Some(line) { ">" } else { " " }].concat()
+    let here = run.subject(None).ok().filter(|_| is_under_way).and_then(|process| run.line_of(process));
+    let quote = |line| {
+        let signs = [if breakpoints.contains(&line) { "B" } else { " " }, if here == Some(line) { ">" } else { " " }];
+        run.compiled.quote(line, &signs.concat())
     };
-    Ok((first..=last)
-        .map(|number| SourceLine { source, number })
-        .map(|line| compiled.quote(line, &sign(line)))
-        .collect())
+    Ok(numbers.map(|number| quote(SourceLine { source, number })).collect())
 }

@@ -1,16 +1,17 @@
-//! Sorts the lines of a code by whether the user could tell that they have run.
+//! Sorts the instructions of a code by whether the user could tell that they have run.
 
 use crate::isa::symbols::{MarkId, MarkKind, Symbols};
 use crate::isa::{Code, Inst, Line, Service, VectorInst};
 use rustc_hash::FxHashSet;
 
-/// What a line is to the watcher.
+/// What an instruction is to the probe.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     /// It has no effect that could be looked at, or else waits for its turn anyway.
     Hidden,
     /// A vector strip cannot be broken into.
     InStrip,
+    /// It must not run ahead of the clock.
     Visible,
     /// The test of a FOR loop, and what follows it: there the index may be past its last value.
     Counting,

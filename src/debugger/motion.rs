@@ -1,74 +1,46 @@
-//! RUN, CONT, STEP and BACK, and what is said when the run stops.
+//! RUN, CONT, STEP and BACK, and the replays that going back takes.
 
 use super::Reply;
 use super::command::Motion;
-use super::inquiry;
-use super::names::{Location, Object, Viewpoint};
-use super::run::{Clocks, Moment, Phase, Run};
-use super::session::{Next, Session};
-use super::trace::{Hit, Trace, Traces, Verb};
-use super::utilization::{self, Question};
-use super::values::Shower;
-use super::watcher::{Goal, Reason};
-use crate::isa::symbols::MarkKind;
-use crate::isa::{Names, Part, Slot};
-use crate::machine::Time;
-use crate::report::ending::Wording;
-use crate::report::{diagnostics, statistics};
-use crate::run::Statistics;
-use crate::runtime::outcome::{Ending, Stop, Wait};
-use std::sync::atomic::Ordering::Relaxed;
+use super::identity::Pid;
+use super::names::Viewpoint;
+use super::progress::Goal;
+use super::run::{Halt, Moment, Phase, Run};
+use super::session::{Bookmark, Next, Session, Start};
+use super::stops::standing;
+use super::trace::{Trace, Traces};
 
-/// What a run does first.
-pub enum Order {
-    /// Nothing, but to say this.
-    Wait(String),
-    /// It goes to its first stop.
-    Go(Option<Goal>),
-    /// It goes to where it has been before, and stops for nothing on the way. With a remark.
-    Return(Goal, &'static str),
-    /// It goes to where its forerunner stood, which was not recorded as is now needed, and then answers.
-    Revisit(Bookmark, Question),
+pub fn choose_step_process(run: &mut Run, process: Pid) -> Reply {
+    run.process(process)?;
+    run.watcher.step_process = process;
+    Ok(format!("The step process is {}", standing(run, process)))
 }
 
-/// All that the user would miss of a stop after a replay.
-pub struct Bookmark {
-    moment: Moment,
-    now: Time,
-    before: Clocks,
-    step_process: u64,
-}
-
-impl Run<'_> {
-    pub fn bookmark(&self) -> Bookmark {
-        Bookmark {
-            moment: self.moment,
-            now: self.machine.now(),
-            before: self.before,
-            step_process: self.step_process(),
-        }
+/// Where the step process stood so many lines ago. From the middle of a line, its start is the first.
+fn back(run: &Run, lines: u64) -> Reply<Start> {
+    let process = run.step_process();
+    match run.watcher.progress(process).map_or(0, |it| it.lines - u64::from(it.is_at_line)) {
+        0 => Err(format!("Process {process} has no earlier line to go back to. STEP PROCESS chooses another.")),
+        behind => Ok(Start::Back {
+            goal: Goal { process, lines: behind.saturating_sub(lines) + 1 },
+            remark: if lines > behind { "It can go back only to its first line.\n" } else { "" },
+        }),
     }
-}
-
-pub fn choose_step_process(run: &mut Run, process: u64) -> Reply {
-    let text = format!("The step process is {}", standing(run, run.process(Some(process))?.number));
-    run.watcher.orders.step_process = process;
-    Ok(text)
 }
 
 impl Session<'_> {
     pub fn make(&mut self, motion: Motion, run: &mut Run) -> Reply<Next> {
-        let (process, track) = (run.step_process(), run.watcher.track(run.step_process()));
-        let (lines, is_at_end) = track.map_or((0, false), |track| (track.lines, track.is_at_end));
+        let process = run.step_process();
+        let (lines, is_at_end) = run.watcher.progress(process).map_or((0, false), |it| (it.lines, it.is_at_end));
         let ahead = |count: u64| Some(Goal { process, lines: lines.saturating_add(count) });
         match (motion, run.phase) {
-            (Motion::Run, _) | (Motion::Continue, Phase::Unbegun) => self.restart(None),
-            (Motion::Step(count), Phase::Unbegun) => self.restart(ahead(count)),
-            (Motion::Back(_), Phase::Unbegun) => Err("The program has not started. RUN or STEP starts it.".to_owned()),
-            (Motion::Back(count), _) => back(run, process, count).map(Next::Replay),
-            (_, Phase::Finished) => Err("The program has ended. RUN starts it again, and BACK goes back.".to_owned()),
-            (_, Phase::Failed) => Err("The run can go no further. RUN starts it again, and BACK goes back.".to_owned()),
-            (Motion::Step(_), _) if is_at_end || run.process(None).is_err() => {
+            (Motion::Run, _) | (Motion::Continue, Phase::NotStarted) => self.restart(None),
+            (Motion::Step(count), Phase::NotStarted) => self.restart(ahead(count)),
+            (Motion::Back(_), Phase::NotStarted) => Err("The program has not started. RUN or STEP starts it.".into()),
+            (Motion::Back(count), _) => back(run, count).map(Next::Replay),
+            (_, Phase::Finished) => Err("The program has ended. RUN starts it again, and BACK goes back.".into()),
+            (_, Phase::Failed) => Err("The run can go no further. RUN starts it again, and BACK goes back.".into()),
+            (Motion::Step(_), _) if is_at_end || run.process(process).is_err() => {
                 Err(format!("Process {process} has no more lines to run. Choose another with STEP PROCESS, or CONT."))
             }
             (Motion::Step(count), _) => Ok(self.go(run, ahead(count))),
@@ -77,241 +49,93 @@ impl Session<'_> {
     }
 
     fn restart(&self, goal: Option<Goal>) -> Reply<Next> {
-        Ok(Next::Restart(self.open_input()?, self.open_output()?, Order::Go(goal)))
+        Ok(Next::Restart(self.open_input()?, self.open_output()?, Start::Go(goal)))
     }
 
-    pub fn begin(&mut self, run: &mut Run, order: Order) -> Next {
-        match order {
-            Order::Wait(remark) => {
-                self.carry_traces_over(run);
+    /// `traces` are those of the run before.
+    pub fn start(&mut self, run: &mut Run, start: Start, traces: Vec<Trace>) -> Next {
+        match start {
+            Start::Wait(remark) => {
+                find_traces_again(run, traces);
                 Next::Say(remark)
             }
-            Order::Go(goal) => {
-                self.carry_traces_over(run);
+            Start::Go(goal) => {
+                find_traces_again(run, traces);
                 self.go(run, goal)
             }
-            Order::Return(goal, remark) => {
-                run.watcher.set_breakpoints(run.compiled, [].iter());
-                let stop = self.advance(run, Some(goal), None);
-                self.restore_traces(run);
-                self.report(run, stop, remark, "Back")
+            Start::Back { goal, remark } => {
+                let halt = run.advance(Some(goal), None);
+                restore_traces(run, traces);
+                self.report(run, halt, "Back", remark)
             }
-            Order::Revisit(bookmark, question) => self.revisit(run, bookmark, question),
-        }
-    }
-
-    fn revisit(
-        &mut self,
-        run: &mut Run,
-        Bookmark { moment, now, before, step_process }: Bookmark,
-        question: Question,
-    ) -> Next {
-        run.watcher.set_breakpoints(run.compiled, [].iter());
-        let mut stop = None;
-        run.watcher.orders.sought = if let Moment::Spot(spot) = moment { Some(spot) } else { None };
-        run.watcher.orders.step_process = step_process;
-        if before.parallel < now {
-            stop = self.advance(run, None, Some(before.parallel));
-            run.busy_before = run.busy();
-        }
-        if run.watcher.orders.stop.is_none() {
-            stop = self.advance(run, None, if let Moment::Alarm(time) = moment { Some(time) } else { None });
-        }
-        run.watcher.orders.sought = None;
-        self.restore_traces(run);
-        if run.watcher.orders.stop.take_if(|(spot, _)| matches!(moment, Moment::Spot(it) if it == *spot)).is_none() {
-            match moment {
-                _ if run.watcher.orders.stop.is_some() => return self.report(run, stop, "", "Step"),
-                Moment::End => _ = self.close(run, stop),
-                _ => {}
-            }
-        }
-        if before.parallel == now {
-            run.busy_before = run.busy();
-        }
-        (run.moment, run.before, run.watcher.orders.step_process) = (moment, before, step_process);
-        Next::Say(question.answer(run))
-    }
-
-    /// A replay has every variable at the same address, if it has it yet.
-    fn restore_traces(&mut self, run: &mut Run) {
-        let mut traces = Traces { live: std::mem::take(&mut self.traces), lapsed: Vec::new() };
-        let is_live = |process| run.process(Some(process)).is_ok();
-        traces.lapse(|call| !is_live(call.process) || run.watcher.call(call.process, call.depth) != Some(call));
-        run.watcher.orders.traces = traces;
-    }
-
-    /// Only a global variable is the same in another run, though perhaps at another address.
-    fn carry_traces_over(&mut self, run: &mut Run) {
-        for trace in std::mem::take(&mut self.traces) {
-            let mut view = Viewpoint::new(run, run.process(Some(0)).expect("the main program is always there"));
-            let (found, types) =
-                (view.evaluate(&trace.object.name).ok().filter(|_| trace.object.is_global), view.types);
-            match found {
-                Some(object) => run.watcher.orders.traces.live.push(Trace { object, types, ..trace }),
-                None => run.watcher.orders.traces.lapsed.push(trace),
+            Start::Revisit(bookmark, question) => {
+                let interruption = self.revisit(run, bookmark);
+                restore_traces(run, traces);
+                match interruption {
+                    Some(halt) => self.report(run, halt, "Step", ""),
+                    None => Next::Say(question.answer(run)),
+                }
             }
         }
     }
 
     fn go(&mut self, run: &mut Run, goal: Option<Goal>) -> Next {
-        let compiled = run.compiled;
-        run.watcher
-            .set_breakpoints(compiled, self.breakpoints.iter().filter_map(|line| compiled.stops.get(line)).flatten());
+        run.watcher.set_breakpoints(&self.settings.breakpoints);
         (run.before, run.busy_before) = (run.clocks(), run.busy());
-        let alarm = self.alarm.filter(|&alarm| alarm > run.machine.now() || run.phase == Phase::Unbegun);
-        let stop = self.advance(run, goal, alarm);
-        self.report(run, stop, "", "Step")
+        let halt = run.advance(goal, self.settings.alarm.filter(|&alarm| !run.has_passed(alarm)));
+        self.report(run, halt, "Step", "")
     }
 
-    fn advance(&self, run: &mut Run, goal: Option<Goal>, alarm: Option<Time>) -> Option<Stop> {
-        (run.phase, run.watcher.orders.goal) = (Phase::Stopped, goal);
-        run.watcher.orders.leg += 1;
-        let stop = run.machine.advance(&mut run.watcher, alarm);
-        self.setup.ctrl_c.store(false, Relaxed);
-        stop
-    }
-
-    /// `arrival` is the word for having reached the goal.
-    fn report(&mut self, run: &mut Run, stop: Option<Stop>, remark: &str, arrival: &str) -> Next {
-        let (now, cause) = (run.machine.now(), run.watcher.orders.stop.take());
-        let text = match (cause, stop) {
-            (Some((spot, reason)), _) => {
-                let process = spot.process;
-                run.moment = Moment::Spot(spot);
-                run.watcher.orders.step_process = process;
-                let heading = |what: &str| format!("{what} at time {now}: {}", standing(run, process));
-                match reason {
-                    Reason::Breakpoint => heading("Breakpoint"),
-                    Reason::Goal => heading(arrival),
-                    Reason::CtrlC => heading("Ctrl-C"),
-                    Reason::End => format!("Step at time {now}: process {process} has run its last line\n"),
-                    Reason::Trace(hit) => traced(run, process, hit),
-                }
-            }
-            (None, Some(Stop::TimeLimit(time))) if Some(time) == self.alarm => {
-                run.moment = Moment::Alarm(time);
-                keep_a_live_step_process(run);
-                format!("Alarm at time {now}: the step process is {}", standing(run, run.step_process()))
-            }
-            (None, stop) => {
-                let text = self.close(run, stop);
-                if self.terminal.take_interruption()
-                    && let Ok(Order::Return(goal, _)) = back(run, run.step_process(), 1)
-                {
-                    return Next::Replay(Order::Return(goal, "Ctrl-C: the line that reads has been taken back.\n"));
-                }
-                text
-            }
+    /// Takes a new run to a bookmark. If Ctrl-C halts it on the way, gives that halt.
+    fn revisit(&self, run: &mut Run, Bookmark { moment, now, before, step_process }: Bookmark) -> Option<Halt> {
+        let (sought, alarm) = match moment {
+            Moment::Spot(spot) => (Some(spot), None),
+            Moment::Alarm(time) => (None, Some(time)),
+            Moment::End => (None, None),
         };
-        let lapsed = std::mem::take(&mut run.watcher.orders.traces.lapsed);
-        let note = |it: &Trace| format!("Trace {} is cleared: its `{}` is not there now.\n", it.number, it.object.name);
-        let chart = self
-            .profile
-            .filter(|_| run.before.parallel < now)
-            .and_then(|_| utilization::chart(run, run.before.parallel));
-        Next::Say(chart.into_iter().chain(lapsed.iter().map(note)).chain([remark.to_owned(), text]).collect())
-    }
-
-    /// The run is over.
-    fn close(&self, run: &mut Run, stop: Option<Stop>) -> String {
-        run.moment = Moment::End;
-        run.watcher.dismiss_engine();
-        let (sources, (ending, figures)) = (&run.compiled.sources, run.machine.close(stop));
-        let wording = Wording { executable: &run.compiled.executable, sources, interruption: "" };
-        let Some(error) = wording.ending(&ending) else {
-            (run.phase, run.watcher.orders.step_process) = (Phase::Finished, 0);
-            return format!("The program has ended.\n{}", statistics::text(&Statistics::Model(figures), sources));
-        };
-        let (what, culprit) = match &ending {
-            Ending::Failed(_, process) => ("Error", Some(process.number)),
-            Ending::Deadlock(processes) => {
-                let is_stuck = |waits_for| {
-                    matches!(waits_for, None | Some(Wait::Channel | Wait::Lock(_) | Wait::Spin | Wait::Join(0)))
-                };
-                let stuck = processes.iter().filter(|it| is_stuck(it.waits_for)).map(|it| it.number);
-                ("Deadlock", stuck.min_by_key(|&number| (number != run.step_process(), number)))
-            }
-            _ => ("Limit", None),
-        };
-        (run.phase, run.watcher.orders.step_process) = (Phase::Failed, culprit.unwrap_or(0));
-        let error = diagnostics::text(&error, sources, self.setup.has_colour);
-        run.ending = Some(ending);
-        format!("{error}{what} at time {}: {}", run.machine.now(), standing(run, run.step_process()))
-    }
-}
-
-fn keep_a_live_step_process(run: &mut Run) {
-    if run.process(None).is_err() {
-        run.watcher.orders.step_process = 0;
-    }
-}
-
-/// The way to where a process stood so many lines ago. From the middle of a line, its start is the first.
-fn back(run: &Run, process: u64, lines: u64) -> Reply<Order> {
-    let track = run.watcher.track(process);
-    let behind = track.map_or(0, |track| track.lines - u64::from(track.is_at_line));
-    match behind {
-        0 => Err(format!("Process {process} has no earlier line to go back to. STEP PROCESS chooses another.")),
-        _ if lines > behind => {
-            Ok(Order::Return(Goal { process, lines: 1 }, "It can go back only to its first line.\n"))
+        (run.watcher.triggers.sought, run.watcher.step_process) = (sought, step_process);
+        // It pauses at the stop before, for the figures since then.
+        let pause = (before.parallel < now).then(|| run.advance(None, Some(before.parallel)));
+        let busy_at_pause = pause.is_some().then(|| run.busy());
+        let halt = pause.filter(|halt| matches!(halt, Halt::Process(..))).unwrap_or_else(|| run.advance(None, alarm));
+        run.watcher.triggers.sought = None;
+        match halt {
+            Halt::Process(spot, _) if Some(spot) != sought => return Some(halt),
+            Halt::Over(stop) => drop(self.close(run, stop)),
+            _ => {}
         }
-        _ => Ok(Order::Return(Goal { process, lines: behind - lines + 1 }, "")),
+        run.busy_before = busy_at_pause.unwrap_or_else(|| run.busy());
+        (run.moment, run.before, run.watcher.step_process) = (moment, before, step_process);
+        None
+    }
+
+    fn report(&self, run: &mut Run, halt: Halt, arrival: &str, remark: &str) -> Next {
+        let text = self.stop(run, halt, arrival);
+        // A READ that Ctrl-C cuts short fails, and the run cannot go on from there.
+        if self.terminal.take_interruption()
+            && let Ok(Start::Back { goal, .. }) = back(run, 1)
+        {
+            return Next::Replay(Start::Back { goal, remark: "Ctrl-C: the line that reads has been taken back.\n" });
+        }
+        Next::Say(self.news(run) + remark + &text)
     }
 }
 
-/// Who and where a process is, and then its line.
-fn standing(run: &Run, number: u64) -> String {
-    let process = run.process(Some(number));
-    let Ok((process, Some(mark))) = process.map(|process| (process, run.position(process))) else {
-        return format!("process {number}\n");
-    };
-    let (compiled, line) = (run.compiled, run.compiled.line_of(mark.span));
-    let strip = if let MarkKind::Strip(_) = mark.kind { ", at a strip of the vector loop" } else { "" };
-    format!(
-        "process {number} on processor {}, in {}, line {}{strip}\n{}",
-        process.processor,
-        compiled.program.routines[mark.routine].name,
-        compiled.name_line(line),
-        compiled.quote(line, "")
-    )
+/// For a replay, which has every variable at the same address, if it has it yet.
+fn restore_traces(run: &mut Run, live: Vec<Trace>) {
+    let mut traces = Traces { live, lapsed: Vec::new() };
+    traces.lapse(|call| run.process(call.process).is_err() || !run.watcher.is_in_progress(call));
+    run.watcher.triggers.traces = traces;
 }
 
-fn traced(run: &Run, number: u64, hit: Hit) -> String {
-    let (compiled, process) = (run.compiled, run.process(Some(number)).expect("it has just run"));
-    let Trace { object, types, .. } = run.watcher.orders.traces.get(hit.trace).expect("it has just been hit");
-    // Of an array or a record, only the part that has been used.
-    let part = hit.offset.filter(|_| !object.name.contains("..")).and_then(|offset| {
-        let (mut names, words) = (Names::default(), types.words(object.ty));
-        let slot = names.slots.push(Slot {
-            name: object.name[..].into(),
-            span: hit.span,
-            ty: Some(object.ty),
-            offset: 0,
-            words,
-        });
-        let (name, ty) = names.show_with_type(Part { slot, offset }, types);
-        ty.filter(|&ty| types.words(ty) == 1).map(|ty| object.part(name, ty, offset))
-    });
-    let object: &Object = part.as_ref().unwrap_or(object);
-    let own = Some(hit.span).filter(|&span| !compiled.sources.is_library(span));
-    let (mark, now) = (run.position(process), run.machine.now());
-    let routine = mark.map(|mark| format!(", in {}", compiled.program.routines[mark.routine].name)).unwrap_or_default();
-    let line = own.or(mark.map(|mark| mark.span)).map(|span| compiled.line_of(span));
-    let place = line.map(|line| format!(", line {}\n{}", compiled.name_line(line), compiled.quote(line, "")));
-    let is_remote = |address| run.runtime().memory().home(address).is_some_and(|home| home != process.processor);
-    let is_in_flight = hit.verb == Verb::Write
-        && compiled.executable.target.has_remote_memory
-        && matches!(object.location, Location::Memory(at) if is_remote(at));
-    format!(
-        "Trace {} at time {now}: process {number} on processor {} {} {}{routine}{}{}{}{}",
-        hit.trace,
-        process.processor,
-        hit.verb,
-        object.name,
-        place.unwrap_or("\n".to_owned()),
-        Shower { run, types }.show(object, run.scalar(object)),
-        if is_in_flight { "The new value is on its way there.\n" } else { "" },
-        inquiry::buffered(run, types, object, number),
-    )
+/// For a new run, in which only a global variable is the same, though perhaps at another address.
+fn find_traces_again(run: &mut Run, traces: Vec<Trace>) {
+    for trace in traces {
+        let mut view = Viewpoint::new(run, run.process(Pid::MAIN).expect("the main program is always there"));
+        let (found, types) = (view.evaluate(&trace.object.name), view.types);
+        match found {
+            Ok(object) if trace.object.is_global => run.traces_mut().live.push(Trace { object, types, ..trace }),
+            _ => run.traces_mut().lapsed.push(trace),
+        }
+    }
 }

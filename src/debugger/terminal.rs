@@ -7,10 +7,11 @@ use parking_lot::Mutex;
 use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Editor};
-use std::io::{self, BufRead, BufReader, BufWriter, Cursor, ErrorKind, IsTerminal, Read, Write};
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, IsTerminal, Read, Write};
 use std::sync::Arc;
 
 const PROMPT: &str = "*";
+/// Old editors end a file with it.
 const CTRL_Z: char = '\u{1A}';
 /// How much of an unfinished line of the program's is shown again, as the prompt for its input.
 const PROMPT_BYTES: usize = 1000;
@@ -28,29 +29,26 @@ struct Shared {
 
 enum Keyboard {
     Editor(Box<Editor<Completion, DefaultHistory>>),
-    /// With whether its last line ended in a CR, after which an LF is no line of its own.
-    Script(Input<'static>, bool),
+    Script(Script),
 }
 
 impl Terminal {
-    /// Standard input and output, with an editor if a person is there.
-    pub fn standard() -> Terminal {
+    /// Standard input and `screen`, which leads to standard output. If a person is at both, there is a line editor.
+    pub fn standard(screen: Output<'static>) -> Terminal {
         let config = Config::builder().completion_type(CompletionType::List).build();
-        let editor = (io::stdin().is_terminal() && io::stdout().is_terminal()).then(|| Editor::with_config(config));
-        match editor {
+        match (io::stdin().is_terminal() && io::stdout().is_terminal()).then(|| Editor::with_config(config)) {
             Some(Ok(mut editor)) => {
                 editor.set_helper(Some(Completion::default()));
-                Terminal::new(Keyboard::Editor(Box::new(editor)), Box::new(io::stdout()))
+                Terminal::new(Keyboard::Editor(Box::new(editor)), screen)
             }
-            _ if io::stdout().is_terminal() => Terminal::scripted(io::stdin(), io::stdout()),
-            _ => Terminal::scripted(io::stdin(), BufWriter::with_capacity(1 << 16, io::stdout())),
+            _ => Terminal::scripted(io::stdin(), screen),
         }
     }
 
     /// Each command is shown after the prompt, so that the replies read as a transcript.
     pub fn scripted(script: impl Read + Send + 'static, screen: impl Write + Send + 'static) -> Terminal {
-        let script = BufReader::new(encoding_rs_io::DecodeReaderBytes::new(script));
-        Terminal::new(Keyboard::Script(Box::new(script), false), Box::new(screen))
+        let input = Box::new(BufReader::new(encoding_rs_io::DecodeReaderBytes::new(script)));
+        Terminal::new(Keyboard::Script(Script { input, is_after_cr: false }), Box::new(screen))
     }
 
     fn new(keyboard: Keyboard, screen: Output<'static>) -> Terminal {
@@ -80,10 +78,10 @@ impl Terminal {
                     Err(error) => Err(io::Error::other(error)),
                 }
             }
-            Keyboard::Script(script, is_after_cr) => {
+            Keyboard::Script(script) => {
                 // Whoever drives the debugger through a pipe may be waiting for the prompt.
                 screen.write_all(PROMPT.as_bytes()).and_then(|()| screen.flush())?;
-                let line = next_line(script, is_after_cr)?;
+                let line = script.next_line()?;
                 let line = line.map(|line| String::from_utf8_lossy(&line).trim_end_matches(CTRL_Z).trim().to_owned());
                 let echo =
                     line.as_deref().unwrap_or_default().trim_start_matches(PROMPT).replace(char::is_control, " ");
@@ -103,28 +101,37 @@ impl Terminal {
     }
 }
 
-/// Without its end, which is an LF, a CR or both.
-fn next_line(script: &mut Input, is_after_cr: &mut bool) -> io::Result<Option<Vec<u8>>> {
-    let mut line = Vec::new();
-    for byte in script.bytes() {
-        let byte = byte?;
-        match (byte, std::mem::replace(is_after_cr, byte == b'\r')) {
-            (b'\n', true) => {}
-            (b'\n' | b'\r', _) => return Ok(Some(line)),
-            _ if line.len() as u64 == limits::LINE_BYTES => {
-                return Err(io::Error::other(format!("a line is longer than {} MiB", limits::LINE_BYTES >> 20)));
+/// Commands that nobody types.
+struct Script {
+    input: Input<'static>,
+    /// Whether the last line ended in a CR, after which an LF is no line of its own.
+    is_after_cr: bool,
+}
+
+impl Script {
+    /// Without its end, which is an LF, a CR or both. Nothing beyond that is waited for.
+    fn next_line(&mut self) -> io::Result<Option<Vec<u8>>> {
+        let mut line = Vec::new();
+        for byte in self.input.by_ref().bytes() {
+            let byte = byte?;
+            match (byte, std::mem::replace(&mut self.is_after_cr, byte == b'\r')) {
+                (b'\n', true) => {}
+                (b'\n' | b'\r', _) => return Ok(Some(line)),
+                _ if line.len() as u64 == limits::LINE_BYTES => {
+                    return Err(io::Error::other(format!("a line is longer than {} MiB", limits::LINE_BYTES >> 20)));
+                }
+                _ => line.push(byte),
             }
-            _ => line.push(byte),
         }
+        Ok(Some(line).filter(|line| !line.is_empty()))
     }
-    Ok(Some(line).filter(|line| !line.is_empty()))
 }
 
 impl Shared {
     fn line_for_program(&mut self) -> io::Result<Option<Vec<u8>>> {
         self.screen.flush()?;
         let editor = match &mut self.keyboard {
-            Keyboard::Script(script, is_after_cr) => return next_line(script, is_after_cr),
+            Keyboard::Script(script) => return script.next_line(),
             Keyboard::Editor(editor) => editor,
         };
         match editor.readline(&*String::from_utf8_lossy(&std::mem::take(&mut self.unfinished))) {
@@ -138,6 +145,7 @@ impl Shared {
     }
 }
 
+/// The program's input.
 struct Lines {
     terminal: Terminal,
     line: Cursor<Vec<u8>>,

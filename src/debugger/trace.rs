@@ -1,19 +1,37 @@
 //! TRACE: which variables are watched, and whether an instruction uses one.
 
-use super::names::{Location, Object};
-use super::watcher::Call;
+use super::compiled::value_of;
+use super::identity::{Call, Pid};
+use super::object::{Location, Object};
 use crate::ir::{Types, Word};
-use crate::isa::{Address, Format, Inst, Line, Operand, Payload, Service};
+use crate::isa::{Address, Format, Inst, Line, Payload, Service};
 use crate::runtime::request::Element;
 use crate::source::Span;
 use smallvec::{SmallVec, smallvec};
+use std::fmt;
+
+/// Traces are numbered from 1, through the whole session.
+#[derive(Clone, Copy, PartialEq, Default)]
+pub struct TraceId(u64);
+
+impl TraceId {
+    pub fn next(self) -> TraceId {
+        TraceId(self.0 + 1)
+    }
+}
+
+impl fmt::Display for TraceId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
 
 pub struct Trace {
-    pub number: u64,
+    pub id: TraceId,
     /// The one in which it was named.
-    pub process: u64,
+    pub process: Pid,
     pub object: Object,
-    /// They hold the object's, which may be made for a conformant array.
+    /// The program's types, and the object's own if it is a slice or a conformant array.
     pub types: Types,
 }
 
@@ -42,12 +60,23 @@ impl Verb {
     pub fn changes(self) -> bool {
         self != Verb::Read
     }
+
+    fn at(self, address: Word, words: Word) -> Access {
+        Access { verb: self, address, words }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Access {
+    verb: Verb,
+    address: Word,
+    words: Word,
 }
 
 /// A use of a traced variable.
 #[derive(Clone, Copy)]
 pub struct Hit {
-    pub trace: u64,
+    pub trace: TraceId,
     pub verb: Verb,
     /// Which word of it, if only one.
     pub offset: Option<u64>,
@@ -62,17 +91,14 @@ pub struct Traces {
 }
 
 impl Trace {
-    /// Its use by an access to so many words.
-    fn hit(&self, verb: Verb, address: Word, words: Word, span: Span) -> Option<Hit> {
+    pub fn words(&self) -> u64 {
+        self.types.words(self.object.ty)
+    }
+
+    fn hit(&self, Access { verb, address, words }: Access, span: Span) -> Option<Hit> {
         let Location::Memory(start) = self.object.location else { return None };
-        let overlaps =
-            address < start + self.types.words(self.object.ty) as Word && start < address.wrapping_add(words);
-        overlaps.then(|| Hit {
-            trace: self.number,
-            verb,
-            offset: (words == 1).then_some((address - start) as u64),
-            span,
-        })
+        let overlaps = address < start + self.words() as Word && start < address.wrapping_add(words);
+        overlaps.then(|| Hit { trace: self.id, verb, offset: (words == 1).then_some((address - start) as u64), span })
     }
 }
 
@@ -81,11 +107,11 @@ impl Traces {
         self.live.is_empty()
     }
 
-    pub fn get(&self, number: u64) -> Option<&Trace> {
-        self.live.iter().find(|trace| trace.number == number)
+    pub fn get(&self, id: TraceId) -> Option<&Trace> {
+        self.live.iter().find(|trace| trace.id == id)
     }
 
-    /// What a line that is about to run does to a traced variable. A change counts before a read.
+    /// What an instruction that is about to run does to a traced variable. A change counts before a read.
     pub fn at(&self, line: &Line, registers: &[Word], call: Call) -> Option<Hit> {
         // What takes no time is the compiler's own.
         if line.work == 0 {
@@ -98,9 +124,9 @@ impl Traces {
                     true => Verb::Write,
                     false => line.inst.uses().any(|used| used == reg).then_some(Verb::Read)?,
                 };
-                Some(Hit { trace: trace.number, verb, offset: None, span })
+                Some(Hit { trace: trace.id, verb, offset: None, span })
             }
-            _ => accesses.iter().find_map(|&(verb, address, words)| trace.hit(verb, address, words, span)),
+            _ => accesses.iter().find_map(|&access| trace.hit(access, span)),
         };
         self.live.iter().filter_map(hit).min_by_key(|hit| !hit.verb.changes())
     }
@@ -111,14 +137,14 @@ impl Traces {
             let verb = |element: &Element| if element.is_write { Verb::WriteInStrip } else { Verb::ReadInStrip };
             let chosen = elements.iter().filter(|element| element.is_chosen);
             chosen
-                .filter_map(|it| trace.hit(verb(it), it.address, 1, it.span))
+                .filter_map(|it| trace.hit(verb(it).at(it.address, 1), it.span))
                 .min_by_key(|it| it.verb == Verb::ReadInStrip)
         })
     }
 
     /// A call is over, and so are its variables. The main program's stay.
     pub fn end_with(&mut self, call: Call) {
-        self.lapse(|owner| owner == call && call != Call::default());
+        self.lapse(|owner| owner == call && call != Call::MAIN);
     }
 
     pub fn lapse(&mut self, is_gone: impl Fn(Call) -> bool) {
@@ -126,34 +152,33 @@ impl Traces {
     }
 }
 
-/// What an instruction does to memory: where, and to how many words.
-fn accesses(inst: &Inst, registers: &[Word]) -> SmallVec<[(Verb, Word, Word); 2]> {
-    let value =
-        |operand: Operand| operand.reg().map_or(operand.word().unwrap_or(0), |reg| registers[reg.number as usize]);
+/// What an instruction does to memory.
+fn accesses(inst: &Inst, registers: &[Word]) -> SmallVec<[Access; 2]> {
+    let value = |operand| value_of(operand, registers);
     let sum = |at: Address| at.registers().fold(at.offset, |sum, reg| sum.wrapping_add(value(reg.into())));
-    let copy = |to, from, words| smallvec![(Verb::Write, to, words), (Verb::Read, from, words)];
+    let copy = |to, from, words| smallvec![Verb::Write.at(to, words), Verb::Read.at(from, words)];
     let block = |payload| if let Payload::Block(words) = payload { words.into() } else { 0 };
     match *inst {
-        Inst::Load { from, .. } => smallvec![(Verb::Read, sum(from), 1)],
-        Inst::Store { to, .. } => smallvec![(Verb::Write, sum(to), 1)],
+        Inst::Load { from, .. } => smallvec![Verb::Read.at(sum(from), 1)],
+        Inst::Store { to, .. } => smallvec![Verb::Write.at(sum(to), 1)],
         Inst::Copy { to, from, words } => copy(value(to), value(from), value(words)),
         Inst::Request { service, ref operands, .. } => {
             let [a, b, c, d] = std::array::from_fn(|n| operands.get(n).copied().map_or(0, value));
             let mut accesses: SmallVec<[_; 2]> = match service {
                 Service::Copy { .. } => copy(a, b, c),
-                Service::Store(_) => smallvec![(Verb::Write, a, 1)],
-                Service::Atomic(op) if op.has_variable() && op.may_write() => smallvec![(Verb::Write, a, 1)],
-                Service::Atomic(op) if op.has_variable() => smallvec![(Verb::Read, a, 1)],
-                Service::Ready => smallvec![(Verb::Read, a, 1)],
-                Service::Send(payload) => smallvec![(Verb::Send, a, 1), (Verb::Read, b, block(payload))],
-                Service::Receive(payload) => smallvec![(Verb::Receive, a, 1), (Verb::Write, b, block(payload))],
-                Service::Lock => smallvec![(Verb::Lock, a, 1)],
-                Service::Unlock => smallvec![(Verb::Unlock, a, 1)],
-                Service::Format(Format::String) => smallvec![(Verb::Read, b, d)],
-                Service::Format(Format::Component) => smallvec![(Verb::Read, b, c)],
+                Service::Store(_) => smallvec![Verb::Write.at(a, 1)],
+                Service::Atomic(op) if op.has_variable() && op.may_write() => smallvec![Verb::Write.at(a, 1)],
+                Service::Atomic(op) if op.has_variable() => smallvec![Verb::Read.at(a, 1)],
+                Service::Ready => smallvec![Verb::Read.at(a, 1)],
+                Service::Send(payload) => smallvec![Verb::Send.at(a, 1), Verb::Read.at(b, block(payload))],
+                Service::Receive(payload) => smallvec![Verb::Receive.at(a, 1), Verb::Write.at(b, block(payload))],
+                Service::Lock => smallvec![Verb::Lock.at(a, 1)],
+                Service::Unlock => smallvec![Verb::Unlock.at(a, 1)],
+                Service::Format(Format::String) => smallvec![Verb::Read.at(b, d)],
+                Service::Format(Format::Component) => smallvec![Verb::Read.at(b, c)],
                 _ => smallvec![],
             };
-            accesses.retain(|(.., words)| *words > 0);
+            accesses.retain(|access| access.words > 0);
             accesses
         }
         _ => smallvec![],

@@ -3,31 +3,26 @@
 use super::Reply;
 use super::command::Range;
 use super::inquiry::{ROWS, table};
-use super::motion::Order;
 use super::run::{Phase, Run};
-use super::session::{Next, Session};
+use super::session::{Bookmark, Next, Question, Session, Start};
 use crate::limits;
 use crate::machine::Time;
 use crate::machine::timeline::Profile;
 use crate::machine::topology::Node;
 use crate::report;
-
-pub enum Question {
-    Utilization(Option<Range>),
-    Profile,
-}
+use comfy_table::CellAlignment::Right;
 
 impl Question {
     pub fn answer(self, run: &Run) -> String {
         match self {
             Question::Utilization(processors) => utilization(run, processors),
-            Question::Profile => chart(run, 0).unwrap_or_default(),
+            Question::Profile => chart(run, 0),
         }
     }
 }
 
-pub fn chart(run: &Run, since: Time) -> Option<String> {
-    Some(report::profile::chart(run.machine.utilisation()?, since))
+pub fn chart(run: &Run, since: Time) -> String {
+    run.machine.utilisation().map(|recorded| report::profile::chart(recorded, since)).unwrap_or_default()
 }
 
 /// The part of a range that a machine has.
@@ -40,45 +35,34 @@ fn within(range: &Range, processors: Node) -> Reply<(Node, Node)> {
 
 impl Session<'_> {
     pub fn utilization(&mut self, processors: Option<Range>, run: &Run) -> Reply<Next> {
-        processors.as_ref().map(|range| within(range, run.compiled.machine.topology.processors())).transpose()?;
+        if let Some(range) = &processors {
+            within(range, run.compiled.machine.topology.processors())?;
+        }
         if run.machine.now() == 0 {
             return Err("No time has passed yet.".to_owned());
         }
-        self.wants_utilization = true;
+        self.settings.wants_utilization = true;
         let question = Question::Utilization(processors);
-        Ok(if run.record.is_some() {
-            Next::Say(question.answer(run))
-        } else {
-            Next::Replay(Order::Revisit(run.bookmark(), question))
+        Ok(match run.machine.utilisation() {
+            Some(_) => Next::Say(question.answer(run)),
+            None => Next::Replay(Start::Revisit(Bookmark::of(run), question)),
         })
     }
 
     pub fn set_profile(&mut self, wish: Option<(Range, Time)>, run: &Run) -> Reply<Next> {
+        let [now, next] = [run.compiled, &self.compiled].map(|it| it.machine.topology.processors());
         let profile = |(range, step): (Range, Time)| -> Reply<Profile> {
-            // The next machine may be a larger one.
-            within(
-                &range,
-                self.compiled.machine.topology.processors().max(run.compiled.machine.topology.processors()),
-            )?;
-            Ok(Profile {
-                processors: Some(within(&range, limits::PROCESSORS as Node)?),
-                step: Some(step.min(limits::TIME)),
-            })
+            within(&range, now.max(next))?;
+            // The range is not cut to fit, since a later machine may be larger still.
+            let processors = within(&range, limits::PROCESSORS as Node)?;
+            Ok(Profile { processors: Some(processors), step: Some(step.min(limits::TIME)) })
         };
-        self.profile = wish.map(profile).transpose()?;
-        Ok(match self.profile {
-            Some(_) if run.phase != Phase::Unbegun => Next::Replay(Order::Revisit(run.bookmark(), Question::Profile)),
-            _ => Next::Say(format!("The profile is {}.\n", self.describe_profile())),
+        self.settings.profile = wish.map(profile).transpose()?;
+        Ok(if self.settings.profile.is_some() && run.phase != Phase::NotStarted {
+            Next::Replay(Start::Revisit(Bookmark::of(run), Question::Profile))
+        } else {
+            Next::Say(format!("The profile is {}.\n", self.settings.describe_profile()))
         })
-    }
-
-    pub fn describe_profile(&self) -> String {
-        match self.profile {
-            Some(Profile { processors: Some((first, last)), step: Some(step) }) => {
-                format!("of processors {first} to {last}, every {step} time units")
-            }
-            _ => "off".to_owned(),
-        }
     }
 }
 
@@ -96,7 +80,7 @@ fn utilization(run: &Run, range: Option<Range>) -> String {
     let shown = if range.is_some() { busy.len() } else { ROWS };
     let rows = busy.iter().take(shown).map(|it| row(it.0.to_string(), *it.1 as f64, lately(it) as f64));
     let total = row("Mean".to_owned(), mean(&mut busy.values().copied()), mean(&mut busy.iter().map(lately)));
-    let text = table(["Processor", "In all", &format!("Since {since}")], &[0, 1, 2], rows.chain([total]));
+    let text = table(["Processor", "In all", &format!("Since {since}")].map(|it| (it, Right)), rows.chain([total]));
     match (busy.keys().nth(shown), busy.keys().next_back()) {
         (Some(next), Some(last)) => {
             format!("{text}The mean is of all {}: UTILIZATION {next}:{last} shows the rest.\n", busy.len())

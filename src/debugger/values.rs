@@ -1,16 +1,20 @@
 //! Values as text: on one line if they fit, and else part by part, with what repeats left out.
 
-use super::names::{Location, Object};
+use super::identity::Pid;
+use super::object::{Location, Object};
 use super::run::Run;
 use crate::diagnostic::{count, list};
 use crate::ir::{Field, FieldList, Record, SET_WORDS, Type, TypeId, Types, Word};
 use crate::isa::POINTER_ADDRESS;
 
-/// The columns of a line, and the lines of one variable.
 const WIDTH: usize = 100;
+/// The most lines for one variable.
 const LINES: usize = 40;
-/// The characters of a string, and the values or processes of a channel, that are shown.
+/// The scalars of an array that share a line. So many equal ones in a row are shown as one.
+const ROW: u64 = 10;
+/// A longer array of CHAR is not shown as a string.
 const CHARACTERS: u64 = 1000;
+/// The most values, and the most waiting processes, that are shown of a channel.
 const QUEUED: usize = 12;
 
 /// Where the words of a value are.
@@ -29,7 +33,7 @@ impl Words<'_> {
     }
 }
 
-pub struct Shower<'s> {
+pub struct Printer<'s> {
     pub run: &'s Run<'s>,
     pub types: &'s Types,
 }
@@ -60,20 +64,37 @@ pub fn subscripted(array: &str, subscript: &str) -> String {
     }
 }
 
-impl Shower<'_> {
-    pub fn show(&self, Object { name, ty, location, .. }: &Object, scalar: Option<Word>) -> String {
-        let (copy, mut page) = ([scalar.unwrap_or(0)], Page::default());
+impl Printer<'_> {
+    pub fn show(&self, object: &Object) -> String {
+        let (Object { name, ty, location, .. }, mut page) = (object, Page::default());
         match *location {
             // A variant record can forge a pointer to what is smaller than it takes it for.
             Location::Memory(address) if !self.run.runtime().memory().holds(address, self.types.words(*ty)) => {
                 page.add(name, "not in the program's memory")
             }
             Location::Memory(address) => self.spread(name, *ty, Words::Memory(address), &mut page),
-            _ => self.spread(name, *ty, Words::Copy(&copy), &mut page),
+            _ => self.spread(name, *ty, Words::Copy(self.run.read(object).as_slice()), &mut page),
         }
         let rest =
             page.left_out.map(|next| format!("... and so on from {next}. WRITE can show a part, such as a[10..20].\n"));
         page.lines.into_iter().chain(rest).collect()
+    }
+
+    /// Under a relaxed consistency model: the writes of a process to an object that have yet to reach memory.
+    pub fn buffered(&self, object: &Object, process: Pid) -> String {
+        let Location::Memory(start) = object.location else { return String::new() };
+        let words = start..start + self.types.words(object.ty) as Word;
+        let buffer = self.run.machine.buffered_writes(process.0);
+        match &Vec::from_iter(buffer.iter().filter(|write| words.contains(&write.address)))[..] {
+            [] => String::new(),
+            [.., last] if self.types.is_scalar(object.ty) => {
+                let value = self.types.show_value(object.ty, last.value);
+                format!("The {value} that process {process} has written is still in its store buffer.\n")
+            }
+            writes => {
+                format!("Process {process} still has {} to it in its store buffer.\n", count(writes.len(), "write"))
+            }
+        }
     }
 
     fn word(&self, words: Words, offset: u64) -> Word {
@@ -83,6 +104,7 @@ impl Shower<'_> {
         }
     }
 
+    /// On one line if it fits, and else part by part.
     fn spread(&self, name: &str, ty: TypeId, words: Words, page: &mut Page) {
         match (&self.types[ty], words) {
             _ if page.left_out.is_some() => {}
@@ -185,7 +207,7 @@ impl Shower<'_> {
         let mut position = 0;
         while position < length && page.left_out.is_none() {
             let mut taken = run_from(position);
-            if taken >= 10 || !types.is_scalar(element) {
+            if taken >= ROW || !types.is_scalar(element) {
                 let first = part(position, 1);
                 match self.inline(element, at(position), WIDTH.saturating_sub(first.len() + 20)) {
                     Some(text) if taken > 1 => page.add(&part(position, taken), &format!("all {text}")),
@@ -197,10 +219,10 @@ impl Shower<'_> {
                     }
                 }
             } else {
-                let values = (position..length).take(10).filter_map(|it| self.inline(element, at(it), WIDTH));
+                let values = (position..length).take(ROW as usize).filter_map(|it| self.inline(element, at(it), WIDTH));
                 let mut row: Vec<String> = values.collect();
                 if name.len() + row.iter().map(|value| value.len() + 2).sum::<usize>() > WIDTH - 10 {
-                    row.truncate(5);
+                    row.truncate(ROW as usize / 2);
                 }
                 taken = row.len() as u64;
                 page.add(&part(position, taken), &row.join(", "));
@@ -220,10 +242,9 @@ impl Shower<'_> {
                 format!("a channel{home} with {}, and {in_flight} in flight", count(arrived, "value"))
             }
         };
-        let mut waiting: Vec<String> = contents.receivers.iter().take(QUEUED).map(u64::to_string).collect();
-        waiting
-            .extend((contents.receivers.len() > QUEUED).then(|| format!("{} more", contents.receivers.len() - QUEUED)));
-        match &waiting[..] {
+        let more = |all: usize| (all > QUEUED).then(|| format!("{} more", all - QUEUED));
+        let waiting = contents.receivers.iter().take(QUEUED).map(u64::to_string).chain(more(contents.receivers.len()));
+        match &Vec::from_iter(waiting)[..] {
             [] => {}
             [one] => summary += &format!("; process {one} waits for it"),
             all => summary += &format!("; processes {} wait for it", list(all, "and")),
@@ -232,7 +253,7 @@ impl Shower<'_> {
         for (position, value) in (1..).zip(&contents.arrived).take(QUEUED) {
             self.spread(&format!("  value {position}"), element, Words::Copy(value), &mut values);
         }
-        let more = |all: usize| (all > QUEUED).then(|| format!("  and {} more\n", all - QUEUED));
+        let more = |all| more(all).map(|more| format!("  and {more}\n"));
         values.lines.extend(more(contents.arrived.len()));
         for value in contents.in_flight.iter().take(QUEUED) {
             let name = format!("  in flight from processor {} since time {}: value", value.from, value.sent);
