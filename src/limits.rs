@@ -2,6 +2,8 @@
 
 /// Bytes in one source file.
 pub const SOURCE_BYTES: u64 = 16 << 20;
+/// Bytes in one message from an editor.
+pub const MESSAGE_BYTES: u64 = 256 << 20;
 /// Bytes in a trace of accesses.
 pub const TRACE_BYTES: u64 = 256 << 20;
 /// Different processors in one.

@@ -55,7 +55,7 @@ impl<'a> Comments<'a> {
         let starting =
             |line| self.all.range(line..).next().map(|it| it.1).filter(|it| self.sources.line(it.span) == line);
         let is_blank = |line: usize| self.sources.text(self.source.line_span(line)).trim().is_empty();
-        let shares_heading = self.headings.iter().any(|&it| it < name && self.sources.line(it) == line);
+        let shares_heading = self.first_heading(line).is_some_and(|it| it < name);
         let beside = starting(line).filter(|comment| comment.span.start > name.start);
         if shares_heading {
             None
@@ -78,7 +78,12 @@ impl<'a> Comments<'a> {
     }
 
     fn has_heading(&self, line: usize) -> bool {
-        self.headings.iter().any(|&it| self.sources.line(it) == line)
+        self.first_heading(line).is_some()
+    }
+
+    fn first_heading(&self, line: usize) -> Option<Span> {
+        let first = self.headings.partition_point(|&it| self.sources.line(it) < line);
+        self.headings.get(first).copied().filter(|&it| self.sources.line(it) == line)
     }
 
     fn above(&self, line: usize) -> Option<String> {

@@ -28,7 +28,7 @@ pub fn complete(workspace: &Workspace, request: &CompletionParams) -> Option<Vec
     let typed = Span::new(before.len() as u32, cursor);
 
     let text = format!("{before}{PROBE}");
-    let cut = Texts::of(&whole.name, ["\u{FEFF}", &text].concat().as_bytes());
+    let cut = Texts::of(&whole.name, &text);
     let tokens = syntax::tokens(cut.own());
     // In a comment or a string, or after the program's end, the probe is no token.
     let (_, earlier) =

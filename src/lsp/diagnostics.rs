@@ -14,9 +14,9 @@ use lsp_types::{
 use std::path::Path;
 
 /// Checks each of the documents once, the latest to change first. One that has been closed has nothing to show.
-pub fn publish(wire: &Wire, workspace: &Workspace, jobs: Vec<(u64, Vec<Url>)>) {
+pub fn publish(wire: &Wire, workspace: &Workspace, jobs: Vec<Vec<Url>>) {
     let mut done = Vec::new();
-    for uri in jobs.into_iter().rev().flat_map(|(_, uris)| uris) {
+    for uri in jobs.into_iter().rev().flatten() {
         if !done.contains(&uri) {
             let document = workspace.document(&uri);
             let found = document.and_then(|document| wire.guard(|| check(workspace, &name_of(&uri), &document.text)));

@@ -9,7 +9,9 @@ use lsp_types::{TextEdit, Url};
 /// A text with a syntax error gets none: its diagnostics say why.
 pub fn edits(workspace: &Workspace, uri: &Url) -> Option<Vec<TextEdit>> {
     let (texts, line_end) = (workspace.alone(uri)?, format::line_end(workspace.text(uri)?));
-    let (old, new) = (&texts.own().text, format::text(texts.own()).ok()?);
+    // The editor may count bytes that it could not decode in another way, and the edits would then hit the code.
+    let old = Some(&texts.own().text).filter(|text| !text.contains(char::REPLACEMENT_CHARACTER))?;
+    let new = format::text(texts.own()).ok()?;
     let (mut edits, mut old_end, mut new_end) = (Vec::new(), 0, 0);
     // The characters that are not blank are the same in both, but for their case.
     let ink =

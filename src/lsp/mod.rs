@@ -1,8 +1,7 @@
 //! `mpas lsp`: the language server.
 //!
 //! One thread takes the editor's messages, and answers at once what needs only names and types. Diagnostics and
-//! the loops' verdicts can take longer, so each has a thread that works on a copy of the [`Workspace`], and skips
-//! to the newest when it has fallen behind.
+//! the loops' verdicts can take longer, so each has a [`Worker`], which gets a copy of the [`Workspace`].
 
 mod comments;
 mod completion;
@@ -10,22 +9,28 @@ mod diagnostics;
 mod formatting;
 mod glossary;
 mod hover;
+mod inbox;
+mod library;
 mod loops;
 mod names;
+mod rename;
 mod symbols;
 mod texts;
+mod verdicts;
 mod view;
 mod wire;
+mod worker;
 mod workspace;
 
+use library::Library;
 use lsp_server::{ErrorCode, Message, Notification, Request};
 use lsp_types::notification::{self as told, Notification as _};
 use lsp_types::request::{self as asked, Request as _};
 use lsp_types::*;
 use std::io::{self, BufRead, Write};
-use std::sync::mpsc::Sender;
 use view::Views;
 use wire::Wire;
+use worker::Worker;
 use workspace::{UnitReader, Workspace};
 
 /// Whether the editor asked for a shutdown before it left.
@@ -46,35 +51,34 @@ struct Server {
     phase: Phase,
     workspace: Workspace,
     views: Views,
-    library: names::Library,
-    checker: Sender<(Workspace, Vec<Url>)>,
-    planner: Sender<(Workspace, Request)>,
+    library: Library,
+    checker: Worker<Vec<Url>>,
+    /// Each request goes with the revision that it is about.
+    planner: Worker<(u64, Request)>,
 }
 
 pub fn serve(mut input: impl BufRead, output: impl Write + Send + 'static, units: UnitReader) -> io::Result<Ending> {
     let wire = Wire::new(output);
-    let mut plans = loops::Plans::default();
+    let (checker_wire, planner_wire, mut plans) = (wire.clone(), wire.clone(), loops::Plans::default());
     let mut server = Server {
-        checker: wire.worker(diagnostics::publish)?,
-        planner: wire.worker(move |wire, workspace, requests| plans.answer(wire, workspace, requests))?,
+        checker: Worker::start(move |workspace, changed| diagnostics::publish(&checker_wire, workspace, changed))?,
+        planner: Worker::start(move |workspace, requests| plans.answer(&planner_wire, workspace, requests))?,
         wire,
         phase: Phase::Starting,
         workspace: Workspace::new(units),
         views: Views::default(),
-        library: names::Library::default(),
+        library: Library::default(),
     };
-    loop {
-        match Message::read(&mut input) {
-            Ok(Some(Message::Request(request))) => server.request(request),
-            Ok(Some(Message::Notification(it))) if it.method != told::Exit::METHOD => server.notification(it),
-            Ok(Some(Message::Response(_))) => {}
-            Ok(_) => return Ok(if server.phase == Phase::ShutDown { Ending::Orderly } else { Ending::Abrupt }),
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                server.wire.log("a malformed message was skipped")
-            }
-            Err(error) => return Err(error),
+    while let Some(text) = inbox::receive(&mut input)? {
+        match serde_json::from_str(&text) {
+            Ok(Message::Request(request)) => server.request(request),
+            Ok(Message::Notification(it)) if it.method == told::Exit::METHOD => break,
+            Ok(Message::Notification(it)) => server.notification(it),
+            Ok(Message::Response(_)) => {}
+            Err(error) => server.wire.log(format!("a malformed message was skipped: {error}")),
         }
     }
+    Ok(if server.phase == Phase::ShutDown { Ending::Orderly } else { Ending::Abrupt })
 }
 
 fn capabilities() -> ServerCapabilities {
@@ -114,7 +118,7 @@ impl Server {
             (Phase::ShutDown, _) => wire.refuse(request.id, ErrorCode::InvalidRequest, "the server has been shut down"),
             (_, asked::Shutdown::METHOD) => {
                 // Some editors end the process as soon as they have the reply.
-                *library = names::Library::default();
+                *library = Library::default();
                 wire.reply(request.id, ());
                 self.phase = Phase::ShutDown;
             }
@@ -124,7 +128,7 @@ impl Server {
                     Ok(views.of(workspace, &at.text_document.uri).and_then(|view| hover::hover(view, at.position)))
                 }),
             (_, asked::HoverRequest::METHOD | asked::InlayHintRequest::METHOD) => {
-                let _ = self.planner.send((workspace.clone(), request));
+                self.planner.give(workspace, (workspace.revision, request))
             }
             (_, asked::GotoDefinition::METHOD) => wire.answer::<asked::GotoDefinition>(request, |it| {
                 let at = it.text_document_position_params;
@@ -139,7 +143,7 @@ impl Server {
             (_, asked::Rename::METHOD) => wire.answer::<asked::Rename>(request, |it| {
                 let at = it.text_document_position;
                 let view = views.of(workspace, &at.text_document.uri);
-                view.map(|view| names::rename(workspace, view, at.position, &it.new_name)).transpose()
+                view.map(|view| rename::rename(workspace, view, at.position, &it.new_name)).transpose()
             }),
             (_, asked::Completion::METHOD) => {
                 wire.answer::<asked::Completion>(request, |it| Ok(completion::complete(workspace, &it).map(Into::into)))
@@ -177,7 +181,7 @@ impl Server {
             _ => return,
         };
         match stale {
-            Ok(stale) => drop(self.checker.send((self.workspace.clone(), stale))),
+            Ok(stale) => self.checker.give(&self.workspace, stale),
             Err(error) => self.wire.log(format!("`{method}` was skipped: {error}")),
         }
     }

@@ -12,6 +12,11 @@ pub struct Texts {
     wide: Vec<(u32, u32)>,
 }
 
+/// A document's text as the bytes of a file. The mark keeps one of the text's own from being taken off.
+pub fn saved(text: &str) -> Vec<u8> {
+    ["\u{FEFF}", text].concat().into_bytes()
+}
+
 impl Texts {
     pub fn new(sources: Sources, name: &str) -> Texts {
         let (mut wide, mut excess) = (Vec::new(), 0);
@@ -24,9 +29,9 @@ impl Texts {
         Texts { sources, name: name.to_owned(), wide }
     }
 
-    pub fn of(name: &str, bytes: &[u8]) -> Texts {
+    pub fn of(name: &str, text: &str) -> Texts {
         let mut sources = Sources::default();
-        sources.add(name, Origin::File, bytes);
+        sources.add(name, Origin::File, &saved(text));
         Texts::new(sources, name)
     }
 
@@ -37,6 +42,16 @@ impl Texts {
 
     pub fn is_own(&self, span: Span) -> bool {
         self.sources.of(span).name == self.name
+    }
+
+    /// The run of letters, digits and `_` around an offset, which may be empty.
+    pub fn word_at(&self, offset: u32) -> Span {
+        let here = Span::new(offset, offset);
+        let source = self.sources.of(here);
+        let (before, after) = source.text.split_at(source.range(here).start);
+        let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+        let back = before.bytes().rev().take_while(is_in_word).count();
+        Span::new(offset - back as u32, offset + after.bytes().take_while(is_in_word).count() as u32)
     }
 
     fn units_before(&self, offset: u32) -> u32 {

@@ -1,15 +1,12 @@
 //! The way back to the editor, which all threads share.
 
-use super::workspace::Workspace;
-use crate::limits;
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
 use lsp_types::notification::LogMessage;
 use lsp_types::{LogMessageParams, MessageType};
 use parking_lot::Mutex;
-use std::io::{self, Write};
+use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Sender};
 
 #[derive(Clone)]
 pub struct Wire(Arc<Mutex<Box<dyn Write + Send>>>);
@@ -57,25 +54,5 @@ impl Wire {
     /// A fault of ours on one text should not cost the user the server.
     pub fn guard<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         catch_unwind(AssertUnwindSafe(work)).inspect_err(|_| self.log("a fault in mpas")).ok()
-    }
-
-    /// Starts a thread that takes all the jobs that have piled up, with the newest workspace, time after time.
-    /// Nobody waits for it at the end.
-    pub fn worker<Job: Send + 'static>(
-        &self,
-        mut work: impl FnMut(&Wire, &Workspace, Vec<(u64, Job)>) + Send + 'static,
-    ) -> io::Result<Sender<(Workspace, Job)>> {
-        let ((sender, receiver), wire) = (mpsc::channel::<(Workspace, Job)>(), self.clone());
-        std::thread::Builder::new().stack_size(limits::THREAD_STACK_BYTES).spawn(move || {
-            while let Ok((mut newest, job)) = receiver.recv() {
-                let mut jobs = vec![(newest.revision, job)];
-                for (workspace, job) in receiver.try_iter() {
-                    jobs.push((workspace.revision, job));
-                    newest = workspace;
-                }
-                work(&wire, &newest, jobs);
-            }
-        })?;
-        Ok(sender)
     }
 }

@@ -1,11 +1,11 @@
 //! The open documents, and the files beside them. Each is known by its *name*: its path, or else its URI.
 
-use super::texts::Texts;
+use super::texts::{Texts, saved};
 use crate::check::Survey;
 use crate::compile::{self, Checked, UnitFinder};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits;
-use crate::source::{Origin, Sources, Span};
+use crate::source::{Sources, Span};
 use crate::syntax::unit_name;
 use lsp_types::Url;
 use std::collections::BTreeMap;
@@ -40,11 +40,6 @@ pub fn name_of(uri: &Url) -> String {
         name[..1].make_ascii_uppercase();
     }
     name
-}
-
-/// A document's text as the bytes of a file. The mark keeps one of the text's own from being taken off.
-fn saved(text: &str) -> Vec<u8> {
-    ["\u{FEFF}", text].concat().into_bytes()
 }
 
 /// The name of a source file without its folder and its ending.
@@ -95,7 +90,7 @@ impl Workspace {
 
     /// A document without its units.
     pub fn alone(&self, uri: &Url) -> Option<Texts> {
-        Some(Texts::of(&name_of(uri), &saved(self.text(uri)?)))
+        Some(Texts::of(&name_of(uri), self.text(uri)?))
     }
 
     /// The names and texts of the sources in a file's folder, itself included, whether they are open or saved.
@@ -150,14 +145,9 @@ impl Workspace {
     /// As `mpas check`.
     pub fn check(&self, name: &str, text: &str) -> (Texts, Result<Checked, Vec<Diagnostic>>) {
         if text.len() as u64 > limits::SOURCE_BYTES {
-            let mut sources = Sources::default();
-            sources.add(name, Origin::File, b"");
             let message =
                 format!("this is larger than the limit of {} MiB for a source file", limits::SOURCE_BYTES >> 20);
-            return (
-                Texts::new(sources, name),
-                Err(vec![Diagnostic::new(Code::CompilerLimit, Span::default(), message)]),
-            );
+            return (Texts::of(name, ""), Err(vec![Diagnostic::new(Code::CompilerLimit, Span::default(), message)]));
         }
         self.compile(name, text, |sources, root, bytes, units| {
             compile::analyse(sources, root, bytes, units, &Default::default())

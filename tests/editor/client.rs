@@ -168,6 +168,11 @@ impl Client {
 
     pub fn exit(&mut self) -> Option<i32> {
         self.notify("exit", Value::Null);
+        self.status()
+    }
+
+    /// Waits for the server's end.
+    pub fn status(&mut self) -> Option<i32> {
         self.server.wait().unwrap().code()
     }
 }

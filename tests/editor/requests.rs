@@ -75,6 +75,27 @@ fn the_server_starts_and_ends_as_the_protocol_says() {
 }
 
 #[test]
+fn a_stream_that_is_not_the_protocol_ends_the_server() {
+    for header in ["Content-Length: 99999999999999", "Content-Length: -1", "hello", r#"{"id": 1}"#] {
+        let mut client = Client::new();
+        client.send_bytes(format!("{header}\r\n\r\n").as_bytes());
+        assert_eq!(client.status(), Some(2), "{header}");
+    }
+}
+
+#[test]
+fn a_text_with_stray_bytes_is_checked_but_not_formatted() {
+    let mut client = Client::new();
+    let document = json!({ "uri": client.uri("t.mpas"), "version": 1, "languageId": "", "text": "program t; { caf~ } begin x end." });
+    let message = json!({ "method": "textDocument/didOpen", "params": { "textDocument": document } }).to_string();
+    let (before, after) = message.rsplit_once('~').unwrap();
+    let header = format!("Content-Length: {}\r\n\r\n", message.len());
+    client.send_bytes(&[header.as_bytes(), before.as_bytes(), b"\xE9", after.as_bytes()].concat());
+    assert_eq!(client.diagnostics("t.mpas")[0]["range"]["start"]["character"], 26);
+    assert_eq!(client.at("formatting", "t.mpas", &position("", 0)), Value::Null);
+}
+
+#[test]
 fn diagnostics_follow_the_text_whatever_its_line_ends() {
     let mut client = Client::new();
     for (start, line_end) in [("", "\n"), ("\u{FEFF}", "\r\n")] {
@@ -321,7 +342,15 @@ END.";
         reason.starts_with("```text\nt.mpas:5:3: scalar") && reason.contains("What keeps line 6 scalar"),
         "{reason}"
     );
-    assert_eq!(client.ask("inlayHint", &text.replace("EOF", "")), json!([]));
+
+    // With an error, the verdicts follow the lines that are unchanged.
+    let broken = text.replace("BEGIN", "BEGIN\n  a[1] := ;").replace("a[1] > 1", "a[1] >");
+    let old = client.ask("inlayHint", &broken);
+    let labels = ["vector?", "scalar?", "vector, by interchange?", "vector?", "partly vector?", "vector?"];
+    assert_eq!(list(&old, "label"), labels);
+    assert_eq!(old[0]["position"], position(&broken, broken.find("\n  F‸OR").unwrap()));
+    assert!(hover(&mut client, &broken).ends_with("from the last text without errors, and has its line numbers."));
+    assert_eq!(client.ask("inlayHint", text), hints);
 
     let unit = "UNIT u; INTERFACE VAR a: ARRAY [1..99] OF REAL; PROCEDURE P; IMPLEMENTATION
         PROCEDURE P; VAR i: INTEGER; BEGIN FOR i := 1 TO 99 DO a[i] := 2 * a[i] END; END.‸";
