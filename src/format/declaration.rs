@@ -1,6 +1,7 @@
 //! The outline of programs, units, routines and records.
 
-use super::outline::{Break, Indent, Outline, STEP, Walked};
+use super::gap::{Break, Indent, STEP};
+use super::outline::{Outline, Walked};
 use super::phrase::Phrase;
 use super::piece::Piece;
 use crate::syntax::token::{Keyword::*, Symbol, Token};

@@ -3,7 +3,7 @@
 //! A line is judged only by what is on it, and judged again after each break. So a second run finds nothing to do.
 
 use super::WIDTH;
-use super::outline::{Gaps, Indent, Rank};
+use super::gap::{Gaps, Indent, Rank};
 use super::piece::{Kind, Piece, advance};
 use super::print::moved;
 use crate::syntax::Trivia;

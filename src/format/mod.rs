@@ -5,6 +5,7 @@
 //! stands. `lines` then breaks what is too long, and `print` writes it all out.
 
 mod declaration;
+mod gap;
 mod lines;
 mod outline;
 mod phrase;

@@ -1,110 +1,13 @@
-//! Where lines may end, and how far in the next ones start.
+//! Walks the tokens of a text that is known to parse, and gives each piece its gap.
 //!
-//! Gaps belong to nested *groups*, such as a loop with its body. A group stays on one line if it was written so and
-//! fits. Once a line ends anywhere inside it, lines end at all of its [`Break::Together`] gaps.
+//! This is the cursor. The walk itself is in `declaration`, `statement` and `phrase`.
 
+use super::gap::{Break, Gap, Gaps, Indent, Rank, STEP};
 use super::piece::{Kind, Piece};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits;
 use crate::syntax::Trivia;
 use crate::syntax::token::{SEMICOLON, Symbol, Token};
-
-/// The columns of one level.
-pub const STEP: usize = 2;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Break {
-    /// Unless a comment is in the way.
-    Never,
-    /// Where the author has one.
-    Kept,
-    /// There, and where a line is too long.
-    Allowed(Rank),
-    Together,
-    Always,
-}
-
-/// Of the gaps in a long line, the one of least rank is broken first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Rank {
-    Structure { depth: usize },
-    Phrase { brackets: usize, binding: Binding },
-}
-
-/// From the loosest to the tightest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Binding {
-    Clause,
-    Comma,
-    Comparing,
-    Adding,
-    Multiplying,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Indent {
-    /// The column, if there is no anchor or that is too far right.
-    pub base: usize,
-    /// An earlier piece to line up with, and how far right of its start.
-    pub anchor: Option<(usize, isize)>,
-}
-
-impl Indent {
-    pub fn deeper(self, columns: usize) -> Indent {
-        Indent { base: self.base + columns, anchor: self.anchor.map(|(piece, by)| (piece, by + columns as isize)) }
-    }
-
-    pub fn aligned(self, piece: usize, by: isize) -> Indent {
-        Indent { anchor: Some((piece, by)), ..self }
-    }
-}
-
-/// What stands before a piece.
-#[derive(Clone, Copy)]
-pub struct Gap {
-    pub rule: Break,
-    pub indent: Indent,
-    pub has_space: bool,
-    pub is_broken: bool,
-    pub has_blank_line: bool,
-    group: usize,
-}
-
-#[derive(Default)]
-struct Group {
-    parent: usize,
-    depth: usize,
-    together: Vec<usize>,
-    is_broken: bool,
-}
-
-pub struct Gaps {
-    pub all: Vec<Gap>,
-    groups: Vec<Group>,
-}
-
-impl Gaps {
-    pub fn rank(&self, at: usize) -> Option<Rank> {
-        match self.all[at].rule {
-            Break::Allowed(rank) => Some(rank),
-            Break::Together => Some(Rank::Structure { depth: self.groups[self.all[at].group].depth }),
-            _ => None,
-        }
-    }
-
-    pub fn break_at(&mut self, at: usize) {
-        self.all[at].is_broken = true;
-        self.break_around(at);
-    }
-
-    fn break_around(&mut self, at: usize) {
-        let mut group = self.all[at].group;
-        while !std::mem::replace(&mut self.groups[group].is_broken, true) {
-            self.groups[group].together.iter().for_each(|&at| self.all[at].is_broken = true);
-            group = self.groups[group].parent;
-        }
-    }
-}
 
 /// What has been said about the gap before the next token.
 #[derive(Clone, Copy)]
@@ -117,7 +20,6 @@ struct Wish {
     wants_blank_line: bool,
 }
 
-/// Walks the tokens of a text that is known to parse, and gives each piece its gap.
 pub struct Outline<'p, 'a> {
     pieces: &'p [Piece<'a>],
     gaps: Gaps,
@@ -129,6 +31,8 @@ pub struct Outline<'p, 'a> {
     nesting: usize,
     /// Where a line starts that only a comment has made necessary.
     pub continuation: Indent,
+    /// Where the body would start, if one that is empty has just been passed. Comments stand in for it.
+    pub empty_body: Option<Indent>,
     /// The names that the text declares, and perhaps a few more.
     pub declared: Vec<&'a str>,
 }
@@ -139,13 +43,14 @@ impl<'p, 'a> Outline<'p, 'a> {
     pub fn new(pieces: &'p [Piece<'a>]) -> Self {
         let mut outline = Outline {
             pieces,
-            gaps: Gaps { all: Vec::with_capacity(pieces.len()), groups: vec![Group::default()] },
+            gaps: Gaps::with_capacity(pieces.len()),
             next: 0,
             previous: SEMICOLON,
             wish: None,
             group: 0,
             nesting: 0,
             continuation: Indent::default(),
+            empty_body: None,
             declared: Vec::new(),
         };
         outline.next = outline.token_from(0);
@@ -224,9 +129,7 @@ impl<'p, 'a> Outline<'p, 'a> {
     }
 
     pub fn open(&mut self) {
-        let depth = self.gaps.groups[self.group].depth + 1;
-        self.gaps.groups.push(Group { parent: self.group, depth, ..Group::default() });
-        self.group = self.gaps.groups.len() - 1;
+        self.group = self.gaps.add_group(self.group);
     }
 
     pub fn close(&mut self) {
@@ -257,6 +160,7 @@ impl<'p, 'a> Outline<'p, 'a> {
     pub fn take_spaced(&mut self, has_space: bool) {
         self.gap(Break::Never, self.continuation);
         let mut wish = self.wish.take().expect("just made");
+        wish.comments = self.empty_body.take().unwrap_or(wish.comments);
         let (first, token, lead) = (self.gaps.all.len(), self.next, self.lead());
         for at in first..=token {
             let (piece, rule) = (&self.pieces[at], if at == lead { wish.rule } else { Break::Never });

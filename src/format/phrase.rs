@@ -1,6 +1,7 @@
 //! The outline of a *phrase*: an expression, a heading or whatever else has no statement in it.
 
-use super::outline::{Binding, Break, Indent, Outline, Rank, STEP, Walked, is_punctuation};
+use super::gap::{Binding, Break, Indent, Rank, STEP};
+use super::outline::{Outline, Walked, is_punctuation};
 use crate::syntax::token::{Keyword::*, SEMICOLON, Symbol::*, Token};
 
 #[derive(Clone, Copy, PartialEq)]

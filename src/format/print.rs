@@ -1,6 +1,6 @@
 //! Writes the pieces out, with comments lined up as their author had them.
 
-use super::outline::Gaps;
+use super::gap::Gaps;
 use super::piece::{Piece, advance};
 use std::borrow::Cow;
 

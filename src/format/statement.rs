@@ -1,6 +1,7 @@
 //! The outline of statements.
 
-use super::outline::{Break, Indent, Outline, STEP, Walked};
+use super::gap::{Break, Indent, STEP};
+use super::outline::{Outline, Walked};
 use super::phrase::Phrase;
 use crate::syntax::token::{Keyword::*, SEMICOLON, Symbol, Token};
 
@@ -28,9 +29,7 @@ impl Outline<'_, '_> {
             self.continuation = indent.deeper(STEP);
             item(self)?;
             // A `;` that a comment keeps from its item stands under it, unless it stands for an empty body.
-            if !matches!(self.previous, Token::Keyword(Then | Else | Do) | Token::Symbol(Symbol::Colon)) {
-                self.continuation = indent;
-            }
+            self.continuation = self.empty_body.unwrap_or(indent);
             self.semicolons();
             if !is_item(self.peek()) {
                 self.close();
@@ -103,11 +102,16 @@ impl Outline<'_, '_> {
         self.statement(indent)
     }
 
+    fn expect_body(&mut self, indent: Indent) {
+        self.continuation = indent;
+        self.empty_body = (!starts_statement(self.peek())).then_some(indent);
+    }
+
     /// What follows THEN, ELSE, DO or a label of a CASE, and ends the open group. BEGIN stays on that line.
     /// Says whether the body ends in an END that the author gave a new line.
     fn body(&mut self, indent: Indent) -> Walked<bool> {
         let mut ends_in_line = false;
-        self.continuation = indent.deeper(STEP);
+        self.expect_body(indent.deeper(STEP));
         if self.is_at(Begin) {
             self.gap(Break::Never, indent);
             ends_in_line = self.compound(indent, Break::Together)?;
@@ -131,12 +135,7 @@ impl Outline<'_, '_> {
             if !self.is_at(Else) {
                 break;
             }
-            if self.previous == Then.into() {
-                // A comment here stands for the empty body.
-                self.closing_gap(Break::Together, indent);
-            } else {
-                self.gap(if ends_in_line { Break::Kept } else { Break::Together }, indent);
-            }
+            self.gap(if ends_in_line { Break::Kept } else { Break::Together }, indent);
             self.take();
             if !self.is_at(If) {
                 self.open();
@@ -187,6 +186,7 @@ impl Outline<'_, '_> {
             self.gap(Break::Together, inside);
             self.take();
             self.open();
+            self.expect_body(inside.deeper(STEP));
             self.statements(inside.deeper(STEP), Break::Together)?;
             self.close();
         }

@@ -141,6 +141,21 @@ fn a_comment_stands_where_an_empty_body_would() {
     ;
   x := 2",
     );
+    check_body(
+        "CASE c OF\n1:\n{ one }\nEND;\nCASE c OF 1: x\nOTHERWISE\n{ ignore }\nEND;\nIF a THEN x ELSE\n{ later }",
+        "
+  CASE c OF
+    1:
+      { one }
+  END;
+  CASE c OF
+    1: x
+    OTHERWISE
+      { ignore }
+  END;
+  IF a THEN x ELSE
+    { later }",
+    );
 }
 
 #[test]
