@@ -4,12 +4,13 @@ use super::arguments::Format;
 use super::console::Console;
 use super::{Done, Failure, read_source};
 use crate::compile::is_source;
-use crate::source::Sources;
+use crate::source::{Origin, Sources};
 use crate::{format, limits};
 use clap::Args;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
 
 #[derive(Args)]
 pub struct Fmt {
@@ -23,31 +24,26 @@ pub struct Fmt {
 
 /// Goes on after a file that fails, and ends as the worst did.
 pub fn fmt(arguments: &Fmt, console: &mut Console) -> Done {
-    let mut failures = Vec::new();
-    for path in &arguments.paths {
-        for file in sources_in(path) {
-            let file = file.map_err(|error| console.refuse(format!("cannot search {}: {error}", path.display())));
-            failures.extend(file.and_then(|file| format_file(&file, arguments.check, console)).err());
-        }
+    let mut worst = None;
+    for file in arguments.paths.iter().flat_map(|path| sources_in(path)) {
+        let file = file.map_err(|error| console.refuse(format!("cannot search for sources: {error}")));
+        worst = worst.max(file.and_then(|file| format_file(&file, arguments.check, console)).err());
     }
-    failures.into_iter().max_by_key(|&failure| failure as u8).map_or(Ok(()), Err)
+    worst.map_or(Ok(()), Err)
 }
 
-/// A file whatever its name, or the sources under a folder. Hidden folders and links found there are passed over.
-fn sources_in(path: &Path) -> Vec<io::Result<PathBuf>> {
+/// A file whatever its name, or the sources under a folder. Hidden names and links found there are passed over.
+fn sources_in(path: &Path) -> Vec<walkdir::Result<PathBuf>> {
     if path == "-" || !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }
-    let mut entries = match fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
-        Ok(entries) => entries,
-        Err(error) => return vec![Err(error)],
-    };
-    entries.sort_by_key(fs::DirEntry::file_name);
-    entries.retain(|entry| {
+    let is_wanted = |entry: &DirEntry| {
         !entry.file_name().as_encoded_bytes().starts_with(b".")
-            && entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_file() && is_source(&entry.path()))
-    });
-    entries.iter().flat_map(|entry| sources_in(&entry.path())).collect()
+            && (entry.file_type().is_dir() || entry.file_type().is_file() && is_source(entry.path()))
+    };
+    let entries = WalkDir::new(path).min_depth(1).sort_by_file_name().into_iter().filter_entry(is_wanted);
+    let files = entries.filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()));
+    files.map(|file| file.map(DirEntry::into_path)).collect()
 }
 
 fn format_file(path: &Path, only_checks: bool, console: &mut Console) -> Done {
@@ -60,7 +56,7 @@ fn format_file(path: &Path, only_checks: bool, console: &mut Console) -> Done {
     console.sources = Sources::default();
     let new = format::file(&mut console.sources, &name, &old).map_err(|errors| console.errors(&errors))?;
     if only_checks && new != old {
-        let line = 1 + old.iter().zip(&new).take_while(|(a, b)| a == b).filter(|(a, _)| **a == b'\n').count();
+        let line = first_difference(&old, &new);
         console.print(&match console.format {
             Format::Json => format!("{}\n", serde_json::json!({ "file": name, "line": line })),
             _ => format!("{name}:{line}: not formatted\n"),
@@ -73,6 +69,12 @@ fn format_file(path: &Path, only_checks: bool, console: &mut Console) -> Done {
     } else {
         Ok(())
     }
+}
+
+/// The line in which two files first differ, whatever their encoding and their line ends.
+fn first_difference(old: &[u8], new: &[u8]) -> usize {
+    let same = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    1 + Sources::default().add("", Origin::File, &old[..same]).text.matches('\n').count()
 }
 
 fn read_input() -> Result<Vec<u8>, String> {
@@ -93,7 +95,10 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if !old.is_file() || old.permissions().readonly() {
         return Err(io::Error::other(if old.is_file() { "it is read-only" } else { "it is not an ordinary file" }));
     }
-    let mut new = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
+    // A rename asks only for leave to write the folder, and so would replace another user's file.
+    fs::OpenOptions::new().write(true).open(&target)?;
+    let mut new = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))
+        .map_err(|error| io::Error::other(format!("its folder takes no new file ({})", error.kind())))?;
     new.write_all(bytes)?;
     // Only the superuser can give a file away, and that is who would otherwise take it from its owner.
     #[cfg(unix)]

@@ -82,7 +82,8 @@ fn the_encoding_and_the_line_ends_are_kept() {
         |text| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
     ];
     for saved in savings {
-        let folder = Folder::with(&[("t.mpas", &saved(UNTIDY))]);
+        let folder = Folder::with(&[("t.mpas", &saved(UNTIDY)), ("u.mpas", &saved(&TIDY.replace("END", "end")))]);
+        assert_eq!(folder.fmt(&["--check", "u.mpas"], "").1, "u.mpas:4: not formatted\n");
         assert_eq!(folder.fmt(&["t.mpas"], "").0, 0);
         assert_eq!(folder.read("t.mpas"), saved(TIDY));
     }
@@ -107,12 +108,18 @@ fn links_and_permissions_are_kept() {
     symlink("..", path("real/round")).unwrap();
     fs::set_permissions(path("real/t.mpas"), fs::Permissions::from_mode(0o754)).unwrap();
     fs::set_permissions(path("locked.mpas"), fs::Permissions::from_mode(0o444)).unwrap();
+    fs::hard_link(path("real/t.mpas"), path("backup")).unwrap();
     assert_eq!(folder.fmt(&["link.mpas", "real"], "").0, 0);
+    assert_eq!(folder.read("backup"), UNTIDY.as_bytes());
     assert!(path("link.mpas").is_symlink());
     assert_eq!(folder.read("real/t.mpas"), TIDY.as_bytes());
     assert_eq!(fs::metadata(path("real/t.mpas")).unwrap().permissions().mode() & 0o777, 0o754);
     assert_eq!(folder.fmt(&["locked.mpas"], "").0, 2);
     assert_eq!(folder.read("locked.mpas"), UNTIDY.as_bytes());
+    // Others may write it, but not we, unless we are the superuser.
+    fs::set_permissions(path("locked.mpas"), fs::Permissions::from_mode(0o464)).unwrap();
+    let may_write = fs::OpenOptions::new().write(true).open(path("locked.mpas")).is_ok();
+    assert_eq!(folder.fmt(&["locked.mpas"], "").0, if may_write { 0 } else { 2 });
 }
 
 #[test]
