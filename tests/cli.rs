@@ -1,75 +1,17 @@
 //! The command line: its streams, exit statuses, files and JSON, which scripts rely on.
 
+use crate::common::folder::{Folder, Said, with};
 use serde_json::{Value, json};
 use std::fs;
 use std::io::{Read, Write};
-use std::process::{Command, Stdio};
-use tempfile::TempDir;
+use std::process::Stdio;
 
 const RING: &str = include_str!("../programs/ring_sum.mpas");
 const ENDLESS: &str = "PROGRAM t;\nBEGIN\n  WRITELN('begun');\n  WHILE TRUE DO\nEND.";
 const ENGINES: [&[&str]; 3] = [&[], &["--engine", "interpreter"], &["--native"]];
 
-/// A folder with the program `t.mpas`, in which `mpas` is run.
-struct Folder(TempDir);
-
-struct Said {
-    status: i32,
-    out: String,
-    err: String,
-}
-
-fn with(source: impl AsRef<[u8]>) -> Folder {
-    Folder(TempDir::new().unwrap()).file("t.mpas", source)
-}
-
-impl Folder {
-    fn file(self, name: &str, contents: impl AsRef<[u8]>) -> Folder {
-        fs::write(self.0.path().join(name), contents).unwrap();
-        self
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env_remove("NO_COLOR").stdin(Stdio::null());
-        command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        command
-    }
-
-    fn mpas(&self, arguments: &[&str]) -> Said {
-        said(self.command(env!("CARGO_BIN_EXE_mpas")).args(arguments))
-    }
-
-    fn run(&self, options: &[&str]) -> Said {
-        self.mpas(&[&["run", "t.mpas"], options].concat())
-    }
-
-    fn statistics(&self, options: &[&str]) -> Value {
-        self.run(&[options, &["--stats", "s.json"]].concat());
-        parse(&self.read("s.json"))
-    }
-}
-
-fn said(command: &mut Command) -> Said {
-    let output = command.output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Said { status: output.status.code().unwrap_or_else(|| panic!("killed by a signal: {err}")), out, err }
-}
-
 fn parse(text: &str) -> Value {
     serde_json::from_str(text).unwrap()
-}
-
-impl Said {
-    #[track_caller]
-    fn fails(&self, status: i32, words: &[&str]) {
-        assert_eq!(self.status, status, "{}", self.err);
-        assert!(words.iter().all(|word| self.err.contains(word)), "{}", self.err);
-    }
 }
 
 #[test]
@@ -209,8 +151,7 @@ fn a_run_that_waits_for_input_can_be_stopped_and_holds_up_no_other_thread() {
     for engine in ENGINES {
         let (reader, mut writer) = std::io::pipe().unwrap();
         writer.write_all(b"  ").unwrap();
-        let mut command = folder.command(env!("CARGO_BIN_EXE_mpas"));
-        let said = said(command.args(["run", "t.mpas", "--timeout", "1"]).args(engine).stdin(reader));
+        let said = Said::by(folder.call(&["run", "t.mpas", "--timeout", "1"]).args(engine).stdin(reader));
         said.fails(3, &["E0418", "t.mpas:3:6"]);
         assert_eq!(said.out, if engine == ["--native"] { "child" } else { "" });
     }
@@ -221,8 +162,7 @@ fn input_may_come_a_byte_at_a_time() {
     let folder =
         with("PROGRAM t; VAR x, y: INTEGER; BEGIN READLN(x); WRITE(input^); READ(y); WRITE(x + y:4, EOLN) END.");
     for engine in ENGINES {
-        let mut command = folder.command(env!("CARGO_BIN_EXE_mpas"));
-        let mut child = command.args(["run", "t.mpas"]).args(engine).stdin(Stdio::piped()).spawn().unwrap();
+        let mut child = folder.call(&["run", "t.mpas"]).args(engine).stdin(Stdio::piped()).spawn().unwrap();
         for byte in b"12 x\r\n30" {
             child.stdin.as_mut().unwrap().write_all(&[*byte]).unwrap();
             std::thread::sleep(std::time::Duration::from_millis(30));
@@ -255,8 +195,7 @@ fn too_many_parameters_for_the_jit() {
 fn a_closed_pipe_ends_the_run_quietly() {
     let folder = with("PROGRAM t; BEGIN WHILE TRUE DO WRITELN('more') END.");
     for engine in ENGINES {
-        let mut child =
-            folder.command(env!("CARGO_BIN_EXE_mpas")).args(["run", "t.mpas"]).args(engine).spawn().unwrap();
+        let mut child = folder.call(&["run", "t.mpas"]).args(engine).spawn().unwrap();
         child.stdout.take().unwrap().read_exact(&mut [0; 5]).unwrap();
         let output = child.wait_with_output().unwrap();
         assert_eq!((output.status.code(), &*output.stderr), (Some(0), &b""[..]));
@@ -272,16 +211,10 @@ fn ctrl_c_says_where_each_process_stands() {
         WRITELN('begun'); IF EOF THEN\nWHILE TRUE DO END.";
     let folder = with(source);
     for engine in ENGINES {
-        let mut child =
-            folder.command(env!("CARGO_BIN_EXE_mpas")).args(["run", "t.mpas"]).args(engine).spawn().unwrap();
+        let mut child = folder.call(&["run", "t.mpas"]).args(engine).spawn().unwrap();
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
-        said(folder.command("sh").args(["-c", &format!("kill -INT {}", child.id())]));
-        let output = child.wait_with_output().unwrap();
-        let said = Said {
-            status: output.status.code().unwrap(),
-            out: String::new(),
-            err: String::from_utf8(output.stderr).unwrap(),
-        };
+        Said::by(&mut folder.command("sh", &["-c", &format!("kill -INT {}", child.id())]));
+        let said = Said::at_end(child);
         said.fails(3, &["Ctrl-C", "t.mpas:3:", "process 1", "the main program"]);
     }
 }
@@ -297,7 +230,7 @@ fn bash_completes_commands_options_and_their_values() {
             _mpas_words mpas \"${{COMP_WORDS[COMP_CWORD]}}\" \"${{COMP_WORDS[COMP_CWORD - 1]}}\"; echo ${{COMPREPLY[@]}}"
         );
         fs::write(folder.0.path().join("ask.sh"), script.clone() + &ask).unwrap();
-        said(folder.command("bash").arg("ask.sh")).out
+        Said::by(&mut folder.command("bash", &["ask.sh"])).out
     };
     assert_eq!(offers("mpas expl"), "explore explain\n");
     assert_eq!(offers("mpas run --eng"), "--engine\n");
@@ -320,7 +253,7 @@ fn a_runaway_program_is_refused_within_a_small_memory() {
             with(format!("PROGRAM t; TYPE block = ARRAY [1..99] OF REAL; {declarations} BEGIN WRITE('begun'); P END."));
         for engine in ENGINES {
             let script = format!("ulimit -d 120000; exec \"$0\" run t.mpas {}", engine.join(" "));
-            let said = said(folder.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_mpas")]));
+            let said = Said::by(&mut folder.command("sh", &["-c", &script, crate::common::folder::MPAS]));
             said.fails(3, &[code, "t.mpas:1:"]);
             assert_eq!(said.out, "begun");
         }

@@ -1,8 +1,7 @@
 //! Every code has a page whose examples are true, and every diagnostic says where it is.
 
-mod common;
-
-use common::{Job, job, render};
+use crate::common::folder::{in_repository, with};
+use crate::common::{Job, job, render};
 use mpas::diagnostic::{Code, Diagnostic};
 use mpas::report::explain;
 use mpas::source::{Origin, Sources, Span};
@@ -36,7 +35,7 @@ fn every_code_has_a_page_with_a_failing_and_a_mended_example() {
     // The tests of the memory system try the page about traces.
     for code in Code::iter().filter(|&code| code != Code::Trace) {
         let [failing, mended] = examples(code);
-        let job = if explain::page(code).contains("```asm") { common::assembly } else { job };
+        let job = if explain::page(code).contains("```asm") { crate::common::assembly } else { job };
         let job = |source| match code {
             Code::Stopped => job(source).time_limit(100_000),
             Code::DataRace => job(source).finding_races(),
@@ -61,29 +60,18 @@ fn every_code_has_a_page_with_a_failing_and_a_mended_example() {
 #[test]
 fn explain_takes_a_code_in_any_case_and_lists_them_all() {
     let explain = |arguments: &[&str]| {
-        let output =
-            std::process::Command::new(env!("CARGO_BIN_EXE_mpas")).arg("explain").args(arguments).output().unwrap();
-        (output.status.code(), String::from_utf8(output.stdout).unwrap())
+        let said = in_repository(&[&["explain"], arguments].concat(), "");
+        (said.status, said.out)
     };
-    assert_eq!(explain(&["e0204"]), (Some(0), explain::text(Code::TypeMismatch)));
-    assert_eq!(explain(&["E9999"]), (Some(2), String::new()));
+    assert_eq!(explain(&["e0204"]), (0, explain::text(Code::TypeMismatch)));
+    assert_eq!(explain(&["E9999"]), (2, String::new()));
     assert_eq!(explain(&[]).1.lines().count(), Code::iter().count());
 }
 
 #[test]
 fn errors_end_with_one_pointer_to_their_page() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("wrong.mpas");
     for code in [Code::ForeignHabit, Code::Deadlock] {
-        std::fs::write(&path, examples(code)[0]).unwrap();
-        let said = |format| {
-            let output = std::process::Command::new(env!("CARGO_BIN_EXE_mpas"))
-                .args(["run", "--format", format])
-                .arg(&path)
-                .output()
-                .unwrap();
-            String::from_utf8(output.stderr).unwrap()
-        };
+        let said = |format| with(examples(code)[0]).run(&["--format", format]).err;
         let text = said("text");
         assert!(text.ends_with(&format!("`mpas explain {code}`.\n")) && text.matches("explain").count() == 1, "{text}");
         assert!(!said("json").contains("explain"));

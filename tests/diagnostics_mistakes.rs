@@ -1,8 +1,6 @@
 //! Programs that are wrong in the ways that beginners' are, and all that is said of each.
 
-mod common;
-
-use common::{job, render};
+use crate::common::{job, render};
 
 /// Snapshots the source above its errors, or above the report of its run.
 fn check(name: &str, source: &str) {

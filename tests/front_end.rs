@@ -1,7 +1,5 @@
 //! The front end takes files as people save them, and no text makes it panic or overflow its stack.
 
-mod common;
-
 use mpas::compile::{self, Checked, Destination, Options};
 use mpas::diagnostic::{Code, Diagnostic};
 use mpas::engine::simd::Simd;
@@ -16,7 +14,7 @@ fn analyse(text: &[u8]) -> Result<Checked, Vec<Diagnostic>> {
     let find_unit = |_: &str| Ok(Some(("unit.mpas".to_owned(), include_bytes!("printer/unit.mpas").to_vec())));
     let mut sources = Sources::default();
     let checked = compile::analyse(&mut sources, "test.mpas", text, &find_unit, &Options::default());
-    common::render(checked.as_ref().map_or_else(|errors| errors, |checked| &checked.warnings), &sources);
+    crate::common::render(checked.as_ref().map_or_else(|errors| errors, |checked| &checked.warnings), &sources);
     checked
 }
 
@@ -78,7 +76,7 @@ fn a_field_of_a_with_hides_what_is_outside_it_but_not_what_is_inside() {
     let source = "PROGRAM p; VAR x, y: INTEGER; r: RECORD x, y: INTEGER END; s: RECORD y: INTEGER END;
         BEGIN WITH r, s DO BEGIN x := 1; y := 2; VAR y: INTEGER; BEGIN y := 3 END END; y := 4;
         WRITE(x:1, y:1, r.x:1, r.y:1, s.y:1) END.";
-    assert_eq!(common::job(source).modelled().output, "04102");
+    assert_eq!(crate::common::job(source).modelled().output, "04102");
 }
 
 /// Words, numbers, and single characters with the blanks after them.

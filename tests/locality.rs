@@ -1,16 +1,12 @@
 //! The locality rewrites and those of straight-line code: that they change nothing, and what they report.
 //!
-//! `MPAS_SEEDS=20000 cargo test --release --test locality` tries more programs.
+//! `MPAS_SEEDS=20000 cargo test --release locality::` tries more programs.
 
-mod common;
-#[path = "locality/kernels.rs"]
 mod kernels;
-#[allow(dead_code, unused_imports)]
-mod nests;
 
+use crate::common::seeds;
+use crate::common::{INTERPRETER, JIT, Job, Way, job};
 use clap::ValueEnum;
-use common::seeds;
-use common::{INTERPRETER, JIT, Job, Way, job};
 use fastrand::Rng;
 use mpas::compile::{Checked, Destination};
 use mpas::engine::simd::Simd;
@@ -21,7 +17,10 @@ use std::collections::BTreeMap;
 
 fn checked(job: &Job, choices: Choices) -> (Checked, Sources) {
     let (sources, checked) = job.analyse();
-    (Checked { choices, ..checked.unwrap_or_else(|errors| panic!("{}", common::render(&errors, &sources))) }, sources)
+    (
+        Checked { choices, ..checked.unwrap_or_else(|errors| panic!("{}", crate::common::render(&errors, &sources))) },
+        sources,
+    )
 }
 
 fn own_transforms() -> impl Iterator<Item = Transform> {
@@ -31,7 +30,7 @@ fn own_transforms() -> impl Iterator<Item = Transform> {
 /// A program, on a machine whose caches are too small even for it, with some rewrites asked for and some forbidden.
 fn random_job(seed: u64) -> (String, Job, Choices) {
     let rng = &mut Rng::with_seed(seed);
-    let source = if seed % 5 == 4 { nests::tangle(rng) } else { kernels::program(rng) };
+    let source = if seed % 5 == 4 { crate::common::nests::tangle(rng) } else { kernels::program(rng) };
     let cache = format!("CACHE(size = {}, line = 16, ways = {})", 64 << rng.u8(..6), rng.u8(1..=2));
     let vector = rng.choice(["VECTOR OFF", "VECTOR(length = 3)", "VECTOR(length = 32, banks = 8)"]).unwrap();
     let mut some = |one_in| Vec::from_iter(own_transforms().filter(|_| rng.u8(..one_in) == 0));
@@ -292,8 +291,10 @@ fn a_remote_argument_is_read_where_it_was() {
 fn caches_are_described_and_checked() {
     let describe = |directives: &[&str]| {
         let (sources, checked) = directives.iter().fold(job("PROGRAM T; BEGIN END."), |job, it| job.set(it)).analyse();
-        let text = checked
-            .map_or_else(|errors| common::render(&errors, &sources), |it| it.machine.changed_directives().join("\n"));
+        let text = checked.map_or_else(
+            |errors| crate::common::render(&errors, &sources),
+            |it| it.machine.changed_directives().join("\n"),
+        );
         format!("{directives:?}\n{text}\n\n")
     };
     let cases: [&[&str]; 10] = [

@@ -1,8 +1,6 @@
 //! Every program in `programs/` prints what its `.out` file holds, however it is run.
 
-mod common;
-
-use common::{INTERPRETER, Job, Outcome, Way};
+use crate::common::{INTERPRETER, Job, Outcome, Way};
 use mpas::engine::simd::Simd;
 use mpas::report::statistics::Status;
 use std::fs;
@@ -35,7 +33,7 @@ fn check_programs_in(folder: &str, run: fn(&Job) -> Outcome) {
     assert!(!programs.is_empty());
     for path in programs {
         let source = fs::read_to_string(&path).unwrap();
-        let job = common::job(&source).input(fs::read(path.with_extension("in")).unwrap_or_default());
+        let job = crate::common::job(&source).input(fs::read(path.with_extension("in")).unwrap_or_default());
         let outcome = run(&job);
         assert_eq!(outcome.status, Status::Ok, "{}", outcome.report);
         let expected =
@@ -56,7 +54,7 @@ fn the_default_timing_gives_the_speed_ups_of_the_original_within_15_percent() {
         (mesh, "m=12", 144, 107.10),
     ];
     for (source, size, processors, original) in runs {
-        let statistics = common::job(source).define(size).run(common::JIT).statistics;
+        let statistics = crate::common::job(source).define(size).run(crate::common::JIT).statistics;
         let speedup = statistics.sequential_time as f64 / statistics.parallel_time as f64;
         assert_eq!(statistics.processors_used, processors);
         assert!((speedup / original - 1.0).abs() <= 0.15, "{size}: {speedup} against {original}");

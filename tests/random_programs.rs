@@ -1,16 +1,14 @@
 //! Random programs that use the whole language must run alike in every way.
 //!
-//! `MPAS_SEEDS=5000 cargo test --test random_programs` tries more of them.
+//! `MPAS_SEEDS=5000 cargo test random_programs::` tries more of them.
 
-mod common;
-
-use common::seeds;
+use crate::common::seeds;
 use fastrand::Rng;
 use mpas::report::statistics::Status;
 
 #[test]
 fn without_races_every_way_agrees() {
-    let finishes = |&seed: &u64| common::job(&generate(seed, false)).everywhere().status == Status::Ok;
+    let finishes = |&seed: &u64| crate::common::job(&generate(seed, false)).everywhere().status == Status::Ok;
     assert!(seeds(12).filter(finishes).count() >= seeds(12).count() / 2, "most programs should reach their end");
 }
 
@@ -18,7 +16,7 @@ fn without_races_every_way_agrees() {
 fn with_races_the_engines_agree_and_ordering_every_access_changes_nothing() {
     let machines = ["SHARED(1)", "SHARED(3)", "SHARED(64)", "RING(4)"];
     for (seed, machine) in seeds(12).zip(machines.iter().cycle()) {
-        let job = common::job(&generate(seed, true)).set(&format!("ARCHITECTURE {machine}"));
+        let job = crate::common::job(&generate(seed, true)).set(&format!("ARCHITECTURE {machine}"));
         if seed % 3 == 0 { job.set("VECTOR(length = 2)") } else { job }.modelled_in_order();
     }
 }
@@ -35,13 +33,13 @@ fn with_caches_the_engines_agree() {
     ];
     for (seed, [machine, more]) in seeds(12).step_by(2).zip(machines.iter().cycle()) {
         let has_races = seed % 4 == 0;
-        let job = common::job(&generate(seed, has_races));
+        let job = crate::common::job(&generate(seed, has_races));
         let cached = job.clone().set(machine).set(more).set("CACHE(size = 128, line = 16, ways = 2)");
         let outcome = if seed % 3 == 0 { cached.set("CACHE(level = 2, size = 512)") } else { cached }.modelled();
         // Even with one address space, only a channel's own processor may receive.
         let is_refused = outcome.diagnostic.is_some_and(|it| it.code == mpas::diagnostic::Code::RemoteReceive);
         if !has_races && more.starts_with("COHERENCE") && !is_refused {
-            assert_eq!(outcome.output, job.run(common::INTERPRETER).output, "{}", job.source());
+            assert_eq!(outcome.output, job.run(crate::common::INTERPRETER).output, "{}", job.source());
         }
     }
 }

@@ -1,9 +1,7 @@
 //! Vector loops give what scalar loops do, on the model and in every kind of SIMD that this computer has:
 //! at every length, with every operation, with more values than registers, and where a lane fails.
 
-mod common;
-
-use common::{JIT, Way, job};
+use crate::common::{JIT, Way, job};
 use mpas::compile::Destination;
 use mpas::engine::simd::Simd;
 use mpas::ir::UnaryOp;
@@ -31,7 +29,7 @@ fn program(setup: &str, head: &str, body: &str) -> String {
     )
 }
 
-fn check(setup: &str, head: &str, body: &str) -> common::Outcome {
+fn check(setup: &str, head: &str, body: &str) -> crate::common::Outcome {
     let job =
         job(&program(setup, head, body)).choose(Choices::new(&[Transform::StripMining, Transform::GatherScatter], &[]));
     // Before scalar optimisation, which drops a vector loop that constants show will never be chosen.

@@ -1,13 +1,11 @@
 //! Properties of the dependence tests, the rewrites and the printer, on seeded random programs.
 //!
-//! `MPAS_SEEDS=100000 cargo test --release --test vectoriser` tries more of them.
+//! `MPAS_SEEDS=100000 cargo test --release vectoriser::` tries more of them.
 
-mod common;
-mod nests;
-
+use crate::common::nests::{Collision, Node};
+use crate::common::seeds;
+use crate::common::{INTERPRETER, JIT, Job, Way, job};
 use clap::ValueEnum;
-use common::seeds;
-use common::{INTERPRETER, JIT, Job, Way, job};
 use fastrand::Rng;
 use mpas::depend::Facts;
 use mpas::engine::simd::Simd;
@@ -15,7 +13,6 @@ use mpas::ir::{self, Program};
 use mpas::source::Sources;
 use mpas::transform::record::{Dependence, Kind};
 use mpas::transform::{self, Choices, Level, Memory, Target, Team, Transform, Vectors};
-use nests::{Collision, Node};
 
 const MODEL: Target = Target {
     vectors: Vectors::Model(mpas::isa::VectorUnit::USUAL),
@@ -27,7 +24,7 @@ const MODEL: Target = Target {
 
 fn analyse(job: &Job) -> (Program, Sources) {
     let (sources, checked) = job.analyse();
-    (checked.unwrap_or_else(|errors| panic!("{}", common::render(&errors, &sources))).program, sources)
+    (checked.unwrap_or_else(|errors| panic!("{}", crate::common::render(&errors, &sources))).program, sources)
 }
 
 fn covers(reported: &Dependence, real: &Collision, sources: &Sources) -> bool {
@@ -82,7 +79,7 @@ fn random_choices(rng: &mut Rng) -> Choices {
 fn optimisation_is_invisible() {
     for seed in seeds(30) {
         let rng = &mut Rng::with_seed(seed);
-        let source = nests::tangle_anywhere(rng);
+        let source = crate::common::nests::tangle_anywhere(rng);
         let expected = job(&source).run(INTERPRETER.as_written());
         let length = format!("VECTOR(length = {})", [2, 3, 8, 64][rng.usize(..4)]);
         let vector = job(&source).set(&length).choose(random_choices(rng));
@@ -104,7 +101,7 @@ fn the_generator_provokes_every_transformation() {
     let mut counts = std::collections::BTreeMap::<Transform, usize>::new();
     for seed in seeds(250) {
         let rng = &mut Rng::with_seed(seed);
-        let mut program = analyse(&job(&nests::tangle(rng))).0;
+        let mut program = analyse(&job(&crate::common::nests::tangle(rng))).0;
         let (facts, target) = (Facts::new(&program), Target { choices: random_choices(rng), ..MODEL });
         let nests = transform::optimise(&mut program, &facts, &target);
         nests.iter().flat_map(|nest| nest.transforms()).for_each(|it| *counts.entry(it).or_default() += 1);
@@ -164,7 +161,7 @@ fn rewrites_hold_in_every_kind_of_routine() {
 #[test]
 fn the_report_is_of_the_code_that_runs() {
     for seed in seeds(20) {
-        let mut explained = analyse(&job(&nests::tangle(&mut Rng::with_seed(seed)))).0;
+        let mut explained = analyse(&job(&crate::common::nests::tangle(&mut Rng::with_seed(seed)))).0;
         let (facts, mut unexplained) = (Facts::new(&explained), explained.clone());
         transform::optimise(&mut explained, &facts, &MODEL);
         transform::rewrite(&mut unexplained, &facts, &MODEL);

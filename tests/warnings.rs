@@ -1,14 +1,12 @@
 //! Each warning is given where the mistake is sure, and not where it only may be one.
 
-mod common;
-
 use mpas::diagnostic::Code;
 
 fn warnings(directive: &str, routines: &str, body: &str) -> Vec<Code> {
     let variables = "VAR i, j, g, n: INTEGER; a, b: ARRAY [0..9] OF INTEGER; l: SPINLOCK; c: CHANNEL OF INTEGER;";
     let (sources, checked) =
-        common::job(&format!("PROGRAM t; {directive} {variables} {routines} BEGIN {body} END.")).analyse();
-    let checked = checked.unwrap_or_else(|errors| panic!("{}", common::render(&errors, &sources)));
+        crate::common::job(&format!("PROGRAM t; {directive} {variables} {routines} BEGIN {body} END.")).analyse();
+    let checked = checked.unwrap_or_else(|errors| panic!("{}", crate::common::render(&errors, &sources)));
     checked.warnings.iter().map(|warning| warning.code).collect()
 }
 

@@ -1,7 +1,7 @@
 //! The pipeline, to the cycle.
 
+use super::cycles;
 use crate::common::{JIT, assembly, job};
-use crate::cycles;
 use mpas::transform::{Choices, Transform};
 
 const AREAS: &str = "A: .space 512\nB: .space 512\nC: .space 512\nD: .space 512\n";

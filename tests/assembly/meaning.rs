@@ -1,7 +1,7 @@
 //! What instructions and data mean.
 
+use super::{cycles, numbers, state};
 use crate::common::{Job, assembly, job};
-use crate::{cycles, numbers, state};
 use mpas::transform::Level;
 use serde_json::json;
 
@@ -151,11 +151,11 @@ fn a_listing_keeps_awkward_names_strings_and_constants() {
 
 #[test]
 fn nop_takes_a_cycle() {
-    assert_eq!(crate::cycles(&assembly("NOP\nnop\nHALT\nNOP")), 2);
+    assert_eq!(super::cycles(&assembly("NOP\nnop\nHALT\nNOP")), 2);
 }
 
 #[test]
 fn a_zero_among_reals_is_shown_as_one() {
-    let state = crate::state(assembly("A: .real 0, 1\nB: .int 0, 1"));
+    let state = super::state(assembly("A: .real 0, 1\nB: .int 0, 1"));
     assert_eq!([state["A"].to_string(), state["B"].to_string()], ["[0.0,1.0]", "[0,1]"]);
 }

@@ -1,16 +1,11 @@
 //! The commands on `.s` files, `--timing`, `--dump` and the vector statistics.
 
+use crate::common::folder::in_repository;
 use serde_json::{Value, json};
-use std::process::Command;
 
 /// The exit status, the output and the remarks.
 fn mpas(arguments: &[&str]) -> (i32, String, String) {
-    let run = Command::new(env!("CARGO_BIN_EXE_mpas"))
-        .args(arguments)
-        .current_dir(env!("CARGO_MANIFEST_DIR"))
-        .output()
-        .unwrap();
-    (run.status.code().unwrap(), String::from_utf8(run.stdout).unwrap(), String::from_utf8(run.stderr).unwrap())
+    in_repository(arguments, "").parts()
 }
 
 fn json_of(arguments: &[&str]) -> Value {

@@ -1,8 +1,8 @@
 //! Runs the examples of a page, from the top down.
 
-use crate::page::{Block, Page, read, repository};
-use crate::shell::Shell;
-use crate::shown;
+use super::page::{Block, Page, read, repository};
+use super::shell::Shell;
+use super::shown;
 
 /// What follows this in a transcript of `mpas debug` is typed.
 const DEBUGGER_PROMPT: &str = "*";

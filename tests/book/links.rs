@@ -1,6 +1,6 @@
 //! Finds links that lead nowhere, and pages that the book's summary lacks.
 
-use crate::page::{Page, repository};
+use super::page::{Page, repository};
 use pulldown_cmark::{Event, Tag, TagEnd};
 use std::path::{Component, Path, PathBuf};
 

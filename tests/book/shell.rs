@@ -1,6 +1,6 @@
 //! Runs the commands of one page, in a folder of their own.
 
-use crate::page::{read, repository};
+use super::page::{read, repository};
 use std::fs::{self, File};
 use std::io::{Read, Seek, Write};
 use std::path::{Component, Path, PathBuf};

@@ -1,7 +1,8 @@
 //! Compiles and runs programs through the library, in every way that there is to run one.
 
-// Each test file uses its own part of this.
-#![allow(dead_code)]
+pub mod folder;
+pub mod nests;
+pub mod racy;
 
 use mpas::compile::assembly::{self, Assembled};
 use mpas::compile::{self, Checked, Destination, Options, Wishes};

@@ -1,7 +1,7 @@
 //! The classic small programs that tell the consistency models apart.
 
-use super::common::Job;
 use super::{MODELS, outputs, program, under};
+use crate::common::Job;
 
 /// Runs the statements side by side, and prints the results `a`, `b` and so on, as many as `results`.
 fn litmus(results: usize, processes: &[&str]) -> Job {
@@ -90,7 +90,7 @@ fn no_model_reorders_the_accesses_to_one_word_or_lets_a_write_pass_a_read() {
 
 #[test]
 fn dekkers_algorithm_needs_fences() {
-    let dekker = super::common::job(include_str!("../../programs/consistency/dekker.mpas"));
+    let dekker = crate::common::job(include_str!("../../programs/consistency/dekker.mpas"));
     check(&dekker, "2", "1", "TSO PC PSO WO RC");
     check(&dekker.define("fenced=TRUE"), "2", "1", "");
 }
@@ -99,7 +99,7 @@ fn dekkers_algorithm_needs_fences() {
 fn a_run_shows_each_reordering_within_a_few_seeds() {
     let cases = [
         (store_buffering(""), "00\n", &["TSO", "PC", "PSO", "WO", "RC"][..], 4),
-        (super::common::job(include_str!("../../programs/consistency/store_buffering.mpas")), "0 0\n", &["TSO"], 3),
+        (crate::common::job(include_str!("../../programs/consistency/store_buffering.mpas")), "0 0\n", &["TSO"], 3),
         (message_passing("", ""), "0\n", &["PSO", "WO", "RC"], 20),
         (message_passing("WriteFence", ""), "0\n", &["WO", "RC"], 20),
         (causality(""), "0\n", &["PC", "WO", "RC"], 20),

@@ -1,7 +1,7 @@
 //! On random programs, pruning loses no outcome, and a timed run has none that the search lacks.
 
-use super::common::{INTERPRETER, Job};
 use super::{MODELS, SETTINGS, explore_with, program, seeds, texts, under};
+use crate::common::{INTERPRETER, Job};
 use fastrand::Rng;
 use mpas::explore::{Pruning, Settings};
 use mpas::report::statistics::Status;

@@ -1,7 +1,7 @@
 //! What `explore` finds in programs of locks, channels and loops, and how it says so.
 
-use super::common::job;
 use super::{SETTINGS, explore_with, outputs, program, texts, under};
+use crate::common::job;
 use mpas::explore::{Settings, Shortfall};
 
 fn report(source: &str) -> String {

@@ -1,7 +1,7 @@
 //! The locks, events, semaphores and barriers of `stdlib/Sync`.
 
-use super::common::{Job, Way};
 use super::{MODELS, outputs, program, under};
+use crate::common::{Job, Way};
 use mpas::engine::simd::Simd;
 
 fn with_sync(source: &str) -> Job {

@@ -1,6 +1,6 @@
 //! The blocks that each lock and barrier moves over the bus, against the textbook's formulas.
 
-use super::common::{INTERPRETER, job};
+use crate::common::{INTERPRETER, job};
 
 const LOCKS: &str = include_str!("../../programs/consistency/lock_traffic.mpas");
 const BARRIERS: &str = include_str!("../../programs/consistency/barrier_traffic.mpas");

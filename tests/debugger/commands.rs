@@ -1,6 +1,6 @@
 //! Transcripts of every command.
 
-use crate::{Debugging, exhibit, lines, replies, transcript};
+use super::{Debugging, exhibit, lines, replies, transcript};
 use insta::assert_snapshot;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;

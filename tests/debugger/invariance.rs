@@ -1,7 +1,8 @@
 //! Stopping changes no result and no time, and what is shown at a stop is the state at that time.
 
+use super::{Debugging, replies, transcript};
+use crate::common::racy;
 use crate::common::{INTERPRETER, seeds};
-use crate::{Debugging, racy, replies, transcript};
 use fastrand::Rng;
 use mpas::report::statistics::{self, Status};
 use mpas::run::Statistics;

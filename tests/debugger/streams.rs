@@ -1,9 +1,8 @@
 //! The program's input, output and files, which a replay must not touch again.
 
-use crate::{Debugging, exhibit, lines, replies, transcript};
+use super::{Debugging, exhibit, lines, replies, transcript};
+use crate::common::folder::in_repository;
 use std::fs;
-use std::io::Write;
-use std::process::{Command, Stdio};
 
 const SUMS: &str = "PROGRAM Sums;
 VAR n, x, sum, i: INTEGER;
@@ -58,12 +57,8 @@ fn a_replay_reads_what_a_file_held_and_does_not_write_it_again() {
 #[test]
 fn the_command_takes_the_options_of_a_run_and_replies_on_standard_output() {
     let debug = |arguments: &[&str], script: &str| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mpas"));
-        command.current_dir(env!("CARGO_MANIFEST_DIR")).arg("debug").args(arguments);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        _ = child.stdin.take().unwrap().write_all(script.as_bytes());
-        let output = child.wait_with_output().unwrap();
-        (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
+        let said = in_repository(&[&["debug"], arguments].concat(), script);
+        (said.status, said.out)
     };
     let (status, out) = debug(&["programs/ring_sum.mpas", "-D", "p=3"], "run\n");
     assert!(status == 0 && out.starts_with("*run\n3\nThe program has ended.\n"), "{out}");
@@ -80,15 +75,8 @@ fn the_command_takes_the_options_of_a_run_and_replies_on_standard_output() {
 #[test]
 #[cfg(target_os = "linux")]
 fn output_replaces_neither_the_script_nor_another_program() {
-    let folder = tempfile::tempdir().unwrap();
-    let files =
-        [("sums.mpas", SUMS), ("other.mpas", SUMS), ("script", "OUTPUT = script\nOUTPUT = other.mpas\nRUN\n0\n")];
-    files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
-    let mut command = Command::new(env!("CARGO_BIN_EXE_mpas"));
-    command
-        .current_dir(&folder)
-        .args(["debug", "sums.mpas"])
-        .stdin(fs::File::open(folder.path().join("script")).unwrap());
-    assert!(String::from_utf8(command.output().unwrap().stdout).unwrap().contains("OUTPUT would overwrite other.mpas"));
-    files.iter().for_each(|(name, text)| assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), *text));
+    let script = "OUTPUT = stdin\nOUTPUT = other.mpas\nRUN\n0\n";
+    let folder = crate::common::folder::with(SUMS).file("other.mpas", SUMS).file("stdin", script);
+    assert!(folder.mpas(&["debug", "t.mpas"]).out.contains("OUTPUT would overwrite other.mpas"));
+    assert_eq!(["t.mpas", "other.mpas", "stdin"].map(|name| folder.read(name)), [SUMS, SUMS, script]);
 }

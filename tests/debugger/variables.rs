@@ -1,6 +1,6 @@
 //! WRITE finds a variable wherever it lives, and shows any type.
 
-use crate::{Debugging, exhibit, lines, replies, transcript};
+use super::{Debugging, exhibit, lines, replies, transcript};
 use insta::assert_snapshot;
 
 #[track_caller]

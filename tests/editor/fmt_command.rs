@@ -1,38 +1,20 @@
 //! `mpas fmt`: its files, streams and exit statuses.
 
+use crate::common::folder::{Folder, Said};
 use std::fs;
-use std::io::Write;
-use std::process::{Command, Stdio};
-use tempfile::TempDir;
 
 const UNTIDY: &str = "program t;\nbegin writeln('é😀') end.\n";
 const TIDY: &str = "PROGRAM t;\nBEGIN\n  WRITELN('é😀')\nEND.\n";
 
-struct Folder(TempDir);
-
 impl Folder {
     fn with(files: &[(&str, &[u8])]) -> Folder {
-        let folder = TempDir::new().unwrap();
-        for (name, bytes) in files {
-            fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
-            fs::write(folder.path().join(name), bytes).unwrap();
-        }
-        Folder(folder)
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
+        files.iter().fold(Folder::empty(), |folder, (name, bytes)| folder.file(name, bytes))
     }
 
     /// The exit status, standard output and standard error.
     fn fmt(&self, arguments: &[&str], input: &str) -> (i32, String, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mpas"));
-        command.arg("fmt").args(arguments).current_dir(self.0.path());
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-        let output = child.wait_with_output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        (output.status.code().unwrap(), out.replace('\\', "/"), err)
+        let said = Said::fed(self.call(&["fmt"]).args(arguments), input);
+        (said.status, said.out.replace('\\', "/"), said.err)
     }
 }
 
@@ -49,15 +31,15 @@ fn a_folder_is_searched_and_one_bad_file_stops_no_other() {
     let (status, out, err) = folder.fmt(&["--check", "a"], "");
     assert_eq!((status, &*out), (1, "a/deep/b.PAS:1: not formatted\n"));
     assert!(err.contains("bad.mpas:1:"), "{err}");
-    assert_eq!(folder.read("a/deep/b.PAS"), untidy);
+    assert_eq!(folder.bytes("a/deep/b.PAS"), untidy);
 
     assert_eq!(folder.fmt(&["a"], "").0, 1);
-    assert_eq!(folder.read("a/deep/b.PAS"), TIDY.as_bytes());
-    assert_eq!(["a/bad.mpas", "a/notes.txt", "a/.git/c.mpas"].map(|it| folder.read(it)), [broken, untidy, untidy]);
+    assert_eq!(folder.bytes("a/deep/b.PAS"), TIDY.as_bytes());
+    assert_eq!(["a/bad.mpas", "a/notes.txt", "a/.git/c.mpas"].map(|it| folder.bytes(it)), [broken, untidy, untidy]);
     assert_eq!(fs::read_dir(folder.0.path().join("a/deep")).unwrap().count(), 1);
     assert_eq!(folder.fmt(&["--check", "a/deep", "a/good.mpas"], ""), (0, String::new(), String::new()));
     assert_eq!(folder.fmt(&["missing.mpas", "a/notes.txt"], "").0, 2);
-    assert_eq!(folder.read("a/notes.txt"), TIDY.as_bytes());
+    assert_eq!(folder.bytes("a/notes.txt"), TIDY.as_bytes());
 }
 
 #[test]
@@ -85,7 +67,7 @@ fn the_encoding_and_the_line_ends_are_kept() {
         let folder = Folder::with(&[("t.mpas", &saved(UNTIDY)), ("u.mpas", &saved(&TIDY.replace("END", "end")))]);
         assert_eq!(folder.fmt(&["--check", "u.mpas"], "").1, "u.mpas:4: not formatted\n");
         assert_eq!(folder.fmt(&["t.mpas"], "").0, 0);
-        assert_eq!(folder.read("t.mpas"), saved(TIDY));
+        assert_eq!(folder.bytes("t.mpas"), saved(TIDY));
     }
 }
 
@@ -95,7 +77,7 @@ fn a_file_in_an_old_code_page_is_left_alone() {
     let folder = Folder::with(&[("t.mpas", latin)]);
     let (status, _, err) = folder.fmt(&["t.mpas"], "");
     assert!(status == 1 && err.contains("t.mpas:2:6") && err.contains("not UTF-8"), "{err}");
-    assert_eq!(folder.read("t.mpas"), latin);
+    assert_eq!(folder.bytes("t.mpas"), latin);
 }
 
 #[test]
@@ -110,12 +92,12 @@ fn links_and_permissions_are_kept() {
     fs::set_permissions(path("locked.mpas"), fs::Permissions::from_mode(0o444)).unwrap();
     fs::hard_link(path("real/t.mpas"), path("backup")).unwrap();
     assert_eq!(folder.fmt(&["link.mpas", "real"], "").0, 0);
-    assert_eq!(folder.read("backup"), UNTIDY.as_bytes());
+    assert_eq!(folder.bytes("backup"), UNTIDY.as_bytes());
     assert!(path("link.mpas").is_symlink());
-    assert_eq!(folder.read("real/t.mpas"), TIDY.as_bytes());
+    assert_eq!(folder.bytes("real/t.mpas"), TIDY.as_bytes());
     assert_eq!(fs::metadata(path("real/t.mpas")).unwrap().permissions().mode() & 0o777, 0o754);
     assert_eq!(folder.fmt(&["locked.mpas"], "").0, 2);
-    assert_eq!(folder.read("locked.mpas"), UNTIDY.as_bytes());
+    assert_eq!(folder.bytes("locked.mpas"), UNTIDY.as_bytes());
     // Others may write it, but not we, unless we are the superuser.
     fs::set_permissions(path("locked.mpas"), fs::Permissions::from_mode(0o464)).unwrap();
     let may_write = fs::OpenOptions::new().write(true).open(path("locked.mpas")).is_ok();

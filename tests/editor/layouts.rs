@@ -1,6 +1,6 @@
 //! The style, by examples.
 
-use crate::formatted;
+use super::formatted;
 
 #[track_caller]
 fn check(before: &str, after: &str) {

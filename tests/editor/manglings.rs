@@ -1,7 +1,7 @@
 //! What holds for any text, however it is laid out.
 
+use super::{corpus, formatted};
 use crate::common::{job, seeds};
-use crate::{corpus, formatted};
 use fastrand::Rng;
 use mpas::source::{Origin, Sources};
 use mpas::syntax::token::Token;

@@ -1,6 +1,6 @@
 //! The language server's answers, by examples.
 
-use crate::client::{Client, edited, marked, position, within};
+use super::client::{Client, edited, marked, position, within};
 use serde_json::{Value, json};
 
 const SHOP: &str = "PROGRAM Shop;
@@ -303,7 +303,7 @@ fn formatting_makes_the_edits_of_fmt() {
     let untidy = SHOP.replace("  ", "\t").replace("\nBEGIN\n", "\n\n\nbegin ").replace(" := ", ":=") + "\n\n";
     for line_end in ["\n", "\r\n"] {
         let text = untidy.replace('\n', line_end);
-        assert_eq!(edited(&text, &client.ask("formatting", &format!("‸{text}"))), crate::formatted(&text).unwrap());
+        assert_eq!(edited(&text, &client.ask("formatting", &format!("‸{text}"))), super::formatted(&text).unwrap());
     }
     assert_eq!(client.ask("formatting", &format!("‸{SHOP}")), json!([]));
     assert_eq!(client.ask("formatting", "PROGRAM ‸"), Value::Null);

@@ -1,8 +1,8 @@
 //! What holds of the language server for any text.
 
-use crate::client::{Client, edited, position, within};
+use super::client::{Client, edited, position, within};
+use super::corpus;
 use crate::common::{job, seeds};
-use crate::corpus;
 use fastrand::Rng;
 use mpas::source::{Sources, Span};
 use mpas::syntax::token::{Keyword, Token};

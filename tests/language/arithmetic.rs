@@ -138,6 +138,6 @@ fn a_value_that_is_never_used_still_fails() {
 fn the_lesser_and_the_greater() {
     let source = "VAR i: INTEGER; x: REAL; BEGIN i := 3; x := -0.5;
         WRITE(MIN(i, -2):3, MAX(i, -2):2, MAX(i, x):4:1, MIN(i, x):5:1, MAX(0 * x, 0):5:1) END.";
-    crate::prints(source, " -2 3 3.0 -0.5 -0.0");
-    crate::prints("VAR max: INTEGER; BEGIN max := MIN(4, 7); WRITE(max:1) END.", "4");
+    super::prints(source, " -2 3 3.0 -0.5 -0.0");
+    super::prints("VAR max: INTEGER; BEGIN max := MIN(4, 7); WRITE(max:1) END.", "4");
 }

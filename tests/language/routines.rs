@@ -196,6 +196,6 @@ fn deep_recursion() {
 
 #[test]
 fn endless_recursion() {
-    let outcome = program("PROCEDURE P; BEGIN P END; BEGIN P END.").run(common::JIT);
+    let outcome = program("PROCEDURE P; BEGIN P END; BEGIN P END.").run(crate::common::JIT);
     assert_eq!(outcome.diagnostic.unwrap().code, Code::StackLimit);
 }

@@ -228,5 +228,5 @@ fn strings_are_read_before_what_follows_them_is_evaluated() {
     let source = "VAR s: ARRAY [1..2] OF ARRAY [1..3] OF CHAR;
         FUNCTION Change(n: INTEGER): INTEGER; BEGIN s[1] := 'xyz'; Change := n END;
         BEGIN s[1] := 'abc'; s[2] := 'mmm'; WRITE(s[1]:Change(3)); s[1] := 'abc'; WRITE(s[1] < s[Change(2)]) END.";
-    crate::prints(source, "abc true");
+    super::prints(source, "abc true");
 }

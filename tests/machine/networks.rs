@@ -1,7 +1,7 @@
 //! The time that messages take.
 
+use super::numbers;
 use crate::common::job;
-use crate::numbers;
 use mpas::machine::network::Bottleneck;
 use mpas::machine::topology::Place::Processor;
 use mpas::report::statistics::{self, Status};

@@ -1,8 +1,8 @@
 //! Random programs full of races for channels and variables. Running ahead must change nothing about them:
 //! they print the same, and take the same time, when every access waits for its turn.
 
+use crate::common::racy::program;
 use crate::common::{INTERPRETER, job, seeds};
-use crate::racy::program;
 use fastrand::Rng;
 
 #[test]

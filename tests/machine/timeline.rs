@@ -66,7 +66,7 @@ fn assert_adds_up(run: &Statistics, timeline: &Timeline) {
 fn recording_changes_nothing_and_adds_up() {
     for seed in seeds(48) {
         let mut rng = Rng::with_seed(seed);
-        let source = crate::racy::program(&mut rng).replace("; ", ";\n");
+        let source = crate::common::racy::program(&mut rng).replace("; ", ";\n");
         let settings: &[&str] = match source.contains("SHARED(") {
             true => &["DELAY 1", "CACHE ON", "CONSISTENCY TSO", "VECTOR ON", "TIMING(slice = 1)"],
             false => &["DELAY 7", "NETWORK(send = 9, receive = 14)", "COHERENCE DIRECTORY", "VECTOR ON"],

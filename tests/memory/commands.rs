@@ -1,16 +1,11 @@
 //! What `mpas cache` and `mpas run` print.
 
+use crate::common::folder::Folder;
 use serde_json::{Value, json};
-use std::process::Command;
 
 /// Runs a command on a file with some text. Gives its status, its output and its remarks.
 fn mpas(command: &str, text: &str, options: &[&str]) -> (i32, String, String) {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("file"), text).unwrap();
-    let mut mpas = Command::new(env!("CARGO_BIN_EXE_mpas"));
-    let output = mpas.current_dir(folder.path()).args([command, "file"]).args(options).output().unwrap();
-    let [out, error] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    (output.status.code().unwrap(), out, error)
+    Folder::empty().file("file", text).mpas(&[&[command, "file"], options].concat()).parts()
 }
 
 const TRACE: &str = "0 r 0\n1 r 8\n1 w 8\n0 r 0\n2 w 10\n2 r 100\n0 w 200\n";

@@ -1,7 +1,7 @@
 //! One address space on a multicomputer.
 
-use super::common::Job;
 use super::{figures, program, run};
+use crate::common::Job;
 use mpas::diagnostic::Code;
 
 /// The time that the last statement takes on processor 3 of a line, beyond what it takes with its block at hand,

@@ -1,13 +1,13 @@
 //! The programs in `programs/memory` show in their traffic what their comments say.
 
-use super::common::{self, JIT, Job, Outcome};
 use super::{figures, of_lines};
+use crate::common::{JIT, Job, Outcome};
 use std::path::Path;
 
 fn lesson(name: &str) -> (Job, Outcome) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("programs/memory").join(name);
     let read = |extension| std::fs::read_to_string(path.with_extension(extension)).unwrap().replace("\r\n", "\n");
-    let job = common::job(&read("mpas"));
+    let job = crate::common::job(&read("mpas"));
     let outcome = job.run(JIT.as_written());
     assert_eq!(outcome.output, read("out"), "{}", outcome.report);
     (job, outcome)

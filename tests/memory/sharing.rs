@@ -1,7 +1,7 @@
 //! Processes that share a bus.
 
-use super::common::Job;
 use super::{figures, of_variable, program, run};
+use crate::common::Job;
 use mpas::machine::coherence::protocol::Protocol;
 use strum::IntoEnumIterator;
 

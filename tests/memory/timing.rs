@@ -1,7 +1,7 @@
 //! What accesses cost one processor, and whom they are put down to.
 
-use super::common::JIT;
 use super::{figures, of_variable, program, run};
+use crate::common::JIT;
 
 const SWEEPS: &str = "VAR a: ARRAY [1..2048] OF REAL; i, k: INTEGER; x: REAL;
 BEGIN FOR k := 1 TO 2 DO FOR i := 1 TO 2048 DO x := x + a[i] END.";
@@ -60,7 +60,7 @@ fn vector_instructions_go_through_the_caches() {
           FOR i := 1 TO 512 DO IF i <= 256 THEN a[i] := b[at[i]]
         END.";
     let job = |directive| program(source).set(directive);
-    let vectors_only = super::common::Way { level: mpas::transform::Level::VectorsOnly, ..JIT };
+    let vectors_only = crate::common::Way { level: mpas::transform::Level::VectorsOnly, ..JIT };
     let [plain, cached] = ["CACHE OFF", "CACHE ON"].map(|directive| job(directive).run(vectors_only));
     assert!(plain.statistics.parallel_time < run(&job("CACHE OFF")).statistics.parallel_time);
     assert_eq!(["at", "a", "b"].map(|name| of_variable(&cached, name).misses_at(0)), [64, 32, 32]);

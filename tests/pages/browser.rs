@@ -1,7 +1,7 @@
 //! Opens every kind of page in headless Chromium, which must find nothing to run, to fetch or to complain of.
 
-use crate::run::ACROSS;
-use crate::{DEADLOCK, example, hostile_program, with};
+use super::run::ACROSS;
+use super::{DEADLOCK, example, hostile_program, with};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader, Write};

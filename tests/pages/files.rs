@@ -1,6 +1,6 @@
 //! When the files are written, and when they are refused.
 
-use crate::{DEADLOCK, example, with};
+use super::{DEADLOCK, example, with};
 
 const ALL: [&str; 5] = ["--html", "t.html", "--trace", "t.json", "--profile"];
 

@@ -1,6 +1,6 @@
 //! What the page of a run shows.
 
-use crate::{DEADLOCK, HOSTILE, example, hostile_program, with};
+use super::{DEADLOCK, HOSTILE, example, hostile_program, with};
 use mpas::machine::topology::{Count, FAMILIES};
 use std::path::Path;
 

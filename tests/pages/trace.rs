@@ -1,6 +1,6 @@
 //! The trace holds the run, in the form that Perfetto wants.
 
-use crate::{example, with};
+use super::{example, with};
 use serde_json::Value;
 use std::collections::BTreeMap;
 

@@ -1,8 +1,9 @@
 //! Parallel runs against `-O0`. Set `MPAS_SEEDS` for more programs than the quick run has.
 
-use super::common::{INTERPRETER, JIT, Job, Outcome, Way, job};
-use super::{AUTO, SCHEDULES, enabling, generator, nests};
+use super::{AUTO, SCHEDULES, enabling, generator};
+use crate::common::nests;
 use crate::common::seeds;
+use crate::common::{INTERPRETER, JIT, Job, Outcome, Way, job};
 use fastrand::Rng;
 use mpas::engine::simd::Simd;
 use mpas::ir::Schedule;

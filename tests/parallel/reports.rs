@@ -1,7 +1,7 @@
 //! What the report says, and the program that is printed. Each snapshot shows a loop above both.
 
-use super::common::{JIT, Job, Way, job};
 use super::{AUTO, enabling};
+use crate::common::{JIT, Job, Way, job};
 use mpas::engine::simd::Simd;
 use mpas::report;
 use mpas::transform::{Choices, Transform};

@@ -1,7 +1,7 @@
 //! `{$SCHEDULE name}` before a FORALL.
 
 use super::SCHEDULES;
-use super::common::{INTERPRETER, Job, job, render};
+use crate::common::{INTERPRETER, Job, job, render};
 
 fn program(hint: &str, statements: &str) -> Job {
     job(&format!(

@@ -1,7 +1,7 @@
 //! Loops that threads share. The blocks here are long enough for the helpers to take some.
 
-use super::common::{INTERPRETER, JIT, Job, Way, job};
 use super::enabling;
+use crate::common::{INTERPRETER, JIT, Job, Way, job};
 use mpas::engine::simd::Simd;
 use mpas::report::statistics::Status;
 use mpas::transform::Transform;

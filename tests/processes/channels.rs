@@ -92,5 +92,5 @@ fn values_left_in_a_channel_go_with_its_variable() {
     let source = "TYPE block = ARRAY [1..100000] OF INTEGER; VAR b: block; i: INTEGER;
         PROCEDURE Leave; VAR c: CHANNEL OF block; BEGIN IF c? THEN WRITE('stale'); c := b END;
         BEGIN FOR i := 1 TO 1000 DO Leave; WRITE('done') END.";
-    assert_eq!(crate::program(source).run(crate::common::JIT).output, "done");
+    assert_eq!(super::program(source).run(crate::common::JIT).output, "done");
 }

@@ -30,9 +30,9 @@ fn the_main_program_cannot_end_before_its_child() {
 }
 
 /// Natively a process that spins is never taken for stuck, so these run on the model alone.
-fn spinning(declarations: &str, statements: &str) -> common::Job {
+fn spinning(declarations: &str, statements: &str) -> crate::common::Job {
     let variables = "flag: BOOLEAN; i, k: INTEGER; c: CHANNEL OF INTEGER; l: SPINLOCK";
-    common::job(&format!("PROGRAM t; USES Sync; VAR {variables}; {declarations} BEGIN {statements} END."))
+    crate::common::job(&format!("PROGRAM t; USES Sync; VAR {variables}; {declarations} BEGIN {statements} END."))
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn processes_that_spin_for_ever_are_in_a_deadlock() {
     ] {
         let job = spinning(declarations, &statements).time_limit(1 << 20);
         for job in [job.clone(), job.clone().set("CACHE ON"), job.clone().set("CONSISTENCY RC")] {
-            for way in [common::INTERPRETER, common::JIT] {
+            for way in [crate::common::INTERPRETER, crate::common::JIT] {
                 let outcome = job.run(way);
                 assert_eq!(outcome.diagnostic.map(|it| it.code), Some(Code::Deadlock), "{statements}");
                 assert!(outcome.report.contains("meant to write what the loop waits for"), "{}", outcome.report);

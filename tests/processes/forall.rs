@@ -121,5 +121,5 @@ fn a_goto_cannot_leave_a_child() {
 fn groups_may_span_all_the_integers() {
     // Each child fails at once, which shows that it was created.
     let source = "VAR i, z: INTEGER; BEGIN FORALL i := -MAXINT TO MAXINT GROUPING MAXINT DO WRITE(1 DIV z) END.";
-    crate::check(source, Err(mpas::diagnostic::Code::DivisionByZero));
+    super::check(source, Err(mpas::diagnostic::Code::DivisionByZero));
 }

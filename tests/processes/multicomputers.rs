@@ -77,7 +77,7 @@ fn nothing_that_a_process_does_later_gets_ahead_of_its_remote_writes() {
              PROCEDURE Fill(VAR y: row); VAR own: row; BEGIN own[1] := 7; y := own; {then} END;
              BEGIN {main} END."
         );
-        crate::check(&source, Ok("7"));
+        super::check(&source, Ok("7"));
     }
 }
 
@@ -85,7 +85,7 @@ fn nothing_that_a_process_does_later_gets_ahead_of_its_remote_writes() {
 fn a_port_cannot_take_a_channel_from_under_its_receiver() {
     let source = "ARCHITECTURE LINE(2); VAR c: CHANNEL OF INTEGER;
         BEGIN FORK (@0) WRITE(c); DURATION(1000); FORK (@1 PORT c) c := 1 END.";
-    crate::check(source, Err(mpas::diagnostic::Code::RemoteReceive));
+    super::check(source, Err(mpas::diagnostic::Code::RemoteReceive));
 }
 
 #[test]
@@ -94,5 +94,5 @@ fn a_forged_pointer_to_the_end_of_the_heap_harms_only_the_heap() {
         TYPE small = ARRAY [1..7] OF INTEGER; big = ARRAY [1..131064] OF INTEGER;
         VAR v: RECORD CASE INTEGER OF 1: (s: ^small); 2: (b: ^big); 3: (i: INTEGER) END;
         BEGIN NEW(v.s); v.s^[7] := v.i + 7; v.i := v.i + 7; DISPOSE(v.b); NEW(v.b); WRITE('alive') END.";
-    crate::check(source, Ok("alive"));
+    super::check(source, Ok("alive"));
 }

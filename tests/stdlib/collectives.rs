@@ -1,5 +1,5 @@
+use super::{error_at, output, seeds};
 use crate::common::{INTERPRETER, JIT, Job, Way, job};
-use crate::{error_at, output, seeds};
 use fastrand::Rng;
 use mpas::diagnostic::Code;
 use mpas::engine::simd::Simd;

@@ -1,5 +1,5 @@
+use super::{error_at, output};
 use crate::common::{JIT, Job, job};
-use crate::{error_at, output};
 use mpas::diagnostic::Code;
 use std::collections::BTreeMap;
 

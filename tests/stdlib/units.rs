@@ -1,7 +1,7 @@
 //! How the library is found, trimmed and kept out of the user's way.
 
+use super::output;
 use crate::common::{INTERPRETER, JIT, Way, job, render};
-use crate::output;
 use mpas::compile::Destination;
 use mpas::engine::simd::Simd;
 use mpas::stdlib::UNITS;

@@ -1,7 +1,7 @@
 //! The run on one scalar processor that speed-up is measured against.
 
+use super::{KNOWN, column, figure, shipped, with};
 use crate::common::{JIT, job, seeds};
-use crate::{KNOWN, column, figure, shipped, with};
 use fastrand::Rng;
 use mpas::run::{self, EngineKind, Settings, Statistics};
 use mpas::runtime::files::Streams;
@@ -31,19 +31,19 @@ fn run(Baseline { executable, machine, .. }: &Baseline, engine: EngineKind) -> (
 #[test]
 fn it_is_a_run_on_one_scalar_processor() {
     let folder = shipped("matrix_product");
-    let alone = folder.statistics("--arch 'shared(1)' --set 'TIMING(switch = 0)'");
-    for machine in ["", "--set 'VECTOR ON' --set 'VARIATION 3' --auto-parallel"] {
-        let both = folder.statistics(&format!("--baseline {machine}"));
+    let alone = folder.statistics(&["--arch", "shared(1)", "--set", "TIMING(switch = 0)"]);
+    for machine in [&[][..], &["--set", "VECTOR ON", "--set", "VARIATION 3", "--auto-parallel"]] {
+        let both = folder.statistics(&[&["--baseline"], machine].concat());
         assert_eq!(both["baseline_time"], alone["parallel_time"]);
         let speedup = figure(&alone, "/parallel_time") / figure(&both, "/parallel_time");
         assert!((figure(&both, "/baseline_efficiency") * 32.0 - speedup).abs() < 0.01);
     }
-    assert_eq!(folder.mpas("run t.mpas --baseline").out, folder.mpas("run t.mpas").out);
+    assert_eq!(folder.typed("run t.mpas --baseline").out, folder.typed("run t.mpas").out);
 }
 
 #[test]
 fn its_processes_do_not_fight_over_the_cache() {
-    let figures = shipped("matrix_product").statistics("--baseline --set 'CACHE(size = 2048, ways = 2)'");
+    let figures = shipped("matrix_product").statistics(&["--baseline", "--set", "CACHE(size = 2048, ways = 2)"]);
     assert!(figure(&figures, "/baseline_time") < 1.1 * figure(&figures, "/sequential_time"));
 }
 
@@ -68,7 +68,7 @@ fn waiting_is_no_work() {
             BEGIN LOCK(l); FORK FORALL i := 1 TO 7 DO {wait};
               FOR k := 1 TO 100000 DO; flag := TRUE; UNLOCK(l); FOR k := 1 TO 7 DO c[k] := 1 END."
         ));
-        let speedup = figure(&folder.statistics("--baseline"), "/baseline_speedup");
+        let speedup = figure(&folder.statistics(&["--baseline"]), "/baseline_speedup");
         assert!((0.9..1.01).contains(&speedup), "{wait}: {speedup}");
     }
 }
@@ -96,7 +96,7 @@ fn a_baseline_that_fails_leaves_the_point_standing() {
     let source = "PROGRAM t; VAR i, k: INTEGER; BEGIN FORALL k := 1 TO 2 DO FOR i := 1 TO 9000 DO;
         IF CLOCK > 0.9 * SEQTIME THEN JOIN END.";
     let folder = with(source);
-    let said = folder.mpas("run t.mpas --baseline --html p.html");
+    let said = folder.typed("run t.mpas --baseline --html p.html");
     assert!(folder.read("p.html").contains("in the baseline"));
     assert!(said.status == 3 && said.err.contains("in the baseline") && said.err.contains("Speed-up"), "{}", said.err);
     let points = folder.points("");

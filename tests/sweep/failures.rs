@@ -1,6 +1,6 @@
 //! Points that fail, and calls that are refused.
 
-use crate::{KNOWN, column, with};
+use super::{KNOWN, column, with};
 
 /// Each `k` but 1 fails in its own way.
 const FAILING: &str = "PROGRAM t; CONST k = 1; VAR a: ARRAY [1..k] OF INTEGER; c: CHANNEL OF INTEGER; x: INTEGER;
@@ -60,7 +60,7 @@ fn wrong_calls() {
         let said = folder.sweep(options);
         assert!(said.status == 2 && said.out.is_empty() && said.err.contains(words), "{options}: {}", said.err);
     }
-    assert_eq!(folder.mpas("run t.mpas --format csv").status, 2);
+    assert_eq!(folder.typed("run t.mpas --format csv").status, 2);
 }
 
 #[cfg(unix)]
@@ -70,8 +70,9 @@ fn ctrl_c_keeps_what_has_finished() {
     use std::process::{Command, Stdio};
     let source = "PROGRAM t; CONST k = 1; VAR x: INTEGER; BEGIN READ(x); WHILE k = 2 DO x := 1 - x END.";
     let folder = with(source);
-    let mut command = folder.command("sweep t.mpas -D k=1..3 --threads 1 --timeout 20 --format json");
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut command =
+        folder.call(&["sweep", "t.mpas", "-D", "k=1..3", "--threads", "1", "--timeout", "20", "--format", "json"]);
+    let mut child = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     // More than a pipe holds, so the sweep has begun once this is written.
     child.stdin.take().unwrap().write_all("1 ".repeat(1 << 19).as_bytes()).unwrap();
     std::thread::sleep(std::time::Duration::from_secs(1));

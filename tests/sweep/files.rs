@@ -1,6 +1,6 @@
 //! The files that a sweep or a baseline reads, and those that it must leave alone.
 
-use crate::{KNOWN, column, with};
+use super::{KNOWN, column, with};
 
 /// It counts to the number in `data`, and then puts a larger one there.
 const COUNTER: &str = "PROGRAM t(output, data, log); CONST k = 1; VAR data, log: TEXT; i, n: INTEGER;
@@ -22,7 +22,7 @@ fn each_point_has_its_own_copy_of_a_bound_file() {
 #[test]
 fn the_baseline_finds_the_files_as_the_run_did() {
     let folder = with(COUNTER).file("d", "7\n");
-    let figures = folder.statistics("--baseline --file data=d --file log=l");
+    let figures = folder.statistics(&["--baseline", "--file", "data=d", "--file", "log=l"]);
     assert_eq!(figures["baseline_time"], figures["parallel_time"]);
     assert_eq!(["d", "l"].map(|name| folder.read(name)), ["700\n", "7\n"]);
 }
@@ -45,7 +45,7 @@ fn no_command_overwrites_a_program_an_input_or_its_other_output() {
         calls.extend(cfg!(target_os = "linux").then(|| format!("{command} t.mpas --html stdin")));
     }
     for call in calls {
-        let said = folder.mpas(&call);
+        let said = folder.typed(&call);
         assert!(said.status == 2 && said.err.contains("would overwrite"), "{call}: {}", said.err);
     }
     assert_eq!(names.map(|name| folder.read(name)), ["kept"; 5]);
@@ -55,7 +55,7 @@ fn no_command_overwrites_a_program_an_input_or_its_other_output() {
 #[test]
 fn a_pipe_gets_the_statistics_once() {
     let statuses = |out: String| out.matches("\"status\"").count();
-    assert_eq!(statuses(with(KNOWN).mpas("run t.mpas --stats /dev/stdout").out), 1);
-    assert_eq!(statuses(with("PROGRAM t; BEGIN x END.").mpas("run t.mpas --stats /dev/stdout").out), 1);
+    assert_eq!(statuses(with(KNOWN).typed("run t.mpas --stats /dev/stdout").out), 1);
+    assert_eq!(statuses(with("PROGRAM t; BEGIN x END.").typed("run t.mpas --stats /dev/stdout").out), 1);
     assert!(with(KNOWN).sweep("--stats /dev/stdout").out.starts_with("[\n{"));
 }

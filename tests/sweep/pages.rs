@@ -1,6 +1,6 @@
 //! What the pages of `sweep` and `loops` show.
 
-use crate::{KNOWN, with};
+use super::{KNOWN, with};
 
 /// The page for a loop's body, with the arrays `a` and `b` and the matrix `m`.
 fn loops_page(nest: &str) -> String {
@@ -8,7 +8,7 @@ fn loops_page(nest: &str) -> String {
         "PROGRAM t; VECTOR(buses = 1); VAR a, b: ARRAY [0..300] OF REAL; m: ARRAY [0..70, 0..70] OF REAL; i, j: INTEGER;
         BEGIN\n{nest}\nEND."
     ));
-    assert_eq!(folder.mpas("loops t.mpas --html p.html").out, folder.mpas("loops t.mpas").out);
+    assert_eq!(folder.typed("loops t.mpas --html p.html").out, folder.typed("loops t.mpas").out);
     folder.read("p.html")
 }
 
@@ -52,7 +52,7 @@ fn failed_points_take_no_room_in_the_plots() {
 #[test]
 fn the_page_of_a_run_has_its_baseline() {
     let folder = with(KNOWN);
-    let speedup = crate::figure(&folder.statistics("--baseline --html p.html"), "/baseline_speedup");
+    let speedup = super::figure(&folder.statistics(&["--baseline", "--html", "p.html"]), "/baseline_speedup");
     assert!(folder.read("p.html").contains(&format!("<dt>Baseline speed-up</dt><dd>{speedup:.2}<")));
 }
 

@@ -1,6 +1,6 @@
 //! Which points the options stand for, and that each is what `mpas run` would give.
 
-use crate::{KNOWN, column, shipped, with};
+use super::{KNOWN, column, shipped, with};
 use mpas::compile::Options;
 use mpas::sweep::grid::Grid;
 
@@ -80,7 +80,8 @@ fn each_point_is_what_a_run_gives() {
     for point in &points {
         let [arch, delay, size] = ["arch", "delay", "cache.size"].map(|name| &point["settings"][name]);
         let own = format!("--arch {arch} --delay {delay} --congestion on --set 'CACHE(size = {size})'");
-        let statistics = folder.statistics(&format!("{common} {own} --baseline"));
+        folder.typed(&format!("run t.mpas {common} {own} --baseline --stats s.json"));
+        let statistics: serde_json::Value = serde_json::from_str(&folder.read("s.json")).unwrap();
         assert!(statistics["status"] == "ok" && statistics["baseline_time"].is_u64());
         statistics
             .as_object()
@@ -107,7 +108,7 @@ fn every_point_reads_all_of_the_input() {
     let folder = with(source).file("stdin", "1000").file("other", "2000");
     let times = |options| column(&folder.points(options), "/baseline_time");
     assert_eq!(times("-D k=2,4"), times("-D k=1,2 --input other"));
-    assert_eq!(times("-D k=2"), folder.statistics("-D k=2 --baseline")["baseline_time"].to_string());
+    assert_eq!(times("-D k=2"), folder.statistics(&["-D", "k=2", "--baseline"])["baseline_time"].to_string());
 }
 
 #[test]
@@ -116,7 +117,7 @@ fn assembly_is_swept_too() {
         "t.s",
         "A: .space 64\nB: .space 64\nC: .space 64\nLV V1,A(R1)\nLV V2,B(R1)\nADDV V3,V1,V2\nSV C(R1),V3\n",
     );
-    folder.mpas("sweep t.s --set 'VECTOR(buses = 1..3)' --stats s.json");
+    folder.typed("sweep t.s --set 'VECTOR(buses = 1..3)' --stats s.json");
     assert_eq!(
         column(&serde_json::from_str::<Vec<_>>(&folder.read("s.json")).unwrap(), "/parallel_time"),
         "204 137 78"

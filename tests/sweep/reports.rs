@@ -1,6 +1,6 @@
 //! The fits, the notes, the table and CSV.
 
-use crate::{KNOWN, column, figure, shipped, with};
+use super::{KNOWN, column, figure, shipped, with};
 
 #[test]
 fn amdahl_finds_a_known_fraction() {
@@ -44,7 +44,7 @@ fn the_users_text_stays_text() {
     assert_eq!(Vec::from_iter(rows.iter().map(|row| &row[0])), ["-1", "'+1+1", "'=cmd"]);
     assert_eq!(&rows[0][1], "'<script>,\"x'");
     assert!(folder.read("p.html").contains("&lt;script&gt;") && !folder.read("p.html").contains("<script"));
-    assert!(!folder.mpas("sweep =t.mpas --format csv").out.contains(",="));
+    assert!(!folder.typed("sweep =t.mpas --format csv").out.contains(",="));
 }
 
 #[test]
@@ -54,6 +54,6 @@ fn a_speed_up_above_p_or_below_1_has_no_serial_fraction() {
         BEGIN FORALL p := 0 TO %PROCESSORS - 1 DO (@p) Part END.";
     let said = with(source).sweep("--processors 1,2,4");
     assert!(said.out.contains("none, since the speed-up is above the number of processors"), "{}", said.out);
-    let said = with(crate::KNOWN).sweep("--processors 2,4,8 --arch ring --delay 9000000");
+    let said = with(super::KNOWN).sweep("--processors 2,4,8 --arch ring --delay 9000000");
     assert!(said.out.contains("none, since the program is slower than on one"), "{}", said.out);
 }

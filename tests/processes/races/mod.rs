@@ -1,6 +1,6 @@
 //! `--races`.
 //!
-//! `MPAS_SEEDS=20000 cargo test --release --test processes races` tries more random programs.
+//! `MPAS_SEEDS=20000 cargo test --release processes::races` tries more random programs.
 
 mod brute_force;
 

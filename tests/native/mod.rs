@@ -1,12 +1,10 @@
 //! The scalar optimiser and the change of engine must be invisible, down to the wording of an error.
 //!
-//! `MPAS_SEEDS=5000 cargo test --release --test native` tries more random programs.
+//! `MPAS_SEEDS=5000 cargo test --release native::` tries more random programs.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod generator;
 
-use common::{INTERPRETER, Job, Outcome, Way, job};
+use crate::common::{INTERPRETER, Job, Outcome, Way, job};
 use mpas::compile::Destination;
 use mpas::engine::simd::Simd;
 use mpas::isa::{Code, Frequency, Inst, Service};

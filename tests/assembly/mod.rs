@@ -1,15 +1,12 @@
 //! The assembler, and the vector unit as assembly shows it.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 mod cycles;
 mod errors;
 mod forecasts;
 mod meaning;
 mod reports;
 
-use common::{JIT, Job, assembly};
+use crate::common::{JIT, Job, assembly};
 use mpas::report::statistics::Status;
 use serde_json::Value;
 

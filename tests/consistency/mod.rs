@@ -1,8 +1,5 @@
 //! Atomic instructions, the locks and barriers of `Sync`, the consistency models, and `explore`.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 mod atomics;
 mod litmus;
 mod oracle;
@@ -11,8 +8,8 @@ mod searches;
 mod sync;
 mod traffic;
 
-use common::seeds;
-use common::{INTERPRETER, Job};
+use crate::common::seeds;
+use crate::common::{INTERPRETER, Job};
 use mpas::explore::{self, Exploration, Pruning, Settings};
 use mpas::report::ending::Wording;
 use mpas::report::explore::Findings;
@@ -55,5 +52,5 @@ fn outputs(job: &Job) -> Vec<String> {
 
 /// `source` is a program without its heading.
 fn program(source: &str) -> Job {
-    common::job(&format!("PROGRAM Test;\n{source}"))
+    crate::common::job(&format!("PROGRAM Test;\n{source}"))
 }

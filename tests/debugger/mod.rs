@@ -1,15 +1,11 @@
 //! The debugger, driven by scripts.
 
 mod commands;
-#[path = "../common/mod.rs"]
-mod common;
 mod invariance;
-#[path = "../machine/racy.rs"]
-mod racy;
 mod streams;
 mod variables;
 
-use common::Job;
+use crate::common::Job;
 use mpas::compile::Options;
 use mpas::debugger::{self, Setup, Terminal};
 use mpas::transform::{Choices, Level};
@@ -69,7 +65,7 @@ impl Debugging<'_> {
 
     /// The same program, for `mpas run`.
     fn job(&self) -> Job {
-        self.directives.iter().fold(common::job(self.source).choose(self.choices), |job, it| job.set(it))
+        self.directives.iter().fold(crate::common::job(self.source).choose(self.choices), |job, it| job.set(it))
     }
 }
 

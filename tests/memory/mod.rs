@@ -1,8 +1,5 @@
 //! The caches, their coherence, and what they cost a program.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 mod commands;
 mod directory;
 mod lessons;
@@ -12,21 +9,21 @@ mod sharing;
 mod timing;
 mod traces;
 
-use common::seeds;
-use common::{JIT, Job, Outcome};
+use crate::common::seeds;
+use crate::common::{JIT, Job, Outcome};
 use mpas::machine::coherence::tally::Counts;
 use mpas::machine::memory::Figures;
 use mpas::report::statistics::Status;
 
 /// `source` is a program without its heading.
 fn program(source: &str) -> Job {
-    common::job(&format!("PROGRAM Test;\n{source}"))
+    crate::common::job(&format!("PROGRAM Test;\n{source}"))
 }
 
 /// Runs a program to its end with its loops as written. Both engines must agree on every figure.
 #[track_caller]
 fn run(job: &Job) -> Outcome {
-    let [outcome, other] = [JIT, common::INTERPRETER].map(|way| job.run(way.as_written()));
+    let [outcome, other] = [JIT, crate::common::INTERPRETER].map(|way| job.run(way.as_written()));
     assert_eq!(outcome.status, Status::Ok, "{}", outcome.report);
     assert_eq!((&outcome.output, &outcome.statistics), (&other.output, &other.statistics), "{}", job.source());
     outcome

@@ -2,12 +2,10 @@
 
 mod browser;
 mod files;
-#[path = "../common/folder.rs"]
-mod folder;
 mod run;
 mod trace;
 
-use folder::{Folder, Said, example, with};
+use crate::common::folder::{Folder, example, with};
 
 /// Text that would end an element, or start one, wherever a page took it for markup.
 const HOSTILE: &str = "</style></title></svg></pre><script>alert(1)</script><img src=x onerror=alert(2)>&amp;\"]]>";
@@ -32,14 +30,6 @@ END."
 }
 
 impl Folder {
-    fn mpas(&self, arguments: &[&str]) -> Said {
-        Said::by(self.call(arguments))
-    }
-
-    fn run(&self, options: &[&str]) -> Said {
-        self.mpas(&[&["run", "t.mpas", "--engine", "interpreter"], options].concat())
-    }
-
     fn page(&self, options: &[&str]) -> String {
         self.run(&[&["--html", "t.html"], options].concat());
         self.read("t.html")

@@ -1,19 +1,14 @@
 //! `mpas sweep` and `mpas run --baseline`, through the command line.
 
 mod baseline;
-#[path = "../common/mod.rs"]
-mod common;
 mod failures;
 mod files;
-#[path = "../common/folder.rs"]
-mod folder;
 mod pages;
 mod points;
 mod reports;
 
-use folder::{Folder, Said, example, with};
+use crate::common::folder::{Folder, Said, example, with};
 use serde_json::Value;
-use std::process::Command;
 
 /// It does `serial` units of work on one processor, and then shares `parallel` units among all.
 const KNOWN: &str = "PROGRAM known; ARCHITECTURE SHARED(4);
@@ -27,27 +22,19 @@ fn shipped(name: &str) -> Folder {
 }
 
 impl Folder {
-    fn command(&self, line: &str) -> Command {
-        self.call(&shlex::split(line).unwrap())
-    }
-
-    fn mpas(&self, line: &str) -> Said {
-        Said::by(self.command(line))
+    /// `line` is what follows `mpas` in a shell.
+    fn typed(&self, line: &str) -> Said {
+        Said::by(&mut self.call(&shlex::split(line).unwrap()))
     }
 
     fn sweep(&self, options: &str) -> Said {
-        self.mpas(&format!("sweep t.mpas {options}"))
+        self.typed(&format!("sweep t.mpas {options}"))
     }
 
     #[track_caller]
     fn points(&self, options: &str) -> Vec<Value> {
         let said = self.sweep(&format!("{options} --format json"));
         serde_json::from_str(&said.out).unwrap_or_else(|_| panic!("{}", said.err))
-    }
-
-    fn statistics(&self, options: &str) -> Value {
-        self.mpas(&format!("run t.mpas {options} --stats s.json"));
-        serde_json::from_str(&self.read("s.json")).unwrap()
     }
 }
 

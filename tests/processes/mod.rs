@@ -1,8 +1,5 @@
 //! Processes, channels and locks, and the rules of a multicomputer's memory.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 mod channels;
 mod deadlocks;
 mod forall;
@@ -12,20 +9,20 @@ mod races;
 mod sharing;
 mod time_and_place;
 
-use common::{Job, Way};
+use crate::common::{Job, Way};
 use mpas::diagnostic::Code;
 use mpas::engine::simd::Simd;
 
 /// `source` is a program without its heading.
 fn program(source: &str) -> Job {
-    common::job(&format!("PROGRAM Test;\n{source}"))
+    crate::common::job(&format!("PROGRAM Test;\n{source}"))
 }
 
 /// Runs a program in every way, and gives its report.
 #[track_caller]
 fn check(source: &str, expected: Result<&str, Code>) -> String {
     let outcome = program(source).everywhere();
-    let ordered = program(source).ordering_every_access().run(common::INTERPRETER.as_written());
+    let ordered = program(source).ordering_every_access().run(crate::common::INTERPRETER.as_written());
     assert_eq!((&ordered.report, &ordered.statistics), (&outcome.report, &outcome.statistics), "{source}");
     let found = outcome.diagnostic.map_or(Ok(&outcome.output[..]), |diagnostic| Err(diagnostic.code));
     assert_eq!(found, expected, "{source}\n{}", outcome.report);

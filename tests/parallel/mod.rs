@@ -1,11 +1,5 @@
 //! Automatic parallelisation and schedules. Whatever the workers and their schedule, the output is that of `-O0`.
 
-#[path = "../common/mod.rs"]
-mod common;
-#[allow(dead_code, unused_imports)]
-#[path = "../nests/mod.rs"]
-mod nests;
-
 mod comparison;
 mod generator;
 mod reports;

@@ -1,14 +1,11 @@
 //! Model time: every figure here is worked out from the machine's definition.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod networks;
-mod racy;
 mod random;
 mod streams;
 mod timeline;
 
-use common::{Job, job};
+use crate::common::{Job, job};
 use mpas::report::statistics::Status;
 
 fn numbers(job: &Job) -> Vec<u64> {
@@ -110,7 +107,7 @@ fn a_time_limit_stops_an_endless_run() {
 
 #[test]
 fn an_interrupted_run_has_got_as_far_as_its_work() {
-    let run = job("PROGRAM t; BEGIN WHILE TRUE DO END.").run_briefly(common::INTERPRETER).statistics;
+    let run = job("PROGRAM t; BEGIN WHILE TRUE DO END.").run_briefly(crate::common::INTERPRETER).statistics;
     assert!(run.parallel_time == run.sequential_time && run.parallel_time > 0, "{run:?}");
 }
 
@@ -211,7 +208,7 @@ fn turns_agree_with_a_simulation_unit_by_unit() {
         );
         let works: Vec<(u64, u64)> = plans.iter().map(|&(sleep, count)| (sleep, 1 + 2 * count)).collect();
         let expected = finishing_times(&works, slice, switch).into_iter().max();
-        assert_eq!(Some(job(&source).run(common::INTERPRETER).statistics.parallel_time), expected, "{source}");
+        assert_eq!(Some(job(&source).run(crate::common::INTERPRETER).statistics.parallel_time), expected, "{source}");
     }
 }
 

@@ -1,8 +1,6 @@
 //! The formatter and the language server.
 
 mod client;
-#[path = "../common/mod.rs"]
-mod common;
 mod corpus;
 mod fmt_command;
 mod layouts;
@@ -18,6 +16,6 @@ fn formatted(text: &str) -> Result<String, String> {
     let mut sources = Sources::default();
     match mpas::format::file(&mut sources, "t.mpas", text.as_bytes()) {
         Ok(bytes) => Ok(String::from_utf8(bytes).unwrap()),
-        Err(errors) => Err(common::render(&errors, &sources)),
+        Err(errors) => Err(crate::common::render(&errors, &sources)),
     }
 }

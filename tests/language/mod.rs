@@ -1,8 +1,5 @@
 //! The sequential language. Every program here runs in every way that there is to run one.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 mod arithmetic;
 mod files;
 mod routines;
@@ -12,12 +9,12 @@ mod types;
 use mpas::diagnostic::Code;
 
 /// `source` is a program without its heading.
-fn program(source: &str) -> common::Job {
-    common::job(&format!("PROGRAM Test;\n{source}"))
+fn program(source: &str) -> crate::common::Job {
+    crate::common::job(&format!("PROGRAM Test;\n{source}"))
 }
 
 #[track_caller]
-fn check(job: common::Job, expected: Result<&str, Code>) {
+fn check(job: crate::common::Job, expected: Result<&str, Code>) {
     let outcome = job.everywhere();
     let found = outcome.diagnostic.map_or(Ok(&outcome.output[..]), |diagnostic| Err(diagnostic.code));
     assert_eq!(found, expected, "{}", outcome.report);
