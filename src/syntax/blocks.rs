@@ -43,16 +43,10 @@ impl Walk {
                     continue;
                 }
             }
-            let in_record =
-                || walk.open.last().is_some_and(|last| site.tokens[last.at].0 == Token::Keyword(Keyword::Record));
-            match token {
-                // The CASE of a variant record shares the record's END.
-                Token::Keyword(Keyword::Case) if in_record() => {}
-                Token::Keyword(Keyword::Begin | Keyword::Case | Keyword::Record) => {
-                    walk.open.push(Opener { at, indentation: line, indents: false });
-                }
-                END => walk.surplus += usize::from(walk.open.pop().is_none()),
-                _ => {}
+            if token.opens_block(walk.open.last().map(|last| site.tokens[last.at].0)) {
+                walk.open.push(Opener { at, indentation: line, indents: false });
+            } else if token == END {
+                walk.surplus += usize::from(walk.open.pop().is_none());
             }
         }
         walk

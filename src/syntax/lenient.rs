@@ -2,13 +2,14 @@
 
 use super::site::{Edit, PLACEHOLDER, Site, WINDOW};
 use super::token::{Keyword::*, Symbol::*, Token};
+use super::trial::trial;
 use super::{PATIENCE, ast, attempt, context, lexer, repair};
 use crate::limits;
 use crate::source::Source;
 use bumpalo::Bump;
 use std::cmp::Reverse;
 
-/// Each takes another parse of the whole text. No program that is typed leaves so much open.
+/// Each takes another pass over the text. No program that is typed leaves so much open.
 const MOST_EDITS: usize = 100;
 
 /// Mends what can be mended, drops the lines that cannot, and closes whatever the end of the text leaves open.
@@ -35,10 +36,11 @@ pub fn parse_leniently<'a>(arena: &'a Bump, source: &Source) -> Option<ast::Text
         };
         // One repair may take any effort, and must leave enough to finish with.
         effort += site.effort.get().min(PATIENCE / 4) + tokens.len();
+        let accepted = site.at.min(edit.removed.start);
         edit.apply(&mut tokens);
-        stuck = match attempt(&Bump::new(), &tokens) {
-            Ok(_) => return attempt(arena, &tokens).ok(),
-            Err(stuck) => stuck,
+        stuck = match trial(&tokens, accepted) {
+            None => return attempt(arena, &tokens).ok(),
+            Some(stuck) => stuck,
         };
     }
     None

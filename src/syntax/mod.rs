@@ -10,6 +10,7 @@ mod repair;
 mod site;
 mod slips;
 pub mod token;
+mod trial;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all, unused_imports)]

@@ -1,10 +1,10 @@
 //! The place where the parser got stuck, and edits to the tokens around it.
 
+use super::Stuck;
 use super::token::{Spanned, Token};
-use super::{Stuck, attempt};
+use super::trial::trial;
 use crate::diagnostic::{self, Code, Diagnostic};
 use crate::source::{Source, Span};
-use bumpalo::Bump;
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -103,7 +103,7 @@ impl<'a> Site<'a> {
         let mut edited = window.to_vec();
         edit.apply(&mut edited);
         self.effort.update(|effort| effort + edited.len());
-        let Err(stuck) = attempt(&Bump::new(), &edited) else { return Some(usize::MAX) };
+        let Some(stuck) = trial(&edited, self.at.min(edit.removed.start)) else { return Some(usize::MAX) };
         let reached = (stuck.at + window.len()).saturating_sub(edited.len());
         let needed = (self.at + CONVINCING).max(edit.removed.end + 2).min(self.tokens.len());
         (reached >= needed && reached > self.at).then_some(reached)

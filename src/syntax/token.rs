@@ -163,6 +163,14 @@ impl Token<'_> {
             || matches!(self, Token::Symbol(Open | OpenBracket | Plus | Minus) | Token::Keyword(Keyword::Not))
     }
 
+    /// Whether an END closes it, inside the block that `around` has opened. The CASE of a record shares the record's.
+    pub fn opens_block(self, around: Option<Token>) -> bool {
+        match self {
+            Token::Keyword(Keyword::Case) => around != Some(Keyword::Record.into()),
+            _ => matches!(self, Token::Keyword(Keyword::Begin | Keyword::Record)),
+        }
+    }
+
     fn is_operand(self) -> bool {
         matches!(
             self,
