@@ -58,22 +58,23 @@ pub fn advance(column: usize, text: &str) -> usize {
     })
 }
 
+/// The last piece is the postscript, though it may be empty.
 pub fn cut(source: &Source) -> Vec<Piece<'_>> {
-    let mut pieces: Vec<Piece> = Vec::new();
+    let tokens = syntax::tokens(source);
+    let mut pieces = Vec::with_capacity(tokens.len() + 1);
     let (mut end, mut column) = (source.start, 0);
     let mut push = |kind, span: Span| {
         let span = Span::new(span.start.max(end), span.end);
         let (before, text) = (&source.text[source.range(Span::new(end, span.start))], &source.text[source.range(span)]);
+        let line_ends = before.bytes().filter(|&byte| byte == b'\n').count() + usize::from(pieces.is_empty());
         let start = advance(column, before);
-        let (line_ends, blanks) =
-            (before.matches('\n').count() + pieces.is_empty() as usize, start.saturating_sub(column));
+        let blanks = start.saturating_sub(column);
         pieces.push(Piece { kind, text: text.trim_end().into(), span, line_ends, column: start, blanks });
         (end, column) = (span.end, advance(start, text));
     };
     let mut read = source.start;
     // A hint is laid out as the comment that it is.
-    for (token, span) in syntax::tokens(source).into_iter().filter(|it| !matches!(it.0, Token::Hint(_) | Token::Align))
-    {
+    for (token, span) in tokens.into_iter().filter(|it| !matches!(it.0, Token::Hint(_) | Token::Align)) {
         syntax::trivia(source, Span::new(read, span.start)).for_each(|(trivia, span)| push(Kind::Trivia(trivia), span));
         push(Kind::Token(token), span);
         read = span.end;

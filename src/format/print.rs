@@ -7,7 +7,7 @@ use std::borrow::Cow;
 /// A piece's text for a new column. The further lines of a comment move with its first, as far as all of them can.
 pub fn moved<'p>(piece: &'p Piece, column: usize) -> Cow<'p, str> {
     let is_movable = piece.is_comment() && column != piece.column && !piece.is_prefix();
-    let Some((first, rest)) = piece.text.split_once('\n').filter(|_| is_movable) else {
+    let Some((first, rest)) = is_movable.then(|| piece.text.split_once('\n')).flatten() else {
         return Cow::Borrowed(&piece.text);
     };
     let lines = rest.split('\n').map(|line| {

@@ -79,7 +79,10 @@ impl<'a> Checker<'a> {
         while let ExprKind::Parenthesised(inner) | ExprKind::Binary(Operator::Equal, _, inner) = value.kind {
             value = inner;
         }
-        let is_number = |name: ast::Name| matches!(self.scopes.get(name.text).map(|it| it.symbol), Some(Symbol::Constant(it)) if it.ty == TypeId::INTEGER || it.ty == TypeId::REAL);
+        let is_number = |name: ast::Name| match self.scopes.get(name.text).map(|it| it.symbol) {
+            Some(Symbol::Constant(it)) => [TypeId::INTEGER, TypeId::REAL].contains(&it.ty),
+            _ => false,
+        };
         match value.kind {
             ExprKind::Name(name) if !is_number(name) => {}
             ExprKind::Call(_, [size]) => self.salvage_value(size.value),
