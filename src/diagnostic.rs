@@ -76,6 +76,7 @@ pub enum Code {
     LoneJoin = 903,
     SureRemoteAccess = 904,
     DataRace = 905,
+    PrivateLock = 906,
     MixedArea = 910,
     EmptyBody = 911,
     UnwrittenRegister = 912,

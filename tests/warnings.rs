@@ -94,6 +94,30 @@ fn remote_accesses() {
 }
 
 #[test]
+fn private_locks() {
+    let check = |routine: &str| {
+        let routines = format!("TYPE P = ^TasLock; VAR t: TasLock; {routine};");
+        warnings("USES Sync;", &routines, "FORALL i := 1 TO 9 DO Work(t)")
+    };
+    for routine in [
+        "PROCEDURE Work(t: TasLock); BEGIN TasAcquire(t); TasRelease(t) END",
+        "PROCEDURE Work(t: TasLock); PROCEDURE Take; BEGIN WHILE TestAndSet(t.closed) DO END; BEGIN Take END",
+        "PROCEDURE Work(VAR t: TasLock); VAR own: SPINLOCK; BEGIN LOCK(own); UNLOCK(own) END",
+        "PROCEDURE Work(VAR t: TasLock); VAR own: SenseBarrier; BEGIN SenseWait(own, 9) END",
+    ] {
+        assert_eq!(check(routine), [Code::PrivateLock], "{routine}");
+    }
+    for routine in [
+        "PROCEDURE Work(VAR t: TasLock); BEGIN TasAcquire(t); TasRelease(t) END",
+        "PROCEDURE Work(t: TasLock); BEGIN FORK TasAcquire(t); TasRelease(t) END",
+        "PROCEDURE Work(t: TasLock); VAR q: P; BEGIN NEW(q); TasAcquire(q^) END",
+        "VAR s: ArrayLock; PROCEDURE Work(t: TasLock); VAR mine: INTEGER; BEGIN ArrayAcquire(s, mine) END",
+    ] {
+        assert_eq!(check(routine), [], "{routine}");
+    }
+}
+
+#[test]
 fn empty_bodies() {
     for body in [
         "\nFOR i := 1 TO 9 DO;\n  g := i",

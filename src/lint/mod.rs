@@ -1,6 +1,7 @@
 //! Warnings about programs that are legal, but sure to go wrong. Each says nothing unless it is sure.
 
 mod join;
+mod lock;
 mod race;
 mod remote;
 mod sure;
@@ -20,6 +21,7 @@ pub fn warnings(program: &Program, memories: u32) -> Vec<Diagnostic> {
     }
     let facts = Facts::new(program);
     let mut warnings = join::warnings(program, &facts, &found.0);
+    warnings.extend(lock::warnings(program, &facts));
     let remote = if memories > 1 { remote::warnings(program, &found.0) } else { Vec::new() };
     // A child that fails at a shared variable never gets to race on it.
     if remote.is_empty() {

@@ -1,0 +1,60 @@
+//! A lock that only one process can reach: a local variable, or a parameter that lacks its VAR.
+
+use crate::depend::Facts;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::ir::*;
+use rustc_hash::FxHashSet;
+
+/// The variables that a routine locks or uses an atomic instruction on, by itself or through `relayed` parameters.
+fn synchronised<'a>(program: &'a Program, id: RoutineId, relayed: &FxHashSet<VariableId>) -> Vec<&'a Place> {
+    let mut places = Vec::new();
+    for call in visit::calls(|v| visit::Visitor::statements(v, &program.routines[id].body)) {
+        for (position, argument) in call.arguments.iter().enumerate() {
+            let synchronises = match call.callee {
+                Callee::Builtin(Builtin::Lock | Builtin::Atomic(_)) => true,
+                Callee::Routine(callee) => relayed.contains(&program.routines[callee].signature.parameters[position]),
+                _ => false,
+            };
+            match argument {
+                Argument::Reference(place) if synchronises && !follows_pointer(place) => places.push(place),
+                _ => {}
+            }
+        }
+    }
+    places
+}
+
+fn follows_pointer(place: &Place) -> bool {
+    place.steps.iter().any(|step| matches!(step.selector, Selector::Target))
+}
+
+pub fn warnings(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
+    let mut relayed = FxHashSet::default();
+    facts.calls.solve(|id| {
+        let before = relayed.len();
+        let roots = synchronised(program, id, &relayed).into_iter().map(|place| place.root);
+        relayed.extend(roots.filter(|&root| program.variables[root].kind == VariableKind::Reference));
+        relayed.len() > before
+    });
+    // Only a process that is created during a call can reach that call's variables.
+    let creates = facts.calls.reaches(|id| visit::any_statement(&program.routines[id].body, Stmt::is_creation));
+    let mut warned = FxHashSet::default();
+    let places = program.routines.keys().flat_map(|id| synchronised(program, id, &relayed));
+    let warn = |place: &Place| {
+        let Variable { name, kind, routine, span, .. } = &program.variables[place.root];
+        if *kind != VariableKind::Own || *routine == RoutineId::MAIN || creates[*routine] || !warned.insert(place.root)
+        {
+            return None;
+        }
+        let owner = &program.routines[*routine];
+        let (origin, help) = if owner.signature.parameters.contains(&place.root) {
+            ("gets a copy of its own", "make it a VAR parameter")
+        } else {
+            ("has one of its own", "declare it outside the routine, where the processes share it")
+        };
+        let warning = Diagnostic::new(Code::PrivateLock, place.span, format!("no other process can reach `{name}`"));
+        let origin = format!("each call of `{}` {origin}", owner.name);
+        Some(warning.label("so this synchronises with nobody").related(*span, origin).help(help))
+    };
+    places.filter_map(warn).collect()
+}
