@@ -135,3 +135,20 @@ fn more_processes_than_slots_can_wait_for_an_array_lock() {
         END.";
     assert_eq!(with_sync(source).modelled().output, "1065\n");
 }
+
+#[test]
+fn a_wrong_use_is_explained_at_the_call() {
+    for (ty, call, words) in [
+        ("TreeBarrier", "TreeWait(v, i, 3)", "`me` must be from 0 to n - 1"),
+        ("TreeBarrier", "TreeWait(v, i - 1, 300)", "n at most 256"),
+        ("TreeBarrier", "TreeWait(v, i - 1, 4)", "each `me` from 0 to n - 1 must come"),
+        ("SenseBarrier", "SenseWait(v, 4)", "exactly n processes"),
+        ("CountingBarrier", "CountingWait(v, 2)", "exactly n processes"),
+        ("CountingBarrier", "CountingWait(v, 0)", "at least one process"),
+        ("Semaphore", "SemaphoreWait(v)", "SemaphoreInit"),
+    ] {
+        let job = with_sync(&format!("VAR v: {ty}; i: INTEGER; BEGIN FORALL i := 1 TO 3 DO BEGIN {call} END END."));
+        let report = job.modelled().report;
+        assert!(report.contains(words) && report.contains("test.mpas:3"), "{report}");
+    }
+}
