@@ -82,7 +82,10 @@ impl Findings<'_> {
             (true, true) => "a possible deadlock and a possible run-time error",
         };
         let found = format!("{}, with {dangers}", count(outputs.len(), "possible output"));
-        let effort = format!("{} in {}", count(*states, "state"), count(*replays as usize, "run"));
+        let effort = match (*states, *replays) {
+            (0, 1) => "one run, with no choice in it".to_owned(),
+            (states, runs) => format!("{} in {}", count(states, "state"), count(runs as usize, "run")),
+        };
         match shortfall {
             None => format!("Under {}: {found}.\nThe search is complete: {effort}.\n", self.model),
             Some(reason) => format!(
