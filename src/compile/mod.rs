@@ -211,7 +211,11 @@ impl Checked {
         self.wishes.order_every_access = true;
         self.follow_schedules(Destination::Model);
         // Caches change only times, and the order that they need would multiply the schedules.
-        let target = isa::Target { line_words: None, ..self.target(Destination::Model, Level::AsWritten) };
+        let target = isa::Target {
+            line_words: None,
+            marks_spinning: false,
+            ..self.target(Destination::Model, Level::AsWritten)
+        };
         let mut executable = isa::lower::lower(&self.program, &Facts::new(&self.program), target);
         executable.target.orders_every_access = false;
         executable

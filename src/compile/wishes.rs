@@ -35,6 +35,7 @@ impl Wishes {
             finds_races: is_modelled && self.find_races,
             keeps_timetable: self.keeps_timetable,
             marks_statements: self.marks_statements,
+            marks_spinning: is_modelled,
             is_optimised: false,
             has_partial_strips: false,
             spares_private: false,

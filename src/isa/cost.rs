@@ -37,6 +37,7 @@ pub fn cycles(inst: &Inst) -> u64 {
                     | Await
                     | End
                     | Count(_)
+                    | Spin(_)
                     | Escape
                     | Escaping
                     | Write

@@ -60,6 +60,8 @@ pub struct Target {
     pub keeps_timetable: bool,
     /// Whether the start of each statement is marked, for the debugger.
     pub marks_statements: bool,
+    /// Whether the loops that only wait are marked, for the sequential time.
+    pub marks_spinning: bool,
     /// Whether the machine also looks for races among them.
     pub finds_races: bool,
     /// Whether that is all that it wants them for, so that a load or a store which cannot race need not ask.

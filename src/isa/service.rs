@@ -83,6 +83,8 @@ pub enum Service {
     SeqTime,
     /// Whether this process's work counts towards the sequential time from here on.
     Count(bool),
+    /// Whether it only waits for another process from here on, which is no work either.
+    Spin(bool),
     Processor,
     Process,
     /// The next instruction calls the standard library, whose races are to be shown here.

@@ -18,6 +18,7 @@ mod post;
 mod processor;
 pub mod races;
 mod running;
+mod sparing;
 mod spinning;
 pub mod stepping;
 pub mod timeline;
@@ -44,6 +45,7 @@ use post::Delivery;
 use processor::{FOREVER, Processor, Runnable};
 use running::Running;
 use slab::Slab;
+use sparing::Sparing;
 use spinning::Spinning;
 use std::ops::ControlFlow::Break;
 use std::sync::atomic::Ordering::Relaxed;
@@ -134,6 +136,7 @@ struct Model<'a, 'r> {
     spinning: Spinning,
     /// All the sequential work that has been run, also that whose time has not come.
     work_done: Time,
+    sparing: Sparing,
     running: Option<Running>,
     /// The processor to run next. One whose process has just been woken needs no event of its own:
     /// whatever it does that others can see waits for its turn anyway.
@@ -174,6 +177,7 @@ impl<'a, 'r> Model<'a, 'r> {
             time_limit: limits::TIME,
             spinning: Spinning::default(),
             work_done: 0,
+            sparing: Sparing::new(machine),
             running: None,
             woken: None,
             allowance,
@@ -186,7 +190,7 @@ impl<'a, 'r> Model<'a, 'r> {
     fn statistics(&mut self) -> Statistics {
         Statistics {
             sequential_time: self.sequential_time(),
-            parallel_time: self.now,
+            parallel_time: self.sparing.rest_of(self.now),
             processors_used: self.runtime.processors_used().len() as u64,
             processes: self.runtime.processes_created(),
             messages: self.network.messages_sent,

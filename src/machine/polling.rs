@@ -102,7 +102,7 @@ fn polling_loop(code: &Code, bottom: usize) -> Option<(usize, u64)> {
 
 impl Model<'_, '_> {
     /// Looks at a process that has been set aside with a poll, after so much work since the last of its requests.
-    pub(super) fn skip_trips(&mut self, process: ProcessId, number: Node, before: Poller, work: u64) {
+    pub(super) fn skip_trips(&mut self, process: ProcessId, number: Node, before: Poller, work: u64, reached: Time) {
         let (site, trip) = (self.runtime.site_of(process), self.processor(number).speed.exact_time_for(work));
         let (agenda, is_trip) =
             (&mut self.agendas[process.index()], self.polling.loops.get(&site.to_word()) == Some(&work));
@@ -119,6 +119,7 @@ impl Model<'_, '_> {
             self.polling.watchers.entry(request.operands[0]).or_default().push(process);
             // In a baseline, waiting is no work.
             if let Description { stands_for: Some(_), timing, .. } = self.machine {
+                self.sparing.take_back(&self.runtime, process, trip, reached);
                 return self.processor(number).leave(timing);
             }
             self.work_done += if agenda.step.overhead == FOREVER { 0 } else { TRIPS * trip };
@@ -131,7 +132,12 @@ impl Model<'_, '_> {
     pub(super) fn announce(&mut self, request: &Request, processor: Node) {
         self.note_act(processor);
         match request.service {
-            Service::Load(_) | Service::Ready | Service::Clock | Service::SeqTime | Service::Sleep => {}
+            Service::Load(_)
+            | Service::Ready
+            | Service::Clock
+            | Service::SeqTime
+            | Service::Sleep
+            | Service::Spin(_) => {}
             Service::Store(_)
             | Service::Atomic(_)
             | Service::Send(_)

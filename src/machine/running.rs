@@ -95,8 +95,8 @@ impl Model<'_, '_> {
         if let Some(reply) = reply {
             self.resume(process, number, reply, runner);
         }
-        if let Some(Running { polls: true, charged, .. }) = self.running.take() {
-            self.skip_trips(process, number, poller, charged);
+        if let Some(Running { polls: true, charged, reached, .. }) = self.running.take() {
+            self.skip_trips(process, number, poller, charged, reached);
         }
         self.runtime.review(process);
         if !self.processor(number).is_expecting {
@@ -231,7 +231,7 @@ impl Model<'_, '_> {
             Service::Clock => Served::Reply(runtime::clock_reading(self.now)),
             Service::SeqTime => Served::Reply(runtime::clock_reading(self.sequential_time())),
             Service::Sleep => {
-                let alarm = self.now + request.operands[0] as Time;
+                let alarm = self.sparing.alarm(&self.runtime, process, self.now, request.operands[0] as Time);
                 self.network.deliver_at(alarm, Delivery::Alarm(process), &mut self.events);
                 Served::Blocked
             }
@@ -284,6 +284,7 @@ impl Model<'_, '_> {
             recorder.charge(process, request, charge);
         }
         if !running.is_counted {
+            self.sparing.add(&self.runtime, running.process, counted, running.reached);
             return FOREVER;
         }
         self.work_done += counted;

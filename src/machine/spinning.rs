@@ -184,7 +184,7 @@ impl Model<'_, '_> {
         let old = (memory.holds(at, 1) && self.runtime.can_reach(process, service, at) && is_certain())
             .then(|| memory.load(at));
         match service {
-            Service::Yield | Service::Sleep => Some(0),
+            Service::Yield | Service::Sleep | Service::Spin(_) => Some(0),
             Service::Atomic(op) if !op.has_variable() => Some(0),
             Service::Ready => old.and(self.runtime.is_ready(process, at).ok()).map(Word::from),
             Service::Load(_) | Service::Atomic(Atomic::LoadAcquire | Atomic::LoadLinked) => old,

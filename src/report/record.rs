@@ -46,7 +46,7 @@ pub fn name_of(state: State) -> &'static str {
         State::Messaging => "sending and receiving",
         State::Switching => "switching",
         State::Stalled => "waiting for shared memory",
-        State::Spinning => "waiting for a lock",
+        State::Spinning => "spinning",
         State::Ready => "waiting for a processor",
         State::Starting => "not yet started",
         State::Receiving => "waiting for a value",

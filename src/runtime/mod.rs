@@ -250,6 +250,7 @@ impl<'a> Runtime<'a> {
             Service::Unlock => self.unlock(id, a),
             Service::Atomic(op) | Service::Direct(op) => reply = self.atomic(id, op, request.operands)?,
             Service::Count(is_on) => process.is_counted = is_on,
+            Service::Spin(is_on) => process.is_spinning = is_on,
             Service::Library => self.tell(|| Happening::CallsLibrary { process: id, span: request.span }),
             Service::Cue(_) => {}
             Service::Processor => reply = self.folding.as_ref().map_or(here, |it| it.place_of(id)).into(),

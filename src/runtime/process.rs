@@ -35,6 +35,8 @@ pub struct Process {
     pub frames: Frames,
     /// Whether its work counts towards the sequential time.
     pub is_counted: bool,
+    /// Whether it is in a loop that only waits, which never counts.
+    pub is_spinning: bool,
     /// Whether the value that it last received came from another processor.
     pub has_taken_message: bool,
     /// Whether it has ever written to another processor's memory.
@@ -146,6 +148,7 @@ impl Runtime<'_> {
             strand,
             frames,
             is_counted,
+            is_spinning: false,
             has_taken_message: false,
             has_written_afar: false,
             is_creator,
@@ -311,7 +314,12 @@ impl Runtime<'_> {
 
     #[inline]
     pub fn is_counted(&self, id: ProcessId) -> bool {
-        self.processes[id.0].is_counted
+        self.processes[id.0].is_counted && !self.is_spinning(id)
+    }
+
+    #[inline]
+    pub fn is_spinning(&self, id: ProcessId) -> bool {
+        self.processes[id.0].is_spinning
     }
 
     /// Takes a process's strand, to run it.

@@ -2,6 +2,7 @@
 
 mod networks;
 mod random;
+mod spinning;
 mod streams;
 mod timeline;
 

@@ -230,3 +230,16 @@ fn details_are_whole_up_to_their_limit() {
     assert_eq!(before_cut(&some.of_processors), before_cut(&all.of_processors));
     assert!(cut > 100 && some.of_processes.len() + some.of_processors.len() < 200);
 }
+
+#[test]
+fn a_loop_that_only_waits_is_shown_as_spinning() {
+    let job = job("PROGRAM t; USES Sync; VAR e: Event;
+        BEGIN
+          FORK EventWait(e);
+          DURATION(5000); EventPost(e)
+        END.");
+    for job in [job.clone(), job.set("CACHE ON")] {
+        let spinning = by_line(&job, &record(&job, EVERYTHING).lines, State::Spinning);
+        assert!(spinning.len() == 1 && (4700..5100).contains(&spinning[&3]), "{spinning:?}");
+    }
+}

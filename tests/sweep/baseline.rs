@@ -61,16 +61,27 @@ fn programs_that_place_their_processes_print_the_same() {
 
 #[test]
 fn waiting_is_no_work() {
-    for wait in ["WHILE NOT c[i]? DO", "REPEAT UNTIL flag", "BEGIN LOCK(l); UNLOCK(l) END"] {
+    let waits = ["WHILE NOT c[i]? DO", "REPEAT UNTIL flag", "BEGIN LOCK(l); UNLOCK(l) END"];
+    let spins = ["REPEAT UNTIL LoadAcquire(flag)", "WHILE NOT flag DO DURATION(500000)"];
+    for (wait, caches) in waits.into_iter().chain(spins).flat_map(|wait| [(wait, "OFF"), (wait, "ON")]) {
         let folder = with(&format!(
-            "PROGRAM t; ARCHITECTURE SHARED(9);
+            "PROGRAM t; ARCHITECTURE SHARED(9); CACHE {caches};
             VAR c: ARRAY [1..7] OF CHANNEL OF INTEGER; flag: BOOLEAN; l: SPINLOCK; i, k: INTEGER;
             BEGIN LOCK(l); FORK FORALL i := 1 TO 7 DO {wait};
               FOR k := 1 TO 100000 DO; flag := TRUE; UNLOCK(l); FOR k := 1 TO 7 DO c[k] := 1 END."
         ));
-        let speedup = figure(&folder.statistics(&["--baseline"]), "/baseline_speedup");
-        assert!((0.9..1.01).contains(&speedup), "{wait}: {speedup}");
+        // The main program's loop takes 800,000.
+        let time = figure(&folder.statistics(&["--baseline"]), "/baseline_time");
+        assert!((800_000.0..810_000.0).contains(&time), "{wait}, {caches}: {time}");
     }
+}
+
+#[test]
+fn a_sleep_takes_its_time_while_others_spin() {
+    let source = "PROGRAM t; VAR flag: BOOLEAN; i: INTEGER;
+        BEGIN FORK FORALL i := 1 TO 3 DO REPEAT UNTIL LoadAcquire(flag); DURATION(50000); flag := TRUE END.";
+    let times = [EngineKind::Jit, EngineKind::Interpreter].map(|it| run(&baseline(source, "DELAY 10").0, it).1);
+    assert!(times[0] == times[1] && (50_000..50_500).contains(&times[0]), "{times:?}");
 }
 
 #[test]

@@ -24,15 +24,23 @@ impl<'a> Lower<'a, '_> {
     pub(super) fn while_loop(&mut self, condition: &'a Expr, body: &'a [Stmt]) {
         let done = self.b.label();
         self.branch_on(condition, false, done);
-        self.conditional_loop(body, condition, true);
+        if self.spins(body, condition) {
+            self.spin(body, condition, true)
+        } else {
+            self.conditional_loop(body, condition, true)
+        }
         self.b.place(done);
     }
 
     pub(super) fn repeat_loop(&mut self, body: &'a [Stmt], until: &'a Expr) {
-        self.conditional_loop(body, until, false);
+        if self.spins(body, until) {
+            self.repeat_spinning(body, until)
+        } else {
+            self.conditional_loop(body, until, false)
+        }
     }
 
-    fn conditional_loop(&mut self, body: &'a [Stmt], condition: &'a Expr, again: bool) {
+    pub(super) fn conditional_loop(&mut self, body: &'a [Stmt], condition: &'a Expr, again: bool) {
         let (top, first_line) = (self.b.here(), self.b.len());
         self.statements(body);
         self.mark(condition.span, None, MarkKind::Statement);

@@ -14,6 +14,7 @@ mod names;
 mod place;
 mod process;
 mod share;
+mod spin;
 mod statement;
 mod symbols;
 mod vector;
@@ -141,6 +142,8 @@ struct Lower<'a, 'e> {
     /// The labels of the open statements, with the number of frames open at each.
     labels: FxHashMap<LabelId, (Label, usize)>,
     escapes: goto::Escapes,
+    /// Whether a SPIN is open.
+    is_spinning: bool,
 
     /// Only if statements are marked.
     scope: Option<ScopeId>,
@@ -172,6 +175,7 @@ impl<'a, 'e> Lower<'a, 'e> {
             counters: FxHashMap::default(),
             labels: FxHashMap::default(),
             escapes: goto::Escapes::default(),
+            is_spinning: false,
             scope: None,
             passed: None,
         }

@@ -82,6 +82,7 @@ impl Signature {
             Service::Sleep => (name, None, vec![Amount(limits::DELAY)]),
             Service::Clock | Service::SeqTime => (name, Some(Kind::Real), vec![]),
             Service::Count(is_on) => (if is_on { "SEQON" } else { "SEQOFF" }.into(), None, vec![]),
+            Service::Spin(is_on) => (if is_on { "SPIN" } else { "ENDSPIN" }.into(), None, vec![]),
             Service::Processor | Service::Process | Service::Escaping => (name, integer, vec![]),
             Service::Escape => (name, None, vec![INTEGER]),
             Service::Release | Service::Open | Service::Await | Service::Join | Service::End | Service::Write => {
@@ -131,6 +132,7 @@ pub fn services() -> Vec<Service> {
     use Service::*;
     let mut all = vec![IsLocal, Keep, Release, New, Dispose, Parcel, Port, Open, Await, Join, End, Ready, Lock, Unlock];
     all.extend([Sleep, Clock, SeqTime, Count(true), Count(false), Processor, Process, Escape, Escaping, Write]);
+    all.extend([Spin(true), Spin(false)]);
     all.extend([Failure::Range(TypeId::INTEGER), Failure::NoArm(TypeId::INTEGER), Failure::Goto].map(Fail));
     all.extend(REACHES.into_iter().flat_map(|it| [Load(it), Store(it)]));
     all.extend(REACHES.into_iter().flat_map(|to| REACHES.map(|from| Copy { to, from })));

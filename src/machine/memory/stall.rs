@@ -82,6 +82,7 @@ impl Model<'_, '_> {
         self.record_stall(process, stall.counted, stall.idle);
         let counted = if self.runtime.is_counted(process) { stall.counted } else { 0 };
         self.work_done += counted;
+        self.sparing.add(&self.runtime, process, stall.total(), self.now + stall.total());
         Step { next: Next::Resume(reply), overhead: stall.total() - counted }
     }
 

@@ -16,6 +16,8 @@ pub struct Account {
     pub live_children: u32,
     /// Whether it has reached its end. It is over once its children are.
     pub is_ending: bool,
+    /// Whether it is in a loop that only waits.
+    pub is_spinning: bool,
     /// What it waits for. If nothing, it is ready, and pays its debts in its turns.
     pub waits: Option<State>,
     pub debts: Debts,
@@ -36,6 +38,11 @@ pub struct Account {
 impl Account {
     pub fn new(number: u64, processor: Node, now: Time) -> Account {
         Account { number, processor, waits: Some(State::Starting), as_of: now, since: now, ..Account::default() }
+    }
+
+    /// What its time is put down to while that is no part of the sequential time.
+    pub fn uncounted(&self) -> State {
+        if self.is_spinning { State::Spinning } else { State::Uncounted }
     }
 
     pub fn is_over(&self) -> bool {

@@ -19,7 +19,7 @@ pub struct Charge {
     pub creation: Time,
     /// When it will have paid for all that.
     pub reached: Time,
-    /// False after SEQOFF.
+    /// False after SEQOFF, and while it spins.
     pub is_counted: bool,
 }
 
@@ -62,7 +62,7 @@ impl Meter {
         self.move_to(self.current, charge.cycles);
         let earlier = account.line;
         let resolve = |line| if line == EARLIER { earlier } else { line };
-        let state = if charge.is_counted { State::Computing } else { State::Uncounted };
+        let state = if charge.is_counted { State::Computing } else { account.uncounted() };
         for line in self.lines.drain(..) {
             let time = speed.time_for(std::mem::take(&mut self.cycles_by_line[line.index()]), &mut remainder);
             account.debts.add(Cost { line: resolve(line), state, time });

@@ -117,8 +117,9 @@ impl<'a> Recorder<'a> {
     /// A process has to wait for memory: for so long as it would alone, and for so long because of others.
     pub fn stall(&mut self, process: ProcessId, alone: Time, for_others: Time, is_counted: bool) {
         self.wake(process);
+        let uncounted = self.accounts[process].uncounted();
         let &mut Account { ref mut debts, line, .. } = &mut self.accounts[process];
-        debts.add(Cost { line, state: if is_counted { State::Missing } else { State::Uncounted }, time: alone });
+        debts.add(Cost { line, state: if is_counted { State::Missing } else { uncounted }, time: alone });
         debts.add(Cost { line, state: State::Stalled, time: for_others });
     }
 
@@ -145,8 +146,10 @@ impl<'a> Recorder<'a> {
         let account = &mut self.accounts[process];
         self.books.wait(account, self.books.now);
         account.last_request = self.requests;
-        if let Service::End = request.service {
-            (account.is_ending, account.waits) = (true, Some(State::Joining));
+        match request.service {
+            Service::End => (account.is_ending, account.waits) = (true, Some(State::Joining)),
+            Service::Spin(is_on) => account.is_spinning = is_on,
+            _ => {}
         }
         if self.paths.is_crowded() {
             let effort = self.accounts.0.len() + self.values.len();

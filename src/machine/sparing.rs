@@ -1,0 +1,47 @@
+//! The time that a baseline spends spinning, as no sequential program would. It is taken off at the end.
+
+use super::Time;
+use super::description::Description;
+use crate::runtime::{ProcessId, Runtime};
+
+pub struct Sparing {
+    spared: Time,
+    /// Until then some process sleeps, so that time would pass without the spinning too. Only a baseline gets past it.
+    from: Time,
+}
+
+impl Sparing {
+    pub fn new(machine: &Description) -> Sparing {
+        Sparing { spared: 0, from: if machine.stands_for.is_some() { 0 } else { Time::MAX } }
+    }
+
+    /// When a process that sleeps for so long is to wake. A baseline makes no pause between two tries.
+    pub fn alarm(&mut self, runtime: &Runtime, process: ProcessId, now: Time, sleep: Time) -> Time {
+        if self.from < Time::MAX && runtime.is_spinning(process) {
+            return now;
+        }
+        self.from = self.from.max(now + sleep);
+        now + sleep
+    }
+
+    /// A process has the processor for so much time, which is over at `end`.
+    #[inline]
+    pub fn add(&mut self, runtime: &Runtime, process: ProcessId, time: Time, end: Time) {
+        self.spared += self.share(runtime, process, time, end);
+    }
+
+    /// It is let off the time that has just been added.
+    pub fn take_back(&mut self, runtime: &Runtime, process: ProcessId, time: Time, end: Time) {
+        self.spared -= self.share(runtime, process, time, end);
+    }
+
+    #[inline]
+    fn share(&self, runtime: &Runtime, process: ProcessId, time: Time, end: Time) -> Time {
+        if end > self.from && runtime.is_spinning(process) { time.min(end - self.from) } else { 0 }
+    }
+
+    /// A run that is cut short may not have got to all that it has spared.
+    pub fn rest_of(&self, time: Time) -> Time {
+        time.saturating_sub(self.spared)
+    }
+}
