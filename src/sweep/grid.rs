@@ -6,7 +6,8 @@ use crate::compile::Options;
 use crate::diagnostic::nearest;
 use crate::limits;
 use crate::machine::topology::{Count, FAMILIES, Family};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 /// A point that has not been run.
 #[derive(Debug)]
@@ -14,6 +15,13 @@ pub struct Plan {
     pub settings: Vec<Setting>,
     /// As `mpas run` would be given them; or why there is no such machine.
     pub options: Result<Options, String>,
+}
+
+impl Plan {
+    /// What sets it apart. A topology that has been given its size says how many processors there are.
+    fn identity(&self) -> BTreeSet<Setting> {
+        self.settings.iter().filter(|it| it.name != settings::PROCESSORS || self.options.is_err()).cloned().collect()
+    }
 }
 
 /// For each setting, its alternatives.
@@ -49,7 +57,7 @@ impl Grid {
         });
         let old = same.map_or_else(Vec::new, |same| self.dimensions.remove(same));
         let (mut all, mut seen) = (join([Ok(old), Ok(new)])?, FxHashSet::default());
-        all.retain(|alternative| seen.insert(alternative.settings.clone()));
+        all.retain(|alternative| seen.insert(BTreeSet::from_iter(alternative.settings.iter().map(Setting::normal))));
         self.dimensions.insert(same.unwrap_or(self.dimensions.len()), all);
         Ok(())
     }
@@ -71,9 +79,14 @@ impl Grid {
     pub fn plans(mut self) -> Result<Vec<Plan>, String> {
         self.check_families()?;
         self.dimensions.sort_by_key(|dimension| dimension[0].settings[0].name != ARCH);
-        let mut seen = FxHashSet::default();
         let mut plans = Vec::from_iter(cross(&self.dimensions)?.into_iter().map(|choice| self.plan(choice)));
-        plans.retain(|plan| seen.insert(plan.settings.clone()));
+        // Reports tell values apart by their text, so each is written everywhere as it was first.
+        let mut spellings = FxHashMap::default();
+        for setting in plans.iter_mut().flat_map(|plan| &mut plan.settings) {
+            *setting = spellings.entry(setting.normal()).or_insert_with(|| setting.clone()).clone();
+        }
+        let mut seen = FxHashSet::default();
+        plans.retain(|plan| seen.insert(plan.identity()));
         Ok(plans)
     }
 

@@ -4,10 +4,17 @@ use super::values::{self, cross, join, split};
 use crate::machine::description::Description;
 
 /// A value at one point, under a name such as `arch`, `delay`, `cache.size` or that of a CONST.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Setting {
     pub name: String,
     pub value: String,
+}
+
+impl Setting {
+    /// The same for all ways to write it.
+    pub(super) fn normal(&self) -> Setting {
+        Setting { name: self.name.clone(), value: values::normal(&self.value) }
+    }
 }
 
 pub const ARCH: &str = "arch";

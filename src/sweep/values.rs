@@ -17,7 +17,22 @@ pub fn split(text: &str, mark: char) -> Vec<&str> {
     text.split(is_cut).map(str::trim).collect()
 }
 
-pub fn too_many() -> String {
+/// The same for all ways to write one value, which differ in letter case or in blanks.
+pub fn normal(text: &str) -> String {
+    let join_words = |mut text: String, word: &str| {
+        let is_needed = text.ends_with(char::is_alphanumeric) && word.starts_with(char::is_alphanumeric);
+        text.extend(is_needed.then_some(' '));
+        text + &word.to_lowercase()
+    };
+    // Every second part is a string, in which all that matters.
+    let parts = text.split('\'').enumerate().map(|(place, part)| match place % 2 {
+        0 => part.split_whitespace().fold(String::new(), join_words),
+        _ => part.to_owned(),
+    });
+    Vec::from_iter(parts).join("'")
+}
+
+fn too_many() -> String {
     format!("that makes more points than the limit of {} for a sweep", limits::SWEEP_POINTS)
 }
 
@@ -48,7 +63,7 @@ pub fn cross<T>(lists: &[Vec<T>]) -> Result<Vec<Vec<&T>>, String> {
     if count > limits::SWEEP_POINTS { Err(too_many()) } else { Ok((0..count).map(way).collect()) }
 }
 
-/// The values of a list. What is not a range stays as it is written, for the compiler to judge.
+/// The values of a list. What is no range and no integer stays as it is written, for the compiler to judge.
 pub fn list(text: &str) -> Result<Vec<String>, String> {
     join(split(text, ',').into_iter().map(values))
 }
@@ -59,7 +74,7 @@ pub fn values(text: &str) -> Result<Vec<String>, String> {
     match text {
         "" => Err("a value is missing".to_owned()),
         _ if has_two_dots => range(text),
-        _ => Ok(vec![text.to_owned()]),
+        _ => Ok(vec![text.parse::<i64>().map_or(text.to_owned(), |number| number.to_string())]),
     }
 }
 

@@ -49,6 +49,26 @@ fn values_of_one_setting_are_alternatives_and_settings_are_crossed() {
 }
 
 #[test]
+fn one_value_is_one_point_however_it_is_written() {
+    let folder = with(KNOWN);
+    for (options, path, values) in [
+        ("--arch 'ring(4)' --arch 'RING( 4 )' --arch 'Ring(04, 5)'", "/settings/arch", "ring(4) Ring(5)"),
+        ("--arch ring,RING --processors 4,04 --arch 'ring(3..4)'", "/settings/arch", "ring(4) ring(3)"),
+        ("--arch ring --processors 0,2", "/status", "error ok"),
+        ("-D 'serial=1+1,1 + 1,4 div 2,4 DIV 2'", "/settings/serial", "1+1 4 div 2"),
+        (
+            "--set 'VECTOR(buses = 1, chaining = on)' --set 'VECTOR(chaining = ON, buses = 1,2)'",
+            "/settings/vector.chaining",
+            "on on",
+        ),
+    ] {
+        assert_eq!(column(&folder.points(&format!("{options} --no-baseline")), path), values, "{options}");
+    }
+    let folder = with("PROGRAM t; CONST c = 'a'; BEGIN WRITE(c) END.");
+    assert_eq!(column(&folder.points("-D \"c='a','A'\""), "/output"), "1 2");
+}
+
+#[test]
 fn topologies_at_equal_sizes() {
     let folder = with(KNOWN);
     let points = folder.points("--processors 4,64 --arch ring,mesh2,hypercube --arch 'line(3)' --no-baseline");
