@@ -9,8 +9,9 @@ mod settings;
 mod values;
 
 pub use output::{Output, Printed};
-pub use settings::Setting;
+pub use settings::{PROCESSORS, Setting};
 
+use indexmap::IndexSet;
 use serde_json::Value;
 
 /// One run of a sweep.
@@ -57,17 +58,17 @@ impl Point {
     pub fn time_alone(&self) -> Option<f64> {
         self.figure("/baseline_time").or(self.figure("/sequential_time")).filter(|_| self.baseline_failure.is_none())
     }
+
+    /// Over [`Point::time_alone`].
+    pub fn speedup(&self) -> Option<f64> {
+        Some(self.time_alone()? / self.figure("/parallel_time")?).filter(|speedup| speedup.is_finite())
+    }
 }
 
 /// The names of all settings, in the order in which they first appear.
 pub fn names(points: &[Point]) -> Vec<&str> {
-    let mut names = Vec::new();
-    for setting in points.iter().flat_map(|point| &point.settings) {
-        if !names.contains(&setting.name.as_str()) {
-            names.push(&setting.name);
-        }
-    }
-    names
+    let names = points.iter().flat_map(|point| &point.settings).map(|setting| setting.name.as_str());
+    IndexSet::<_>::from_iter(names).into_iter().collect()
 }
 
 /// Those that are not the same at every point.
@@ -79,10 +80,7 @@ pub fn swept_names(points: &[Point]) -> Vec<&str> {
 
 /// For each point that has finished, which of the different outputs is its own, counted from 1.
 pub fn output_numbers(points: &[Point]) -> Vec<Option<usize>> {
-    let mut numbers = rustc_hash::FxHashMap::default();
-    let mut number = |point: &Point| {
-        let next = numbers.len() + 1;
-        *numbers.entry(point.output.digest).or_insert(next)
-    };
+    let mut digests = IndexSet::new();
+    let mut number = |point: &Point| digests.insert_full(point.output.digest).0 + 1;
     points.iter().map(|point| point.failure.is_none().then(|| number(point))).collect()
 }

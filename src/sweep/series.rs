@@ -2,7 +2,7 @@
 
 use super::settings::{ARCH, PROCESSORS};
 use super::{Point, swept_names};
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
 
 #[derive(Debug)]
 pub struct Series {
@@ -21,15 +21,11 @@ pub fn label(point: &Point, names: &[&str]) -> String {
 }
 
 fn group(points: &[Point], name_of: impl Fn(&Point) -> Option<String>) -> Vec<Series> {
-    let (mut all, mut places) = (Vec::<Series>::new(), FxHashMap::default());
+    let mut all = IndexMap::<String, Vec<usize>>::new();
     for (member, name) in points.iter().enumerate().filter_map(|(member, point)| Some((member, name_of(point)?))) {
-        let place = *places.entry(name.clone()).or_insert(all.len());
-        if place == all.len() {
-            all.push(Series { name, members: Vec::new() });
-        }
-        all[place].members.push(member);
+        all.entry(name).or_default().push(member);
     }
-    all
+    all.into_iter().map(|(name, members)| Series { name, members }).collect()
 }
 
 /// The swept settings, less the number of processors, which the topology shows too.

@@ -1,8 +1,9 @@
 //! A sweep's results for other programs: JSON and CSV.
 
 use super::Findings;
-use crate::sweep::fit::Law;
-use crate::sweep::{self, Point};
+use crate::sweep::fit::{Fit, Law};
+use crate::sweep::{self, PROCESSORS, Point};
+use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 
 /// Columns that hold no more of an error than a table needs.
@@ -18,9 +19,9 @@ const LEFT_OUT_OF_CSV: [&str; 6] = [
 impl Findings<'_> {
     /// For each point, its statistics with what the sweep adds to them.
     fn objects(&self) -> impl Iterator<Item = Value> {
-        let mut fitted = vec![None; self.points.len()];
+        let mut fitted: Vec<&[Fit]> = vec![&[]; self.points.len()];
         for (series, fits) in self.scaling.iter().flat_map(|scaling| &scaling.series).zip(&self.fits) {
-            series.members.iter().for_each(|&member| fitted[member] = Some((series, fits)));
+            series.members.iter().for_each(|&member| fitted[member] = fits);
         }
         self.points.iter().zip(&self.outputs).zip(fitted).map(|((point, output), fitted)| {
             let mut object = json!({ "settings": settings(point), "processors": point.processors });
@@ -29,7 +30,7 @@ impl Findings<'_> {
                 .expect("it is one")
                 .extend(point.statistics.as_object().cloned().unwrap_or_default());
             object["output"] = json!(output);
-            for fit in fitted.iter().flat_map(|&(_, fits)| fits) {
+            for fit in fitted {
                 let law = if fit.law == Law::Amdahl { "amdahl" } else { "gustafson" };
                 let [fraction, misfit] = [fit.serial_fraction, fit.misfit].map(|it| (it * 1e6).round() / 1e6);
                 object[law] = json!({ "serial_fraction": fraction, "misfit": misfit });
@@ -57,17 +58,17 @@ impl Findings<'_> {
             row.retain(|key, _| point.failure.is_none() || is_kept(key));
             rows.push(row);
         }
-        let mut keys = Vec::from_iter(rows.iter().flat_map(Map::keys));
-        keys.sort_by_key(|key| key.contains("error."));
-        let columns = Map::from_iter(keys.into_iter().map(|key| (key.clone(), Value::Null)));
-        let names = Vec::from_iter(sweep::names(self.points).into_iter().filter(|&name| name != "processors"));
+        let mut columns: IndexSet<&str> = rows.iter().flat_map(Map::keys).map(String::as_str).collect();
+        columns.sort_by_key(|key| key.contains("error."));
+        let names = Vec::from_iter(sweep::names(self.points).into_iter().filter(|&name| name != PROCESSORS));
         let title =
-            |&name: &&str| as_text(&if columns.contains_key(name) { format!("const.{name}") } else { name.to_owned() });
-        let mut records = vec![Vec::from_iter(names.iter().map(title).chain(columns.keys().cloned()))];
+            |&name: &&str| as_text(&if columns.contains(name) { format!("const.{name}") } else { name.to_owned() });
+        let mut records =
+            vec![Vec::from_iter(names.iter().map(title).chain(columns.iter().map(|&key| key.to_owned())))];
         for (point, row) in self.points.iter().zip(&rows) {
             let settings = names.iter().map(|name| cell(&point.setting(name).map(value).unwrap_or_default()));
-            records
-                .push(settings.chain(columns.keys().map(|key| row.get(key).map(cell).unwrap_or_default())).collect());
+            let figures = columns.iter().map(|&key| row.get(key).map(cell).unwrap_or_default());
+            records.push(settings.chain(figures).collect());
         }
         let mut writer = csv::Writer::from_writer(Vec::new());
         records.iter().try_for_each(|record| writer.write_record(record)).expect("the records are of one length");

@@ -5,7 +5,7 @@ mod remarks;
 
 use crate::sweep::fit::{self, Fit};
 use crate::sweep::series::{self, Scaling};
-use crate::sweep::{self, Point};
+use crate::sweep::{self, PROCESSORS, Point};
 
 /// In characters.
 const SHORT_OUTPUT: usize = 40;
@@ -108,7 +108,7 @@ impl<'a> Findings<'a> {
         let row = |(point, output): (&Point, &Option<usize>)| {
             let or_dash = |text: Option<String>| text.unwrap_or("-".to_owned());
             let mut row = Vec::from_iter(names.iter().map(|name| or_dash(point.setting(name).map(printable))));
-            row.push(or_dash(point.processors.map(|it| it.to_string()).or(point.setting("processors").map(printable))));
+            row.push(or_dash(point.processors.map(|it| it.to_string()).or(point.setting(PROCESSORS).map(printable))));
             row.extend(has_idle.then(|| or_dash(point.figure("/processors_used").map(|used| used.to_string()))));
             row.extend(measures.iter().map(|measure| measure.cell(point)));
             let quote = point.output.as_line(SHORT_OUTPUT).filter(|_| quotes).map(|line| printable(&line));

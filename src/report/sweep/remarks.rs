@@ -4,8 +4,8 @@ use super::{Findings, printable};
 use crate::diagnostic::count;
 use crate::sweep::fit::{Fit, Law};
 use crate::sweep::series::{self, Series};
-use crate::sweep::{Failure, Point};
-use std::collections::BTreeMap;
+use crate::sweep::{Failure, PROCESSORS, Point};
+use indexmap::IndexMap;
 
 /// How many causes of failure are named before the rest are only counted.
 const CAUSES_NAMED: usize = 20;
@@ -42,19 +42,20 @@ impl Findings<'_> {
 
     /// A line for each cause, after the first point that it has struck.
     pub fn failures(&self) -> Vec<String> {
-        let mut causes = BTreeMap::<(&str, &str), (usize, usize)>::new();
-        for (place, point) in self.points.iter().enumerate() {
+        let mut causes = IndexMap::<(&str, &str), Vec<&Point>>::new();
+        for point in self.points {
             for (whose, failure) in [("", &point.failure), ("the baseline of ", &point.baseline_failure)] {
                 if let Some(Failure { message, .. }) = failure {
-                    causes.entry((whose, message)).or_insert((place, 0)).1 += 1;
+                    causes.entry((whose, message)).or_default().push(point);
                 }
             }
         }
-        let mut causes = Vec::from_iter(causes);
-        causes.sort_by_key(|&(_, (first, _))| first);
-        let line = |&((whose, message), (first, points)): &((&str, &str), (usize, usize))| {
-            let others = if points > 1 { format!(" and {}", count(points - 1, "other point")) } else { String::new() };
-            printable(&format!("{whose}{}{others}: {message}", self.name_of(&self.points[first])))
+        let line = |((whose, message), points): (&(&str, &str), &Vec<&Point>)| {
+            let others = match points.len() - 1 {
+                0 => String::new(),
+                others => format!(" and {}", count(others, "other point")),
+            };
+            printable(&format!("{whose}{}{others}: {message}", self.name_of(points[0])))
         };
         let rest = (causes.len() > CAUSES_NAMED).then(|| format!("and {} more", causes.len() - CAUSES_NAMED));
         causes.iter().take(CAUSES_NAMED).map(line).chain(rest).collect()
@@ -66,7 +67,7 @@ impl Findings<'_> {
 
     fn name_of(&self, point: &Point) -> String {
         let mut names = series::free_names(self.points);
-        names.extend(point.processors.is_none().then_some("processors"));
+        names.extend(point.processors.is_none().then_some(PROCESSORS));
         Some(series::label(point, &names)).filter(|label| !label.is_empty()).unwrap_or("the point".to_owned())
     }
 
