@@ -7,7 +7,7 @@ use crate::compile::Wishes;
 use crate::compile::assembly::{self, Assembled, is_assembly};
 use crate::isa::Executable;
 use crate::isa::pipeline::record::Record;
-use crate::report::{assembly as dump, timing};
+use crate::report::{dump, timing};
 use crate::run::Statistics;
 use crate::source::Sources;
 use serde_json::json;
@@ -36,8 +36,8 @@ pub fn show(arguments: &Run, executable: &Executable, figures: &Statistics, cons
     }
     if arguments.dump.is_some() {
         console.remark(&match is_json {
-            true => format!("{}\n", dump::dump_json(executable, record)),
-            false => format!("\n{}", dump::dump_text(executable, record)),
+            true => format!("{}\n", dump::json(executable, record)),
+            false => format!("\n{}", dump::text(executable, record)),
         });
     }
 }

@@ -15,7 +15,6 @@ use crate::machine::stepping::Turn;
 use crate::runtime::glimpse::Glimpse;
 use crate::runtime::outcome::{Ending, Wait};
 use comfy_table::CellAlignment::{self, Left, Right};
-use comfy_table::{Table, presets};
 use std::collections::BTreeSet;
 
 /// The rows that are shown unless a range asks for more.
@@ -25,12 +24,8 @@ pub fn table<const N: usize>(
     columns: [(&str, CellAlignment); N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(columns.map(|(heading, _)| heading)).add_rows(rows);
-    for (column, (_, alignment)) in table.column_iter_mut().zip(columns) {
-        column.set_padding((0, 2)).set_cell_alignment(alignment);
-    }
-    table.trim_fmt() + "\n"
+    let headings = columns.map(|(heading, _)| heading.to_owned());
+    crate::report::text::grid([headings].into_iter().chain(rows), |column| columns[column].1 == Right)
 }
 
 pub fn status(run: &Run, range: Option<Range>) -> Reply {

@@ -29,7 +29,7 @@ impl Session<'_> {
         let (settings, compiled) = (&self.settings, run.compiled);
         let or_none = |items: Vec<String>| if items.is_empty() { "none".to_owned() } else { items.join(", ") };
         let trace = |it: &Trace| format!("{} on {} of process {}", it.id, it.object.name, it.process);
-        let mut text = report::table(&[
+        let mut text = report::text::table(&[
             ("Breakpoints", or_none(settings.breakpoints.iter().map(|&line| compiled.name_line(line)).collect())),
             ("Traces", or_none(run.traces().live.iter().map(trace).collect())),
             ("Alarm", settings.alarm.map_or("off".to_owned(), |time| format!("at time {time}"))),

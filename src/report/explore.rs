@@ -2,6 +2,7 @@
 
 use super::diagnostics;
 use super::ending::Wording;
+use super::text::{grid, printable, quote, shortened};
 use crate::diagnostic::{Diagnostic, count};
 use crate::explore::{Deed, Exploration, Run, Shortfall, Step, Value};
 use crate::ir::{Type, TypeId, op};
@@ -50,8 +51,7 @@ impl Findings<'_> {
         };
         let run = |run: &Run| {
             let steps: Vec<_> = run.schedule.iter().map(step).collect();
-            let error = self.wording.ending(&run.ending).map(|error| diagnostics::json(&error, sources));
-            let error = error.and_then(|line| serde_json::from_str::<serde_json::Value>(&line).ok());
+            let error = self.wording.ending(&run.ending).map(|error| diagnostics::object(&error, sources));
             let (status, output) = (super::ending::status(&run.ending), String::from_utf8_lossy(&run.output));
             json!({ "status": status, "output": output, "diagnostic": error, "steps": steps })
         };
@@ -124,11 +124,7 @@ impl Findings<'_> {
 
     /// The word that a step concerns, or else its source, on one line and not too long.
     fn subject(&self, step: &Step) -> String {
-        if let Some((name, _)) = self.word(step) {
-            return name;
-        }
-        let words: Vec<&str> = self.wording.sources.text(step.span).split_whitespace().collect();
-        shortened(&words.join(" "), 36)
+        self.word(step).map_or_else(|| quote(step.span, self.wording.sources, 36), |(name, _)| name)
     }
 
     fn deed(&self, step: &Step) -> String {
@@ -171,25 +167,14 @@ impl Findings<'_> {
                 rows.extend(steps[STEPS_SHOWN + left_out..].iter().map(row));
             }
         }
-        let [a, b, c] = [0, 1, 2].map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-        let line = |[process, place, source, deed]: &[String; 4]| {
-            format!("  {process:>a$}  {place:>b$}  {source:<c$}  {deed}").trim_end().to_owned() + "\n"
-        };
-        rows.iter().map(line).collect()
-    }
-}
-
-fn shortened(text: &str, most: usize) -> String {
-    if text.chars().count() <= most {
-        text.to_owned()
-    } else {
-        text.chars().take(most - 3).chain("...".chars()).collect()
+        grid(rows, |column| column < 2).lines().map(|line| format!("  {line}\n")).collect()
     }
 }
 
 fn quoted(output: &[u8]) -> String {
     let text = String::from_utf8_lossy(output);
-    let mut lines: Vec<String> = text.lines().take(LINES_SHOWN).map(|line| format!("  | {line}\n")).collect();
+    let mut lines: Vec<String> =
+        text.lines().take(LINES_SHOWN).map(|line| format!("  | {}\n", printable(line))).collect();
     match text.lines().count() - lines.len() {
         _ if lines.is_empty() => lines.push("  (nothing)\n".to_owned()),
         0 => {}

@@ -14,7 +14,7 @@ pub fn text(machine: &Description) -> String {
         rows.push(("Bisection", topology.bisection_width().to_string()));
     }
     let directives: String = machine.directives().iter().map(|directive| format!("{directive};\n")).collect();
-    format!("{directives}\n{}", super::table(&rows))
+    format!("{directives}\n{}", super::text::table(&rows))
 }
 
 pub fn json(machine: &Description) -> String {

@@ -125,7 +125,7 @@ fn table<T>(figures: &Figures, heading: &str, rows: &[(T, Counts)], name: impl F
     if !rest.is_empty() {
         grid.push(row(format!("{} more", rest.len()), numbers(&rest.iter().map(|row| row.1).sum())));
     }
-    if rows.is_empty() { String::new() } else { format!("\n{}", super::grid(&grid)) }
+    if rows.is_empty() { String::new() } else { format!("\n{}", super::text::grid(grid, |column| column > 0)) }
 }
 
 fn counts_json(counts: &Counts, levels: usize) -> Map<String, Value> {

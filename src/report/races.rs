@@ -1,6 +1,7 @@
 //! Words for the races of a run.
 
 use super::diagnostics;
+use super::text::quote;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::isa::{Executable, Platform};
 use crate::limits;
@@ -60,7 +61,7 @@ impl Wording<'_> {
     pub fn warning(&self, race: &Race) -> Diagnostic {
         let Race { earlier, later, .. } = *race;
         // What a parent hands a child by value has no name of its own.
-        let what = self.element(race).unwrap_or_else(|| self.sources.text(later.span).chars().take(60).collect());
+        let what = self.element(race).unwrap_or_else(|| quote(later.span, self.sources, 60));
         let warning = Diagnostic::new(Code::DataRace, later.span, format!("data race on `{what}`"));
         let (first, second) = (format!("first {}", deed(earlier)), format!("then {}", deed(later)));
         let warning = match earlier.span == later.span {

@@ -1,8 +1,9 @@
 //! The figures that close a run.
 
-use super::{memory, traffic};
+use super::text::table;
+use super::{memory, rounded, traffic, vector};
 use crate::diagnostic::count;
-use crate::machine::{Baseline, Time};
+use crate::machine::{self, Baseline, Time};
 use crate::run::Statistics;
 use crate::source::Sources;
 use serde::Serialize;
@@ -22,10 +23,6 @@ pub fn speedup(alone: Time, together: Time) -> f64 {
     if together == 0 { 1.0 } else { alone as f64 / together as f64 }
 }
 
-fn rounded(ratio: f64) -> Value {
-    json!((ratio * 1e4).round() / 1e4)
-}
-
 fn baseline_rows(Baseline { time, processors }: Baseline, parallel_time: Time) -> [(&'static str, String); 3] {
     let speedup = speedup(time, parallel_time);
     let team = count(processors as usize, "processor");
@@ -43,45 +40,42 @@ fn time(object: &Value, key: &str) -> Time {
 /// Adds to the [`object`] of a run on the model.
 pub fn add_efficiency(object: &mut Value, processors: u64) {
     let speedup = speedup(time(object, "sequential_time"), time(object, "parallel_time"));
-    object["efficiency"] = rounded(speedup / processors as f64);
+    object["efficiency"] = rounded(speedup / processors as f64).into();
 }
 
 /// The same.
 pub fn add_baseline(object: &mut Value, baseline: Baseline) {
     let speedup = speedup(baseline.time, time(object, "parallel_time"));
     object["baseline_time"] = baseline.time.into();
-    object["baseline_speedup"] = rounded(speedup);
-    object["baseline_efficiency"] = rounded(speedup / baseline.processors as f64);
-}
-
-fn caches(statistics: &Statistics) -> Option<&crate::machine::memory::Figures> {
-    if let Statistics::Model(model) = statistics { model.memory.as_deref() } else { None }
+    object["baseline_speedup"] = rounded(speedup).into();
+    object["baseline_efficiency"] = rounded(speedup / baseline.processors as f64).into();
 }
 
 pub fn text(statistics: &Statistics, sources: &Sources) -> String {
-    let rows = match statistics {
-        Statistics::Model(model) => {
-            let mut rows = vec![
-                ("Sequential time", model.sequential_time.to_string()),
-                ("Parallel time", model.parallel_time.to_string()),
-                ("Speed-up", format!("{:.2}", speedup(model.sequential_time, model.parallel_time))),
-                ("Processors used", model.processors_used.to_string()),
-            ];
-            rows.extend(model.baseline.iter().flat_map(|&it| baseline_rows(it, model.parallel_time)));
-            rows.extend(traffic::rows(model));
-            rows.extend(super::vector::Figures::of(model).iter().flat_map(|it| it.rows()));
-            rows.extend(model.memory.iter().flat_map(|figures| memory::rows(figures, model.parallel_time)));
-            rows.extend(model.races.as_ref().map(|races| ("Races", races.found.len().to_string())));
-            rows
-        }
+    match statistics {
+        Statistics::Model(model) => text_of_model(model, sources),
         Statistics::Host(host) => {
-            vec![("Seconds", format!("{:.3}", host.seconds)), ("Threads used", host.threads_used.to_string())]
+            table(&[("Seconds", format!("{:.3}", host.seconds)), ("Threads used", host.threads_used.to_string())])
         }
-    };
-    let note = if let Statistics::Model(model) = statistics { traffic::note(model) } else { None };
-    super::table(&rows)
-        + &note.unwrap_or_default()
-        + &caches(statistics).map(|figures| memory::tables(figures, sources)).unwrap_or_default()
+    }
+}
+
+pub(super) fn text_of_model(model: &machine::Statistics, sources: &Sources) -> String {
+    let mut rows = vec![
+        ("Sequential time", model.sequential_time.to_string()),
+        ("Parallel time", model.parallel_time.to_string()),
+        ("Speed-up", format!("{:.2}", speedup(model.sequential_time, model.parallel_time))),
+        ("Processors used", model.processors_used.to_string()),
+    ];
+    rows.extend(model.baseline.iter().flat_map(|&it| baseline_rows(it, model.parallel_time)));
+    rows.extend(traffic::rows(model));
+    rows.extend(vector::Figures::of(model).iter().flat_map(|it| it.rows()));
+    rows.extend(model.memory.iter().flat_map(|figures| memory::rows(figures, model.parallel_time)));
+    rows.extend(model.races.as_ref().map(|races| ("Races", races.found.len().to_string())));
+    let mut text = table(&rows);
+    text.extend(traffic::note(model));
+    text.extend(model.memory.as_ref().map(|figures| memory::tables(figures, sources)));
+    text
 }
 
 pub fn json(statistics: &Statistics, status: Status, sources: &Sources) -> String {
@@ -89,18 +83,8 @@ pub fn json(statistics: &Statistics, status: Status, sources: &Sources) -> Strin
 }
 
 pub fn object(statistics: &Statistics, status: Status, sources: &Sources) -> Value {
-    let mut object = match statistics {
-        Statistics::Model(model) => json!({
-            "status": status,
-            "sequential_time": model.sequential_time,
-            "parallel_time": model.parallel_time,
-            "speedup": rounded(speedup(model.sequential_time, model.parallel_time)),
-            "processors_used": model.processors_used,
-            "processes": model.processes,
-            "messages": model.messages,
-            "packets": model.packets,
-            "network": traffic::json(model),
-        }),
+    match statistics {
+        Statistics::Model(model) => object_of_model(model, status, sources),
         Statistics::Host(host) => json!({
             "status": status,
             "seconds": host.seconds,
@@ -108,20 +92,33 @@ pub fn object(statistics: &Statistics, status: Status, sources: &Sources) -> Val
             "processors_used": host.processors_used,
             "processes": host.processes,
         }),
-    };
-    if let Statistics::Model(model) = statistics
-        && let Some(figures) = super::vector::Figures::of(model)
-    {
+    }
+}
+
+fn object_of_model(model: &machine::Statistics, status: Status, sources: &Sources) -> Value {
+    let mut object = json!({
+        "status": status,
+        "sequential_time": model.sequential_time,
+        "parallel_time": model.parallel_time,
+        "speedup": rounded(speedup(model.sequential_time, model.parallel_time)),
+        "processors_used": model.processors_used,
+        "processes": model.processes,
+        "messages": model.messages,
+        "packets": model.packets,
+        "network": traffic::json(model),
+    });
+    if let Some(figures) = vector::Figures::of(model) {
         object["vector"] = json!(figures);
     }
-    if let Some(figures) = caches(statistics) {
+    if let Some(figures) = &model.memory {
         object["memory"] = memory::json(figures, sources);
     }
-    if let Statistics::Model(crate::machine::Statistics { races: Some(races), .. }) = statistics {
-        (object["races"], object["races_complete"]) = (races.found.len().into(), races.is_complete.into());
+    if let Some(races) = &model.races {
+        object["races"] = races.found.len().into();
+        object["races_complete"] = races.is_complete.into();
     }
-    if let Statistics::Model(crate::machine::Statistics { baseline: Some(baseline), .. }) = statistics {
-        add_baseline(&mut object, *baseline);
+    if let Some(baseline) = model.baseline {
+        add_baseline(&mut object, baseline);
     }
     object
 }

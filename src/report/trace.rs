@@ -105,5 +105,5 @@ pub fn json_row(entry: Entry, replay: &Replay) -> String {
 }
 
 pub fn totals(figures: &Figures) -> String {
-    super::table(&super::memory::rows(figures, 0))
+    super::text::table(&super::memory::rows(figures, 0))
 }

@@ -1,5 +1,6 @@
 //! The vector units' part of the figures that close a run.
 
+use super::rounded;
 use crate::machine::Statistics;
 use serde::Serialize;
 
@@ -14,10 +15,6 @@ pub struct Figures {
     /// Over a purely scalar run.
     speedup: f64,
     mflops: f64,
-}
-
-fn rounded(value: f64) -> f64 {
-    (value * 1e4).round() / 1e4
 }
 
 impl Figures {

@@ -22,7 +22,7 @@ fn state(job: Job) -> Value {
     let job = job.dumping();
     let outcome = job.modelled_in_order();
     assert_eq!(outcome.status, Status::Ok, "{}", outcome.report);
-    let mut dump = mpas::report::assembly::dump_json(&job.built(JIT).1, &outcome.statistics.vector.unwrap().record);
+    let mut dump = mpas::report::dump::json(&job.built(JIT).1, &outcome.statistics.vector.unwrap().record);
     let memory = dump["memory"].take();
     dump["registers"].as_object_mut().unwrap().extend(memory.as_object().unwrap().clone());
     dump["registers"].take()

@@ -1,11 +1,10 @@
 //! Words for each run-time error, with the values that caused it.
 
-use super::Wording;
+use super::{Wording, assembly};
 use crate::diagnostic::{Code, Diagnostic, count, remote_help};
 use crate::ir::{BinaryOp, Type, TypeId, UnaryOp, Word, op};
 use crate::isa::{Failure, Reach};
 use crate::limits;
-use crate::report::assembly;
 use crate::runtime::files::FileFault;
 use crate::runtime::outcome::{Fault, Hoard, Whereabouts};
 use crate::source::Span;

@@ -1,9 +1,11 @@
 //! Words for a run that did not finish: its error, its deadlock, or where it stood when it was stopped.
 
+mod assembly;
 mod fault;
 mod standstill;
 
 use super::statistics::Status;
+use super::text;
 use crate::diagnostic::{Code, Diagnostic, count, list};
 use crate::isa::{Executable, Failure, Position, Role};
 use crate::runtime::outcome::{Ending, Fault, Stop, Whereabouts};
@@ -65,10 +67,8 @@ impl Wording<'_> {
         process.calls[inside..].split_first().filter(|_| inside > 0)
     }
 
-    /// The source at a place, on one line and not too long.
     fn quote(&self, span: Span) -> String {
-        let words: Vec<&str> = self.sources.text(span).split_whitespace().collect();
-        format!("`{}`", words.join(" ").chars().take(60).collect::<String>())
+        format!("`{}`", text::quote(span, self.sources, 60))
     }
 
     /// The calls in progress, with those that repeat counted.

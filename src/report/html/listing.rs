@@ -1,6 +1,7 @@
 //! The source, with figures and remarks beside its lines.
 
 use super::thousands;
+use crate::report::text::shortened;
 use crate::source::Source;
 use maud::{Markup, html};
 use std::cmp::Reverse;
@@ -99,8 +100,5 @@ impl Column {
 
 /// A line of the user's, as much of it as a page has room for.
 pub fn shorten(line: &str) -> String {
-    match line.char_indices().nth(MOST_CHARACTERS) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line.to_owned(),
-    }
+    shortened(line, MOST_CHARACTERS)
 }

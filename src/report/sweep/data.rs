@@ -1,6 +1,7 @@
 //! A sweep's results for other programs: JSON and CSV.
 
 use super::Findings;
+use crate::report::text::printable;
 use crate::sweep::fit::{Fit, Law};
 use crate::sweep::{self, PROCESSORS, Point};
 use indexmap::IndexSet;
@@ -107,6 +108,6 @@ fn cell(value: &Value) -> String {
 
 /// A spreadsheet would work out a cell that starts like a formula. An apostrophe tells it not to.
 fn as_text(text: &str) -> String {
-    let text = super::printable(text);
+    let text = printable(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }

@@ -3,6 +3,7 @@
 mod data;
 mod remarks;
 
+use super::text::{grid, printable};
 use crate::sweep::fit::{self, Fit};
 use crate::sweep::series::{self, Scaling};
 use crate::sweep::{self, PROCESSORS, Point};
@@ -129,12 +130,6 @@ impl<'a> Findings<'a> {
         let Table { headings, rows, .. } = self.cells();
         let halves = headings.iter().map(|heading| heading.split_once(' ').unwrap_or(("", heading)));
         let (upper, lower) = halves.map(|(upper, lower)| (upper.to_owned(), lower.to_owned())).unzip();
-        let grid = super::grid(&[vec![upper, lower], rows].concat());
-        grid.lines().map(|line| line.trim_end().to_owned() + "\n").collect()
+        grid([upper, lower].into_iter().chain(rows), |column| column > 0)
     }
-}
-
-/// The user's text, without what would steer a terminal.
-fn printable(text: &str) -> String {
-    text.chars().map(|character| if character.is_control() { ' ' } else { character }).collect()
 }

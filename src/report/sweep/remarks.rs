@@ -1,7 +1,8 @@
 //! What a sweep's table does not say: the fits, why points have failed, and what looks wrong.
 
-use super::{Findings, printable};
+use super::Findings;
 use crate::diagnostic::count;
+use crate::report::text::printable;
 use crate::sweep::fit::{Fit, Law};
 use crate::sweep::series::{self, Series};
 use crate::sweep::{Failure, PROCESSORS, Point};

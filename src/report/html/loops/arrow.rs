@@ -2,6 +2,7 @@
 
 use crate::report::html::Length;
 use crate::report::html::colour::{BLUE, INK, PURPLE, VERMILION};
+use crate::report::text::shortened;
 use crate::transform::record::{Dependence, Kind};
 use maud::{Markup, html};
 
@@ -17,7 +18,7 @@ pub fn colour(kind: Kind) -> &'static str {
 
 /// `a (0, 1)`, with a direction where the distance varies.
 pub fn label(dependence: &Dependence) -> String {
-    format!("{} ({})", super::cut(&dependence.variable, 10), dependence.vector().join(","))
+    format!("{} ({})", shortened(&dependence.variable, 10), dependence.vector().join(","))
 }
 
 /// An arrow's line. One that had to be assumed is dashed.

@@ -2,9 +2,10 @@
 //! and those that lead back, without which there is no cycle, on their left.
 
 use super::arrow::{self, KINDS};
-use super::{matrix, quote, verdict};
+use super::{matrix, verdict};
 use crate::report::html::colour::GREY;
 use crate::report::html::{Length, svg};
+use crate::report::text::quote;
 use crate::source::{Sources, Span};
 use crate::transform::record::{Coverage, Dependence, Kind, Nest};
 use maud::{Markup, html};

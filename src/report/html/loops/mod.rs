@@ -14,6 +14,7 @@ use crate::isa::pipeline::forecast::StripLoop;
 use crate::isa::print::Printer;
 use crate::isa::{Executable, Platform};
 use crate::report::loops;
+use crate::report::text::quote;
 use crate::report::timing::Strip;
 use crate::source::{Sources, Span};
 use crate::transform::record::{Coverage, Nest};
@@ -43,16 +44,6 @@ fn verdict(coverage: Coverage) -> (&'static str, &'static str) {
         Coverage::Partial => ("partly vector", ORANGE),
         Coverage::None => ("scalar", VERMILION),
     }
-}
-
-/// A statement or a loop's head, on one line of at most so many characters.
-fn quote(span: Span, sources: &Sources, most: usize) -> String {
-    let words = sources.text(span).split_whitespace().flat_map(|word| [" ", word]).skip(1);
-    cut(&String::from_iter(words.flat_map(str::chars).take(most + 1)), most)
-}
-
-fn cut(text: &str, most: usize) -> String {
-    if text.chars().count() > most { text.chars().take(most - 1).chain(['…']).collect() } else { text.to_owned() }
 }
 
 impl Report<'_> {

@@ -5,6 +5,7 @@ use crate::diagnostic::count;
 use crate::ir::Word;
 use crate::report::html::colour::{GREY, INK};
 use crate::report::html::{Length, svg};
+use crate::report::text::shortened;
 use crate::transform::record::{Dependence, Kind, Loop, Nest};
 use maud::{Markup, html};
 use std::fmt::Write;
@@ -98,7 +99,7 @@ pub fn draw(nest: &Nest) -> Markup {
 
 /// The name of an axis, and the label of each iteration on it.
 fn scale(axis: &Loop) -> (String, impl Fn(Word) -> i128) {
-    let (index, (first, step)) = (super::cut(&axis.index, 16), axis.counts.unwrap_or((1, 1)));
+    let (index, (first, step)) = (shortened(&axis.index, 16), axis.counts.unwrap_or((1, 1)));
     let name = if axis.counts.is_some() || index == "iteration" { index } else { format!("iteration of {index}") };
     (name, move |place| i128::from(first) + i128::from(place) * i128::from(step))
 }

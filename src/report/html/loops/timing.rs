@@ -1,12 +1,12 @@
 //! The textbook's timing chart of one strip: a bar for each vector instruction, along the cycles.
 
-use super::cut;
 use crate::diagnostic::count;
 use crate::isa::pipeline::Resource;
 use crate::isa::pipeline::forecast::Figures;
 use crate::report::html::colour::{BLUE, GREEN, GREY, RULE};
 use crate::report::html::plot::{Axis, Ruler};
 use crate::report::html::{Length, WIDTH, legend, svg};
+use crate::report::text::shortened;
 use crate::report::timing::{Row, Strip};
 use maud::{Markup, html};
 
@@ -50,7 +50,7 @@ pub fn draw(strip: &Strip, figures: &Figures) -> Markup {
             @let bar = |from: u64, to: u64| format!("M{} 4V18H{}V4z", x(from), x(to));
             g transform={ "translate(0 " (ROW * f64::from(place)) ")" } {
                 title { (hint(row)) }
-                text y="15" font-family="monospace" { (cut(&row.instruction, QUOTED)) }
+                text y="15" font-family="monospace" { (shortened(&row.instruction, QUOTED)) }
                 text x=(Length(text)) y="15" fill=(GREY) { (row.unit) " " (row.unit_number) }
                 path d={ "M" (x(row.issue.saturating_sub(1))) " 11H" (x(row.start)) } stroke=(GREY) stroke-dasharray="2 2" {}
                 path d=(bar(row.start, row.first - 1)) fill=(colour(row)) fill-opacity="0.35" {}

@@ -17,7 +17,6 @@ use crate::isa::MAIN;
 use crate::machine::timeline::Times;
 use crate::report::record::Record;
 use crate::report::{diagnostics, statistics};
-use crate::run::Statistics;
 use crate::source::Span;
 use maud::{Markup, html};
 
@@ -48,8 +47,7 @@ pub fn page(record: &Record, error: Option<&Diagnostic>, output: &Excerpt) -> St
         family::section(record).into_iter().for_each(|body| page.section("Process tree", body));
     }
     page.section("Source", source::section(record, error));
-    let all = Statistics::Model(crate::machine::Statistics { timeline: None, ..run.clone() });
-    page.section("Statistics", html! { pre { (statistics::text(&all, sources)) } });
+    page.section("Statistics", html! { pre { (statistics::text_of_model(run, sources)) } });
     if !output.bytes.is_empty() {
         let text = String::from_utf8_lossy(&output.bytes);
         page.section("Output", html! { pre.output { "\n" (text) } @if output.is_cut { p.note { "There is more." } } });

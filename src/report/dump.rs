@@ -1,44 +1,14 @@
-//! What only a run of assembly has to report: its own errors, and its registers and memory at the end.
+//! The registers and the memory at the end of a run of assembly.
 
-use crate::diagnostic::{Code, Diagnostic};
 use crate::ir::{Word, op};
 use crate::isa::pipeline::record::Record;
-use crate::isa::{Executable, Failure, Shown};
-use crate::source::Span;
+use crate::isa::{Executable, Shown};
 use serde_json::{Map, Value, json};
 
 const VALUES_IN_A_ROW: usize = 8;
 
-pub fn failure(executable: &Executable, failure: Failure, [a, b, c]: [Word; 3], span: Span) -> Diagnostic {
-    let error = |message: String| Diagnostic::new(Code::OperandValue, span, message);
-    match failure {
-        Failure::Address if b < 0 => error(format!("the number of words is {b}")),
-        Failure::Address => {
-            let message = match b {
-                1 => format!("there is no word at address {a}"),
-                _ => format!("there are no {b} words from address {a} on"),
-            };
-            let error = Diagnostic::new(Code::Address, span, message);
-            match executable.globals.last() {
-                Some((name, address, _)) => error
-                    .note(format!(
-                        "the areas end at address {}, and the last is `{name}`, at {address}",
-                        executable.static_words as Word - 1
-                    ))
-                    .help("addresses count words, not bytes; LV and SV go through VL of them, each VS after the last"),
-                None => error.help("reserve memory with `A: .space 64`"),
-            }
-        }
-        Failure::Fraction if is_real(a) => error(format!("the index {:?} is no whole number", op::to_real(a))),
-        Failure::Fraction => error(format!("the index {a} is an integer, and this instruction takes reals"))
-            .help("LVI.I and SVI.I take integers"),
-        Failure::Adapter => error(format!("no adapter that takes these arguments has the number {a}")),
-        _ => error(format!("an operand is {a}, and must be from {b} to {c}")),
-    }
-}
-
 /// A word has no type. But taken for an integer a real is enormous, unless it is 0 or has all but vanished.
-fn is_real(word: Word) -> bool {
+pub(super) fn is_real(word: Word) -> bool {
     word.unsigned_abs() >= 1 << 52
 }
 
@@ -64,7 +34,7 @@ fn entries<'a>(executable: &'a Executable, record: &'a Record) -> impl Iterator<
     })
 }
 
-pub fn dump_json(executable: &Executable, record: &Record) -> Value {
+pub fn json(executable: &Executable, record: &Record) -> Value {
     let (mut registers, mut memory) = (Map::new(), Map::new());
     for (name, shown, mut values) in entries(executable, record) {
         match shown {
@@ -76,7 +46,7 @@ pub fn dump_json(executable: &Executable, record: &Record) -> Value {
     json!({ "registers": registers, "memory": memory })
 }
 
-pub fn dump_text(executable: &Executable, record: &Record) -> String {
+pub fn text(executable: &Executable, record: &Record) -> String {
     let mut rows: Vec<(String, String)> = Vec::new();
     for (name, shown, values) in entries(executable, record) {
         let values: Vec<String> =
@@ -104,5 +74,5 @@ pub fn dump_text(executable: &Executable, record: &Record) -> String {
             rows.push((label(words as usize), format!("and {} more", all - words)));
         }
     }
-    super::table(&Vec::from_iter(rows.iter().map(|(label, values)| (label.as_str(), values.clone()))))
+    super::text::table(&Vec::from_iter(rows.iter().map(|(label, values)| (label.as_str(), values.clone()))))
 }
