@@ -8,6 +8,7 @@ use crate::isa::{Executable, cues};
 use crate::limits;
 use crate::machine::description::Description;
 use crate::machine::timeline::{Profile, Wishes};
+use crate::report::html::placeholder;
 use crate::report::html::run::{self as page, Excerpt};
 use crate::report::record::Record;
 use crate::report::{perfetto, profile};
@@ -52,7 +53,7 @@ fn range(text: &str) -> Result<(u32, u32), String> {
 
 impl Charts {
     pub fn reserve(&self, program: &Path, console: &Console) -> Done {
-        outputs::reserve(&self.html, &page::placeholder(&program.display().to_string()), console)?;
+        outputs::reserve(&self.html, &placeholder(&program.display().to_string()), console)?;
         outputs::reserve(&self.trace, perfetto::EMPTY, console)
     }
 

@@ -8,7 +8,7 @@ use super::console::Console;
 use super::{Done, Failure, input, outputs, read_source};
 use crate::compile::{Destination, Options};
 use crate::limits;
-use crate::report::html::run::placeholder;
+use crate::report::html::placeholder;
 use crate::report::html::sweep::page;
 use crate::report::sweep as report;
 use crate::run::EngineKind;

@@ -90,6 +90,16 @@ pub struct Timeline {
     pub details: Details,
 }
 
+impl Timeline {
+    pub fn of_all_processors(&self) -> Times {
+        self.utilisation.processors.values().sum()
+    }
+
+    pub fn of_all_processes(&self) -> Times {
+        self.lines.iter().map(|(_, times)| times).sum()
+    }
+}
+
 /// A line of the source, by the number in its cues.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct LineId(u32);

@@ -70,6 +70,13 @@ impl Page {
     }
 }
 
+/// What stands in for a page until its run has ended.
+pub fn placeholder(name: &str) -> String {
+    let reason = "There is no record of this run. It has not started or has not ended, or was stopped while it \
+                  waited for a file. The terminal says which.";
+    Page::new(name, "", html! { p { (reason) } }).finish()
+}
+
 /// A chart, which shrinks with the window. It does without the stylesheet, so it can be a file of its own too.
 pub fn svg(width: f64, height: f64, description: &str, content: Markup) -> Markup {
     let (width, height) = (Length(width), Length(height));

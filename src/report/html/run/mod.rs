@@ -1,20 +1,21 @@
 //! The page of a run.
 
 mod channels;
+mod curve;
 mod family;
+mod lanes;
 mod layout;
 mod network;
 mod path;
 mod sheet;
 mod source;
 mod states;
-mod timeline;
+mod utilisation;
 
 use super::listing::shorten;
 use super::{Page, figures, thousands};
 use crate::diagnostic::Diagnostic;
 use crate::isa::MAIN;
-use crate::machine::timeline::Times;
 use crate::report::record::Record;
 use crate::report::{diagnostics, statistics};
 use crate::source::Span;
@@ -39,12 +40,19 @@ pub fn page(record: &Record, error: Option<&Diagnostic>, output: &Excerpt) -> St
     let subtitle = Vec::from_iter([machine.topology.to_string()].into_iter().chain(others)).join("; ");
     let mut page = Page::new(name, &subtitle, introduction);
     if run.parallel_time > 0 {
-        page.section("Timeline", timeline::lanes(record));
-        page.section("Utilisation", timeline::utilisation(record));
+        page.section("Timeline", lanes::section(record));
+        page.section("Utilisation", utilisation::section(record));
         page.section("Critical path", path::section(record));
-        network::section(record).into_iter().for_each(|body| page.section("Network", body));
-        channels::section(record).into_iter().for_each(|body| page.section("Channels", body));
-        family::section(record).into_iter().for_each(|body| page.section("Process tree", body));
+        let optional = [
+            ("Network", network::section(record)),
+            ("Channels", channels::section(record)),
+            ("Process tree", family::section(record)),
+        ];
+        for (heading, body) in optional {
+            if let Some(body) = body {
+                page.section(heading, body);
+            }
+        }
     }
     page.section("Source", source::section(record, error));
     page.section("Statistics", html! { pre { (statistics::text_of_model(run, sources)) } });
@@ -55,15 +63,8 @@ pub fn page(record: &Record, error: Option<&Diagnostic>, output: &Excerpt) -> St
     page.finish()
 }
 
-/// What stands in for the page until the run has ended.
-pub fn placeholder(name: &str) -> String {
-    let reason = "There is no record of this run. It has not started or has not ended, or was stopped while it \
-                  waited for a file. The terminal says which.";
-    Page::new(name, "", html! { p { (reason) } }).finish()
-}
-
 fn headlines(Record { run, timeline, .. }: &Record) -> Markup {
-    let busy = timeline.utilisation.processors.values().sum::<Times>().busy();
+    let busy = timeline.of_all_processors().busy();
     let mut all = vec![
         ("Sequential time", thousands(run.sequential_time)),
         ("Parallel time", thousands(run.parallel_time)),

@@ -1,5 +1,6 @@
 //! The topology, with its links coloured by load.
 
+use super::curve::Curve;
 use super::layout::{Figure, Layout, Point};
 use super::percent;
 use crate::machine::network::LinkTraffic;
@@ -116,7 +117,7 @@ fn picture(record @ Record { machine, timeline, .. }: &Record, layout: &Layout, 
 /// All links, used or not, and the wires that are no links.
 fn wiring(topology: &Topology, layout: &Layout) -> String {
     let processors = if topology.processors() <= MOST_WIRED { 0..topology.processors() } else { 0..0 };
-    let wire = |from: Point, to: Point| Curve { from, to, bend: 0.0 }.path();
+    let wire = |from: Point, to: Point| Curve::straight(from, to).path();
     let of_processor = |number: u32| {
         let (at, entrance) = (layout.point(Place::Processor(number)), layout.entrance(number).unwrap_or_default());
         let far = layout.line([Place::Processor(processors.end - 1); 2])[0];
@@ -186,51 +187,4 @@ fn nodes(Record { machine, timeline, run, .. }: &Record, layout: &Layout) -> Mar
                 paint-order="stroke" { (number) }
         }
     }
-}
-
-/// A line whose middle lies `bend` pixels to its right.
-#[derive(Clone, Copy)]
-struct Curve {
-    from: Point,
-    to: Point,
-    bend: f64,
-}
-
-impl Curve {
-    fn of(ends: [Place; 2], layout: &Layout) -> Curve {
-        let [from, to] = layout.line(ends);
-        Curve { from, to, bend: layout.bend(ends) }
-    }
-
-    /// A point so many pixels on from another, and so many to the right.
-    fn step(self, (x, y): Point, on: f64, right: f64) -> Point {
-        let (dx, dy) = (self.to.0 - self.from.0, self.to.1 - self.from.1);
-        let length = dx.hypot(dy).max(1e-9);
-        (x + (on * dx - right * dy) / length, y + (on * dy + right * dx) / length)
-    }
-
-    fn shifted(self, right: f64) -> Curve {
-        Curve { from: self.step(self.from, 0.0, right), to: self.step(self.to, 0.0, right), ..self }
-    }
-
-    fn middle(self, right: f64) -> Point {
-        self.step(((self.from.0 + self.to.0) / 2.0, (self.from.1 + self.to.1) / 2.0), 0.0, right)
-    }
-
-    fn path(self) -> String {
-        match self.bend {
-            0.0 => format!("M{}L{}", show(self.from), show(self.to)),
-            bend => format!("M{}Q{} {}", show(self.from), show(self.middle(2.0 * bend)), show(self.to)),
-        }
-    }
-
-    /// Half of one, on the side away from the opposite direction's line.
-    fn arrowhead(self, size: f64) -> String {
-        let tip = self.step(self.middle(self.bend), size, 0.0);
-        format!("M{}L{}", show(tip), show(self.step(tip, -2.0 * size, size)))
-    }
-}
-
-fn show((x, y): Point) -> String {
-    format!("{} {}", Length(x), Length(y))
 }

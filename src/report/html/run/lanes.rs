@@ -1,17 +1,17 @@
-//! What processors and processes do over time: each in a lane of its own, and all together.
+//! What processors and processes do over time, each in a lane of its own.
 
+use super::percent;
 use super::sheet::{Key, Layers, Sheet, peak};
-use super::{percent, states};
+use super::states::{Levels, keys, layers};
 use crate::machine::Time;
-use crate::machine::timeline::{State, StateGrid, Times, Transfer};
+use crate::machine::timeline::{StateGrid, Transfer};
 use crate::report::html::colour::{INK, PALE, PURPLE};
 use crate::report::html::{Length, thousands};
-use crate::report::record::{Record, name_of};
+use crate::report::record::Record;
 use maud::{Markup, html};
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::ops::Range;
-use strum::{EnumCount, IntoEnumIterator};
 
 /// Once lanes are for groups, there are no more than this. All lanes together have no more than so many columns.
 const MOST_GROUPS: usize = 70;
@@ -19,25 +19,6 @@ const MOST_CELLS: usize = 24_000;
 /// More arrows would hide the lanes.
 const MOST_ARROWS: usize = 500;
 const MOST_VISITS: usize = 200;
-
-type Levels = Vec<[f64; State::COUNT]>;
-
-fn layers(step: Time, columns: &Levels, full: f64) -> Layers<'_, { State::COUNT }> {
-    let mut colours = State::iter().map(states::colour);
-    Layers { step, columns, colours: std::array::from_fn(|_| colours.next().unwrap_or(INK)), full }
-}
-
-fn keys(times: Times) -> impl Iterator<Item = (Key, &'static str)> {
-    times.iter().map(|(state, _)| (Key::Area(states::colour(state)), name_of(state)))
-}
-
-fn of_processors(Record { timeline, .. }: &Record) -> Times {
-    timeline.utilisation.processors.values().sum()
-}
-
-fn of_processes(Record { timeline, .. }: &Record) -> Times {
-    timeline.lines.iter().map(|(_, times)| times).sum()
-}
 
 struct Lane {
     /// The first and the last of those that it is for.
@@ -98,7 +79,7 @@ impl Lanes {
     }
 }
 
-pub fn lanes(record: &Record) -> Markup {
+pub fn section(record: &Record) -> Markup {
     html! {
         h3 { "Processors" }
         (processors(record))
@@ -107,7 +88,7 @@ pub fn lanes(record: &Record) -> Markup {
     }
 }
 
-fn processors(record @ Record { run, timeline, .. }: &Record) -> Markup {
+fn processors(Record { run, timeline, .. }: &Record) -> Markup {
     let lane = |numbers| {
         let used = Vec::from_iter(timeline.utilisation.within(numbers));
         let (first, last) = (*used.first()?.0, *used.last()?.0);
@@ -120,7 +101,7 @@ fn processors(record @ Record { run, timeline, .. }: &Record) -> Markup {
     // A line through samples of a path that leaps about would show leaps that it does not make.
     let shows_path = run.processes > 1 && !path.is_sampled && path.visits.len() <= MOST_VISITS;
     let extra = [(Key::Area(PALE), "idle")].into_iter().chain(shows_path.then_some((Key::Line(2.0), "critical path")));
-    let keys = keys(of_processors(record)).chain(extra);
+    let keys = keys(timeline.of_all_processors()).chain(extra);
     let mut lanes = Lanes::new(&timeline.processors, run.parallel_time, ("Processor", PALE), keys, lane);
     if shows_path {
         let ends = path.visits.iter().flat_map(|it| [it.from, it.to].map(|time| (it.processor.into(), time)));
@@ -141,7 +122,7 @@ fn processors(record @ Record { run, timeline, .. }: &Record) -> Markup {
     }
 }
 
-fn processes(record @ Record { run, timeline, .. }: &Record) -> Markup {
+fn processes(Record { run, timeline, .. }: &Record) -> Markup {
     let lane = |Range { start: first, end }: Range<u64>| {
         let last = end.min(run.processes) - 1;
         let tip = match timeline.details.lives.get(first as usize).filter(|_| first == last) {
@@ -152,8 +133,8 @@ fn processes(record @ Record { run, timeline, .. }: &Record) -> Markup {
     };
     let (transfers, sent) = (&timeline.details.transfers, timeline.channels.variables.iter().map(|it| it.sent).sum());
     let has_arrows = (1..=MOST_ARROWS as u64).contains(&sent) && timeline.processes.numbers(0).count() == 1;
-    let keys =
-        keys(of_processes(record)).chain(has_arrows.then_some((Key::Line(1.0), "a value, from send to receive")));
+    let keys = keys(timeline.of_all_processes())
+        .chain(has_arrows.then_some((Key::Line(1.0), "a value, from send to receive")));
     let mut lanes = Lanes::new(&timeline.processes, run.parallel_time, ("Process", "#fff"), keys, lane);
     let sends = timeline.channels.sends.coarsened(1, 256, run.parallel_time);
     let step = sends.step();
@@ -193,29 +174,6 @@ fn arrows(transfers: &[Transfer], lanes: &Lanes) -> Markup {
         g stroke=(INK) stroke-linecap="round" {
             path d=(shafts) stroke-width=(width) {}
             path d=(heads) stroke-width=(head) {}
-        }
-    }
-}
-
-pub fn utilisation(record @ Record { run, timeline, .. }: &Record) -> Markup {
-    let (until, mut sheet) = (run.parallel_time, Sheet::new(run.parallel_time, 8));
-    let mut all = of_processes(record);
-    all += of_processors(record);
-    sheet.legend(keys(all));
-    let graphs = [(&timeline.processors, "Processors", run.processors_used), (&timeline.processes, "Processes", 1)];
-    for (grid, title, least) in graphs {
-        let grid = grid.coarsened(1, 512, until);
-        let columns = Levels::from_iter(grid.levels(0, until));
-        let full = (peak(&columns) - 1e-3).ceil().max(least as f64);
-        sheet.graph(170.0, layers(grid.step(), &columns, full), title);
-    }
-    let (times, whole) = (of_processors(record), run.processors_used as f64 * until as f64);
-    html! {
-        (sheet.finish("How many processors and processes are in each state over time"))
-        p {
-            "The time of the processors that were used: "
-            @for (state, time) in times.iter() { (name_of(state)) " " b { (percent(time as f64, whole)) } ", " }
-            "idle " b { (percent((whole - times.total() as f64).max(0.0), whole)) } "."
         }
     }
 }
