@@ -71,6 +71,7 @@ fn options_override_directives_and_constants() {
     assert_eq!(fields(machine(&["--ignore-directives", "--arch", "line(9)"])), json!(["LINE(9)", 10, false, 8]));
     let vector = &machine(&["--set", "VECTOR(buses = 1)", "--set", "vector(length = 8)"])["vector"];
     assert_eq!(json!(["length", "chaining", "buses", "banks"].map(|key| &vector[key])), json!([8, true, 1, null]));
+    assert_eq!(machine(&["--arch", "shared(8)", "--set", "CONSISTENCY TSO"])["consistency"], "TSO");
     folder.mpas(&["check", "t.mpas", "--arch", "shared(8)"]).fails(0, &["W0901", "DELAY has no effect"]);
     insta::assert_snapshot!(folder.mpas(&["machine", "--arch", "hypercube(4)"]).out);
 }

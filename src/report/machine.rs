@@ -35,6 +35,7 @@ pub fn json(machine: &Description) -> String {
         "vector": machine.vector,
         "caches": machine.caches.levels().collect::<Vec<_>>(),
         "coherence": machine.caches.first().filter(|_| !machine.has_remote_memory()).map(|_| machine.protocol().to_string()),
+        "consistency": machine.consistency.to_string(),
     });
     format!("{object}\n")
 }
