@@ -1,19 +1,44 @@
 //! `mpas cache`
 
-use super::arguments::{Cache, Format};
+use super::arguments::{Format, Machine};
 use super::console::Console;
-use super::{Done, Failure, NO_PROGRAM, analyse, outputs, read_at_most};
+use super::{Done, Failure, input, load, outputs};
+use crate::diagnostic::list;
 use crate::limits;
+use crate::machine::coherence::protocol::Protocol;
 use crate::machine::coherence::trace::{Replay, Trace};
 use crate::machine::memory::Figures;
 use crate::report::statistics::Status;
 use crate::report::{memory, trace};
 use crate::runtime::headroom::Growth;
 use crate::source::Origin;
-use std::path::Path;
+use clap::Args;
+use std::path::PathBuf;
+use strum::IntoEnumIterator;
 
 /// So many rows are printed at a time.
 const BATCH: usize = 1024;
+
+#[derive(Args)]
+pub struct Cache {
+    /// A file with one access a line
+    trace: PathBuf,
+    #[arg(long, value_name = "NAME", help = protocol_help())]
+    protocol: Option<String>,
+    /// Print only the totals
+    #[arg(long)]
+    summary: bool,
+    /// Write the totals here as JSON
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    #[command(flatten)]
+    machine: Machine,
+}
+
+fn protocol_help() -> String {
+    let snooping = Protocol::iter().filter(|it| !it.needs_network());
+    format!("Override COHERENCE: {}", list(&Vec::from_iter(snooping.map(|it| it.to_string().to_lowercase())), "or"))
+}
 
 pub fn run(arguments: &Cache, console: &mut Console) -> Done {
     outputs::check(&[("--stats", &arguments.stats)], [&arguments.trace], console)?;
@@ -22,12 +47,13 @@ pub fn run(arguments: &Cache, console: &mut Console) -> Done {
     options
         .directives
         .extend(arguments.protocol.iter().map(|name| ("--protocol".to_owned(), format!("COHERENCE {name}"))));
-    let machine = analyse(Path::new("-"), NO_PROGRAM, &options, console)?.machine;
+    let machine = load::bare_machine(&options, console)?;
     let (levels, protocol) = (machine.cache_levels(), machine.protocol());
     if levels.is_empty() {
         return Err(console.refuse("a trace needs caches, and this machine has CACHE OFF"));
     }
-    let text = read_at_most(&arguments.trace, limits::TRACE_BYTES, "a trace").map_err(|it| console.refuse(it))?;
+    let text =
+        input::at_most(Some(&arguments.trace), limits::TRACE_BYTES, "a trace").map_err(|it| console.refuse(it))?;
     let trace = Trace::read(console.sources.add(&arguments.trace.display().to_string(), Origin::File, &text));
     let trace = trace.map_err(|error| console.errors(&[error]))?;
 

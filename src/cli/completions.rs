@@ -1,9 +1,8 @@
 //! `mpas completions`
 
 use super::Done;
-use super::arguments::Cli;
 use super::console::Console;
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
 /// Clap's script offers the options for an empty word too, which keeps bash from falling back on the names of files.
@@ -24,10 +23,10 @@ pub struct Completions {
     shell: Shell,
 }
 
-pub fn print(arguments: &Completions, console: &Console) -> Done {
+pub fn print(arguments: &Completions, mut mpas: Command, console: &Console) -> Done {
     // `generate` panics if it cannot write, so it is not given standard output.
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut Cli::command(), "mpas", &mut script);
+    clap_complete::generate(arguments.shell, &mut mpas, "mpas", &mut script);
     if arguments.shell == Shell::Bash {
         script.extend(OPTIONS_ONLY_AFTER_A_DASH.bytes());
     }

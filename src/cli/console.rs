@@ -1,6 +1,6 @@
 //! Standard output and standard error, in the form that the user has asked for.
 
-use super::arguments::{Cli, Format};
+use super::arguments::{Format, Style};
 use super::{Done, Failure, terminal};
 use crate::diagnostic::Diagnostic;
 use crate::isa::Executable;
@@ -22,11 +22,11 @@ pub struct Console {
 }
 
 impl Console {
-    pub fn new(cli: &Cli) -> Console {
+    pub fn new(style: &Style) -> Console {
         Console {
-            format: cli.format,
-            is_quiet: cli.quiet,
-            colour: cli.color,
+            format: style.format,
+            is_quiet: style.quiet,
+            colour: style.color,
             sources: Sources::default(),
             diagnostics_are_output: false,
         }

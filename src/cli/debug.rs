@@ -2,7 +2,8 @@
 
 use super::arguments::{Build, binding};
 use super::console::Console;
-use super::{Done, Failure, analyse, find_unit, read_source, terminal};
+use super::load::{SourceFile, find_unit};
+use super::{Done, Failure, terminal};
 use crate::compile::Destination;
 use crate::compile::assembly::is_assembly;
 use crate::debugger::{self, Setup, Terminal};
@@ -39,9 +40,8 @@ pub fn debug(Debug { input, files, build }: &Debug, console: &mut Console) -> Do
     } else if build.destination() != Ok(Destination::Model) {
         return Err(console.refuse("`mpas debug` runs a program on the modelled machine, not with --native"));
     }
-    let text = read_source(&build.file).map_err(|message| console.refuse(message))?;
-    let options = build.machine.options();
-    analyse(&build.file, &text, &options, console)?;
+    let (file, options) = (SourceFile::read(&build.file, console)?, build.machine.options());
+    file.check(&options, console)?;
 
     let ctrl_c = Arc::new(AtomicBool::new(false));
     let pressed = ctrl_c.clone();
@@ -53,7 +53,7 @@ pub fn debug(Debug { input, files, build }: &Debug, console: &mut Console) -> Do
     });
     let setup = Setup {
         path: &build.file,
-        text: &text,
+        text: &file.text,
         find_unit: &|name| find_unit(&build.file, name),
         options,
         choices: build.choices(),

@@ -1,6 +1,6 @@
 //! Tests of `--help`. They ask clap for the commands, and so hold for a new one too.
 
-use super::arguments::Cli;
+use super::commands::Cli;
 use clap::{Command, CommandFactory, Parser};
 
 /// The calls of `mpas` under a command's "Example:", each split into words as a shell would.

@@ -3,7 +3,7 @@
 use super::arguments::{Format, Machine, seconds};
 use super::console::Console;
 use super::watchdog::{self, Cause};
-use super::{Done, Failure, assembly, input, load};
+use super::{Done, Failure, input, load};
 use crate::compile::assembly::is_assembly;
 use crate::explore::{self, Pruning, Settings};
 use crate::isa::Executable;
@@ -38,11 +38,12 @@ pub struct Explore {
 }
 
 pub fn explore(arguments: &Explore, console: &mut Console) -> Done {
+    let options = arguments.machine.options();
     let (executable, machine) = if is_assembly(&arguments.file) {
-        let assembled = assembly::load(&arguments.file, &arguments.machine, &Default::default(), console)?;
+        let assembled = load::assembly(&arguments.file, &options, &Default::default(), console)?;
         assembled.into_explorable().ok_or_else(|| console.refuse("vector instructions cannot be explored"))?
     } else {
-        let mut checked = load(&arguments.file, &arguments.machine, console)?;
+        let mut checked = load::program(&arguments.file, &options, console)?;
         (checked.build_to_explore(), checked.machine)
     };
     let input = input(arguments.input.as_deref(), &executable).map_err(|message| console.refuse(message))?;
@@ -60,10 +61,7 @@ pub fn explore(arguments: &Explore, console: &mut Console) -> Done {
         console.refuse("there is not enough memory for the program's variables");
         Failure::Run
     })?;
-    let interruption = match cause {
-        Some(Cause::Deadline) => format!("the timeout of {} seconds", arguments.timeout.as_secs_f64()),
-        _ => "Ctrl-C".to_owned(),
-    };
+    let interruption = cause.unwrap_or(Cause::CtrlC).to_string();
     let findings = Findings {
         exploration: &exploration,
         model: machine.consistency,

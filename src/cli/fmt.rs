@@ -2,13 +2,14 @@
 
 use super::arguments::Format;
 use super::console::Console;
-use super::{Done, Failure, read_source};
+use super::load::read_source;
+use super::{Done, Failure};
 use crate::compile::is_source;
+use crate::format;
 use crate::source::{Origin, Sources};
-use crate::{format, limits};
 use clap::Args;
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
@@ -52,7 +53,7 @@ fn format_file(path: &Path, only_checks: bool, console: &mut Console) -> Done {
     if crate::compile::assembly::is_assembly(path) {
         return Err(console.refuse(format!("{name} is assembly, and `mpas fmt` lays out Pascal")));
     }
-    let old = if is_piped { read_input() } else { read_source(path) }.map_err(|message| console.refuse(message))?;
+    let old = read_source((!is_piped).then_some(path)).map_err(|message| console.refuse(message))?;
     console.sources = Sources::default();
     let new = format::file(&mut console.sources, &name, &old).map_err(|errors| console.errors(&errors))?;
     if only_checks && new != old {
@@ -75,17 +76,6 @@ fn format_file(path: &Path, only_checks: bool, console: &mut Console) -> Done {
 fn first_difference(old: &[u8], new: &[u8]) -> usize {
     let same = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     1 + Sources::default().add("", Origin::File, &old[..same]).text.matches('\n').count()
-}
-
-fn read_input() -> Result<Vec<u8>, String> {
-    let mut bytes = Vec::new();
-    match io::stdin().take(limits::SOURCE_BYTES + 1).read_to_end(&mut bytes) {
-        Ok(length) if length as u64 <= limits::SOURCE_BYTES => Ok(bytes),
-        Ok(_) => {
-            Err(format!("the input is larger than the limit of {} MiB for a source file", limits::SOURCE_BYTES >> 20))
-        }
-        Err(error) => Err(format!("cannot read the standard input: {error}")),
-    }
 }
 
 /// Writes a new file beside the old and renames it, so that a crash leaves one or the other whole.

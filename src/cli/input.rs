@@ -1,54 +1,27 @@
-//! Input that may be slow in coming, from a keyboard or a pipe.
-//!
-//! A thread of its own does the reading. While nothing has come, the run is told so in place of being
-//! blocked, and so can go on with other processes, or be stopped and say where it stood.
+//! Reads all of a file, or of standard input, up to a limit.
 
 use crate::isa::{self, Executable, Inst, Service};
-use std::io::{self, Cursor, ErrorKind, Read};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
-use std::time::Duration;
 
-const PATIENCE: Duration = Duration::from_millis(2);
-const CHUNK_BYTES: usize = 1 << 16;
-
-type Chunk = io::Result<Vec<u8>>;
-
-pub struct SlowInput {
-    /// Until the first read, so that a program that reads nothing takes nothing.
-    unstarted: Option<(Box<dyn Read + Send>, SyncSender<Chunk>)>,
-    chunks: Receiver<Chunk>,
-    chunk: Cursor<Vec<u8>>,
-}
-
-impl SlowInput {
-    pub fn new(source: impl Read + Send + 'static) -> SlowInput {
-        let (sender, chunks) = mpsc::sync_channel(0);
-        SlowInput { unstarted: Some((Box::new(source), sender)), chunks, chunk: Cursor::default() }
+/// With no `path`, from standard input. `what` says what the limit is for.
+pub fn at_most(path: Option<&Path>, bytes: u64, what: &str) -> Result<Vec<u8>, String> {
+    let mut all = Vec::new();
+    let read = match path {
+        Some(path) => File::open(path).and_then(|file| file.take(bytes + 1).read_to_end(&mut all)),
+        None => io::stdin().take(bytes + 1).read_to_end(&mut all),
+    };
+    let name = path.map_or("the standard input".to_owned(), |path| path.display().to_string());
+    match read.map_err(|error| format!("cannot read {name}: {error}"))? as u64 {
+        length if length <= bytes => Ok(all),
+        _ => Err(format!("{name} is larger than the limit of {} MiB for {what}", bytes >> 20)),
     }
 }
 
-impl Read for SlowInput {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if let Some((mut source, sender)) = self.unstarted.take() {
-            std::thread::Builder::new().spawn(move || {
-                let mut bytes = vec![0; CHUNK_BYTES];
-                let mut next = || source.read(&mut bytes).map(|length| bytes[..length].to_vec());
-                let chunks = std::iter::repeat_with(&mut next);
-                chunks
-                    .take_while(|chunk| !chunk.as_ref().is_ok_and(Vec::is_empty))
-                    .try_for_each(|chunk| sender.send(chunk))
-            })?;
-        }
-        if self.chunk.position() == self.chunk.get_ref().len() as u64 {
-            match self.chunks.recv_timeout(PATIENCE) {
-                Ok(chunk) => self.chunk = Cursor::new(chunk?),
-                Err(RecvTimeoutError::Timeout) => return Err(ErrorKind::WouldBlock.into()),
-                Err(RecvTimeoutError::Disconnected) => {}
-            }
-        }
-        self.chunk.read(buffer)
-    }
+/// A program's input, for several runs to read.
+pub fn whole(path: Option<&Path>, most_bytes: u64) -> Result<Vec<u8>, String> {
+    at_most(path, most_bytes, "input that every run reads")
 }
 
 /// Whether a program may read its standard input.
@@ -57,22 +30,4 @@ pub fn is_read_by(executable: &Executable) -> bool {
         matches!(&line.inst, Inst::Request { service: Service::File(..), operands, .. }
             if operands[0].word().is_none_or(|file| file == isa::INPUT))
     })
-}
-
-/// All of a file or of standard input, for several runs to read.
-pub fn whole(path: Option<&Path>, most_bytes: u64) -> Result<Vec<u8>, String> {
-    let name = path.map_or("the standard input".to_owned(), |path| path.display().to_string());
-    let refusal = |error| format!("cannot read {name}: {error}");
-    let reader: Box<dyn Read> = match path {
-        Some(path) => Box::new(std::fs::File::open(path).map_err(refusal)?),
-        None => Box::new(io::stdin()),
-    };
-    let mut bytes = Vec::new();
-    let length = reader.take(most_bytes + 1).read_to_end(&mut bytes).map_err(refusal)?;
-    match length as u64 <= most_bytes {
-        true => Ok(bytes),
-        false => {
-            Err(format!("{name} is larger than the limit of {} MiB for input that every run reads", most_bytes >> 20))
-        }
-    }
 }

@@ -2,7 +2,7 @@
 
 use super::arguments::{Build, Format};
 use super::console::Console;
-use super::{Done, load_to_build, outputs};
+use super::{Done, load, outputs};
 use crate::compile::Destination;
 use crate::report::{self, html::loops::Report};
 use crate::transform::Level;
@@ -24,7 +24,7 @@ pub struct Loops {
 pub fn loops(Loops { build, blocks: with_blocks, html }: &Loops, console: &mut Console) -> Done {
     let destination = build.destination().map_err(|message| console.refuse(message))?;
     outputs::check(&[("--html", html)], [&build.file], console)?;
-    let mut checked = load_to_build(build, console)?;
+    let mut checked = load::to_build(build, console)?;
     let lacks_unit = checked.suppose_vector_unit(destination);
     let blocks = with_blocks.then(|| checked.blocks(destination, build.level()));
     let (nests, sources) = (checked.optimise(destination, build.level()), &console.sources);

@@ -1,7 +1,8 @@
 //! `mpas lsp`
 
 use super::console::Console;
-use super::{Done, Failure, find_unit};
+use super::load::find_unit;
+use super::{Done, Failure};
 use crate::lsp::{self, Ending};
 use clap::Args;
 use std::io;

@@ -2,6 +2,7 @@
 
 use super::Failure;
 use crate::runtime::request::Interrupt;
+use std::fmt;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -12,13 +13,22 @@ const REMINDER: Duration = Duration::from_millis(5);
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cause {
     CtrlC,
-    Deadline,
+    Timeout(Duration),
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Cause::CtrlC => f.write_str("Ctrl-C"),
+            Cause::Timeout(time) => write!(f, "the timeout of {} seconds", time.as_secs_f64()),
+        }
+    }
 }
 
 /// Runs `job`, and interrupts it if need be. Gives its result, with the cause if it was interrupted.
 /// If it does not stop, `last_words` are said and the process exits.
 pub fn watch<T>(
-    deadline: Option<Duration>,
+    timeout: Option<Duration>,
     last_words: impl FnOnce(Cause) + Send,
     job: impl FnOnce(&Interrupt) -> T,
 ) -> (T, Option<Cause>) {
@@ -30,7 +40,8 @@ pub fn watch<T>(
     let interrupt = &Interrupt::default();
     std::thread::scope(|scope| {
         let watchdog = scope.spawn(move || {
-            let cause = news.recv_timeout(deadline.unwrap_or(Duration::MAX)).unwrap_or(Some(Cause::Deadline))?;
+            let timeout = timeout.unwrap_or(Duration::MAX);
+            let cause = news.recv_timeout(timeout).unwrap_or(Some(Cause::Timeout(timeout)))?;
             let since = Instant::now();
             while since.elapsed() < GRACE {
                 interrupt.raise();

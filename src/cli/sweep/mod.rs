@@ -1,23 +1,27 @@
 //! `mpas sweep`
 
+mod outcome;
 mod point;
 mod pool;
+mod watch;
 
 use super::arguments::{Build, Format, binding, seconds};
 use super::console::Console;
-use super::{Done, Failure, input, outputs, read_source};
+use super::load::SourceFile;
+use super::{Done, input, outputs};
 use crate::compile::{Destination, Options};
 use crate::limits;
 use crate::report::html::placeholder;
 use crate::report::html::sweep::page;
 use crate::report::sweep as report;
 use crate::run::EngineKind;
+use crate::source::Sources;
 use crate::sweep::Point;
 use crate::sweep::grid::{Grid, Plan};
 use clap::Args;
 use clap::builder::Resettable::Reset;
-use point::{Outcome, Runner};
-use rustc_hash::FxHashSet;
+use outcome::{is_hopeless, show_diagnostics};
+use point::Runner;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -74,18 +78,14 @@ pub fn sweep(arguments: &Sweep, console: &mut Console) -> Done {
     if arguments.build.destination() != Ok(Destination::Model) {
         return Err(console.refuse("a sweep runs on the modelled machine, not with --native"));
     }
-    let (file, console) = (&arguments.build.file, &*console);
-    let text = read_source(file).map_err(|message| console.refuse(message))?;
-    let runner = Runner::new(arguments, console, text);
+    let (file, console) = (SourceFile::read(&arguments.build.file, console)?, &*console);
+    let runner = Runner::new(arguments, console, &file);
     if let Some(path) = &arguments.input {
-        runner
-            .input
-            .get_or_init(|| input::whole(Some(path), limits::REPLAYED_BYTES))
-            .as_ref()
-            .map_err(|message| console.refuse(message))?;
+        let input = input::whole(Some(path), limits::REPLAYED_BYTES).map_err(|message| console.refuse(message))?;
+        runner.input.get_or_init(|| Ok(input));
     }
     arguments.reserve_outputs(console)?;
-    let plans = plans(arguments, &runner)?;
+    let plans = plans(arguments, &file, console)?;
     let outcomes = pool::run(&plans, &runner)?;
     if let Some(Err(message)) = runner.input.get() {
         return Err(console.refuse(message));
@@ -98,31 +98,16 @@ pub fn sweep(arguments: &Sweep, console: &mut Console) -> Done {
     failure.map_or(Ok(()), Err)
 }
 
-fn plans(arguments: &Sweep, runner: &Runner) -> Done<Vec<Plan>> {
-    let (options, console) = (arguments.build.machine.all_options(), runner.console);
+fn plans(arguments: &Sweep, file: &SourceFile, console: &Console) -> Done<Vec<Plan>> {
+    let options = arguments.build.machine.all_options();
     let mut grid = Grid::new(&options, &arguments.processors).map_err(|message| console.refuse(message))?;
     if grid.lacks_family() {
         let own = Options { ignore_directives: options.ignore_directives, ..Options::default() };
-        grid.use_family(&runner.family(&own)?);
+        let mut sources = Sources::default();
+        let (machine, _) = file.machine(&own, &mut sources).map_err(|errors| console.about(sources).errors(&errors))?;
+        grid.use_family(&machine.topology.name().to_lowercase());
     }
     grid.plans().map_err(|message| console.refuse(message))
-}
-
-/// Whether one error has kept every point from being compiled, so that a table would say nothing more.
-fn is_hopeless(outcomes: &[Outcome]) -> bool {
-    let cause = |outcome: &Outcome| outcome.point.failure.as_ref().map(|it| it.diagnostic["message"].clone());
-    let is_alike = |it: &Outcome| it.blame < Some(Failure::Run) && cause(it) == cause(&outcomes[0]);
-    !outcomes[0].errors.is_empty() && outcomes.iter().all(is_alike)
-}
-
-/// Each warning once, and the first failure in full. The report has a line on each of the others.
-fn show_diagnostics(outcomes: &[Outcome], console: &Console) {
-    let mut seen = FxHashSet::default();
-    let warnings = outcomes.iter().flat_map(|outcome| &outcome.warnings).filter(|(place, _)| seen.insert(place));
-    warnings.take(limits::DIAGNOSTICS).for_each(|(_, text)| console.remark(text));
-    if let Some(first) = outcomes.iter().find(|outcome| !outcome.errors.is_empty()) {
-        console.remark(&first.errors);
-    }
 }
 
 fn show(points: &[Point], arguments: &Sweep, console: &Console) -> Done {

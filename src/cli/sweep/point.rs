@@ -1,19 +1,21 @@
 //! Runs one point of a sweep as `mpas run` would, and its baseline unless another point has the same.
 
 use super::Sweep;
-use super::pool::Watch;
+use super::outcome::{Outcome, failure, plain_failure};
+use super::watch::Watch;
 use crate::cli::arguments::Format;
 use crate::cli::console::Console;
 use crate::cli::copies::Copies;
-use crate::cli::{Done, Failure, find_unit, input};
-use crate::compile::assembly::{self, is_assembly};
-use crate::compile::{self, Checked, Destination, Options, Wishes};
+use crate::cli::load::SourceFile;
+use crate::cli::watchdog::Cause;
+use crate::cli::{Failure, input};
+use crate::compile::assembly::{Assembled, is_assembly};
+use crate::compile::{Checked, Destination, Options, Wishes};
 use crate::diagnostic::Diagnostic;
 use crate::isa::Executable;
 use crate::limits;
 use crate::machine::description::Description;
 use crate::machine::{self, Time};
-use crate::report::diagnostics;
 use crate::report::ending::{self, Wording};
 use crate::report::statistics::{self, Status};
 use crate::run::{self, Settings, Statistics};
@@ -25,29 +27,17 @@ use crate::sweep::grid::Plan;
 use crate::sweep::{self, Point, Printed};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::sync::OnceLock;
 
 pub struct Runner<'a> {
     pub arguments: &'a Sweep,
     pub console: &'a Console,
-    text: Vec<u8>,
+    file: &'a SourceFile<'a>,
     /// Standard input is left alone until a point turns out to have a use for it.
     pub input: OnceLock<Result<Vec<u8>, String>>,
     /// By their fingerprints; `None` while one runs.
     baselines: Mutex<FxHashMap<u128, Option<Result<Time, sweep::Failure>>>>,
-}
-
-#[derive(Default)]
-pub struct Outcome {
-    pub point: Point,
-    /// The exit status that `mpas run` would have.
-    pub blame: Option<Failure>,
-    /// Each as it is shown, after its code and its place.
-    pub warnings: Vec<(String, String)>,
-    /// As they are shown.
-    pub errors: String,
-    baseline: Option<u128>,
 }
 
 struct Built {
@@ -65,55 +55,19 @@ struct Ran {
     failure: Option<(&'static str, Diagnostic)>,
 }
 
-impl Outcome {
-    /// That of a point that has never started.
-    fn unstarted(blame: Failure, status: Status, failure: sweep::Failure) -> Outcome {
-        let statistics = statistics::object(&Statistics::none(Destination::Model), status, &Sources::default());
-        let point = Point { statistics, failure: Some(failure), ..Point::default() };
-        Outcome { point, blame: Some(blame), ..Outcome::default() }
-    }
-}
-
-fn plain_failure(kind: &'static str, message: &str) -> sweep::Failure {
-    sweep::Failure { kind, message: message.to_owned(), diagnostic: json!({ "message": message }) }
-}
-
-fn failure(kind: &'static str, diagnostic: &Diagnostic, sources: &Sources) -> sweep::Failure {
-    let message = format!("[{}] {}: {}", diagnostic.code, sources.place(diagnostic.span), diagnostic.message);
-    sweep::Failure { kind, message, diagnostic: diagnostics::object(diagnostic, sources) }
-}
-
 impl<'a> Runner<'a> {
-    pub fn new(arguments: &'a Sweep, console: &'a Console, text: Vec<u8>) -> Runner<'a> {
-        Runner { arguments, console, text, input: OnceLock::new(), baselines: Mutex::default() }
-    }
-
-    /// The name of the topology that these options lead to.
-    pub fn family(&self, options: &Options) -> Done<String> {
-        let mut sources = Sources::default();
-        let machine = match is_assembly(&self.arguments.build.file) {
-            true => self.build(options, &mut sources).map(|built| built.machine),
-            false => self.analyse(options, &mut sources).map(|checked| checked.machine),
-        };
-        let machine = machine.map_err(|errors| self.console.about(sources).errors(&errors))?;
-        Ok(machine.topology.name().to_lowercase())
-    }
-
-    fn analyse(&self, options: &Options, sources: &mut Sources) -> Result<Checked, Vec<Diagnostic>> {
-        let file = &self.arguments.build.file;
-        compile::analyse(sources, &file.display().to_string(), &self.text, &|name| find_unit(file, name), options)
+    pub fn new(arguments: &'a Sweep, console: &'a Console, file: &'a SourceFile<'a>) -> Runner<'a> {
+        Runner { arguments, console, file, input: OnceLock::new(), baselines: Mutex::default() }
     }
 
     fn build(&self, options: &Options, sources: &mut Sources) -> Result<Built, Vec<Diagnostic>> {
         let Sweep { ref build, races: find_races, no_baseline, time_limit, .. } = *self.arguments;
         let wishes = Wishes { find_races, ..Wishes::default() };
         if is_assembly(&build.file) {
-            let name = build.file.display().to_string();
-            let assembly::Assembled { executable, machine, warnings } =
-                assembly::assemble(sources, &name, &self.text, options, &wishes)?;
+            let Assembled { executable, machine, warnings } = self.file.assemble(options, &wishes, sources)?;
             return Ok(Built { executable, machine, warnings, baseline: None });
         }
-        let mut checked = Checked { choices: build.choices(), wishes, ..self.analyse(options, sources)? };
+        let mut checked = Checked { choices: build.choices(), wishes, ..self.file.analyse(options, sources)? };
         let baseline = (!no_baseline).then(|| Baseline::new(&checked, build.level(), time_limit));
         let executable = checked.build(Destination::Model, build.level());
         Ok(Built { executable, machine: checked.machine, warnings: checked.warnings, baseline })
@@ -209,7 +163,7 @@ impl<'a> Runner<'a> {
         let input = match input::is_read_by(executable) {
             true => self
                 .input
-                .get_or_init(|| watch.without_progress(|| input::whole(None, limits::REPLAYED_BYTES)))
+                .get_or_init(|| watch.line.without(|| input::whole(None, limits::REPLAYED_BYTES)))
                 .as_deref()?,
             false => &[],
         };
@@ -220,16 +174,16 @@ impl<'a> Runner<'a> {
         let (ending, statistics) =
             watch.during(|interrupt| run::run(executable, machine, settings, streams, interrupt))?;
         let ending = copies.name_original(ending);
-        let (kind, interruption) = match (&ending, self.arguments.timeout) {
-            (Ending::Stopped(Stop::Interrupt, _), Some(time)) if !watch.is_cancelled() => {
-                ("timeout", format!("the timeout of {} seconds", time.as_secs_f64()))
-            }
-            (Ending::Stopped(Stop::Interrupt, _), _) => ("stopped", "Ctrl-C".to_owned()),
-            (Ending::Stopped(..), _) => ("time limit", String::new()),
-            (Ending::Deadlock(_), _) => ("deadlock", String::new()),
-            _ => ("run-time error", String::new()),
+        let cause = watch.cause();
+        let kind = match ending {
+            Ending::Stopped(Stop::Interrupt, _) if cause == Cause::CtrlC => "stopped",
+            Ending::Stopped(Stop::Interrupt, _) => "timeout",
+            Ending::Stopped(..) => "time limit",
+            Ending::Deadlock(_) => "deadlock",
+            _ => "run-time error",
         };
-        let failure = Wording { executable, sources, interruption: &interruption }.ending(&ending).map(|it| (kind, it));
+        let wording = Wording { executable, sources, interruption: &cause.to_string() };
+        let failure = wording.ending(&ending).map(|it| (kind, it));
         Ok(Ran { statistics, status: ending::status(&ending), output: printed.finish(), failure })
     }
 

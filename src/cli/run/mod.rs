@@ -1,14 +1,20 @@
 //! `mpas run`
 
-use super::arguments::{Format, Run};
-use super::baseline::SecondRun;
+mod arguments;
+mod baseline;
+mod charts;
+mod slow_input;
+mod tables;
+
+pub use arguments::Run;
+
+use super::arguments::Format;
 use super::console::Console;
-use super::input::SlowInput;
 use super::progress::ProgressLine;
-use super::watchdog::{self, Cause};
-use super::{Done, Failure, assembly, load_to_build, outputs, terminal};
+use super::{Done, Failure, load, outputs, terminal, watchdog};
 use crate::compile::assembly::is_assembly;
 use crate::compile::{Checked, Destination, Wishes};
+use crate::diagnostic::Diagnostic;
 use crate::engine::warm_up::WARM_UP;
 use crate::isa::Executable;
 use crate::machine;
@@ -18,6 +24,8 @@ use crate::report::statistics::{self, Status};
 use crate::run::{self, Settings, Statistics};
 use crate::runtime::files::{self, FileFault, Input, Output, Streams};
 use crate::runtime::outcome::{Ending, Fault};
+use baseline::SecondRun;
+use slow_input::SlowInput;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, ErrorKind, IsTerminal};
 use std::time::Duration;
@@ -44,20 +52,14 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
         time_limit: arguments.time_limit,
     };
     let native_limit = arguments.time_limit.filter(|_| destination != Destination::Model).map(Duration::from_micros);
-    let deadline = arguments.timeout.into_iter().chain(native_limit).min();
-    let describe = |cause| match (cause, deadline) {
-        (Cause::Deadline, Some(time)) => format!("the timeout of {} seconds", time.as_secs_f64()),
-        _ => "Ctrl-C".to_owned(),
-    };
+    let timeout = arguments.timeout.into_iter().chain(native_limit).min();
     let console = &*console;
     let last_words = |cause| {
-        console.remark(&format!(
-            "error: the run was stopped by {} while it waited for a file or for its reader\n",
-            describe(cause)
-        ));
+        console
+            .remark(&format!("error: the run was stopped by {cause} while it waited for a file or for its reader\n"));
         _ = write_statistics(arguments, &Statistics::none(destination), Status::Limit, console);
     };
-    let (outcome, cause) = watchdog::watch(deadline, last_words, |interrupt| {
+    let (outcome, cause) = watchdog::watch(timeout, last_words, |interrupt| {
         let first = |streams: Streams| run::run(&executable, &machine, settings, streams, interrupt);
         let run = || match &mut baseline {
             Some(baseline) => baseline.after(first, streams, arguments, &machine, interrupt),
@@ -67,34 +69,43 @@ pub fn run(arguments: &Run, console: &mut Console) -> Done {
     });
     let (ending, figures) = outcome.map_err(|reason| console.refuse(format!("{reason}; try --engine interpreter")))?;
 
-    let reader_left = match &ending {
-        Ending::Failed(Fault::File(FileFault::Host(None, error)), _) => error.kind() == ErrorKind::BrokenPipe,
-        _ => false,
-    };
-    let status = ending::status(&ending);
-    let interruption = &cause.map(describe).unwrap_or_default();
-    let baseline_error = baseline.and_then(|baseline| baseline.failure(interruption, console));
+    let interruption = &cause.map(|cause| cause.to_string()).unwrap_or_default();
     let error = Wording { executable: &executable, sources: &console.sources, interruption }.ending(&ending);
-    if !reader_left {
-        assembly::show(arguments, &executable, &figures, console);
-        if let Statistics::Model(machine::Statistics { races: Some(races), .. }) = &figures {
-            console.races(races, &executable);
-        }
-        error.iter().chain(&baseline_error).for_each(|diagnostic| console.diagnostic(diagnostic));
-        match console.format {
-            _ if console.is_quiet => {}
-            Format::Json => console.remark(&statistics::json(&figures, status, &console.sources)),
-            Format::Text if matches!(ending, Ending::Failed(..)) => {}
-            Format::Text | Format::Dot | Format::Csv => {
-                console.remark(&format!("\n{}", statistics::text(&figures, &console.sources)))
-            }
-        }
-        console.point_to_explanation(error.as_slice());
+    let error = error.or_else(|| baseline?.failure(interruption, console));
+    if !has_reader_left(&ending) {
+        tables::show(arguments, &executable, &figures, console);
+        show_ending(&ending, error.as_ref(), &executable, &figures, console);
     }
-    let failure = error.as_ref().or(baseline_error.as_ref());
-    let charts = arguments.charts.show((&executable, &machine), &figures, failure, console);
-    write_statistics(arguments, &figures, status, console).and(charts)?;
-    if status == Status::Ok && baseline_error.is_none() || reader_left { Ok(()) } else { Err(Failure::Run) }
+    let charts = arguments.charts.show((&executable, &machine), &figures, error.as_ref(), console);
+    write_statistics(arguments, &figures, ending::status(&ending), console).and(charts)?;
+    if error.is_none() || has_reader_left(&ending) { Ok(()) } else { Err(Failure::Run) }
+}
+
+/// As `head` does, once it has had all that it wants. That is no failure.
+fn has_reader_left(ending: &Ending) -> bool {
+    let Ending::Failed(Fault::File(FileFault::Host(None, error)), _) = ending else { return false };
+    error.kind() == ErrorKind::BrokenPipe
+}
+
+/// `error` says why the run, or its baseline, did not finish.
+fn show_ending(
+    ending: &Ending,
+    error: Option<&Diagnostic>,
+    executable: &Executable,
+    figures: &Statistics,
+    console: &Console,
+) {
+    if let Statistics::Model(machine::Statistics { races: Some(races), .. }) = figures {
+        console.races(races, executable);
+    }
+    error.iter().for_each(|error| console.diagnostic(error));
+    match console.format {
+        _ if console.is_quiet => {}
+        Format::Json => console.remark(&statistics::json(figures, ending::status(ending), &console.sources)),
+        _ if matches!(ending, Ending::Failed(..)) => {}
+        _ => console.remark(&format!("\n{}", statistics::text(figures, &console.sources))),
+    }
+    error.iter().for_each(|&error| console.point_to_explanation(std::slice::from_ref(error)));
 }
 
 fn build<'a>(
@@ -113,12 +124,12 @@ fn build<'a>(
     if is_assembly(&build.file) && arguments.baseline {
         return Err(console.refuse("--baseline is for Pascal, since assembly has no scalar version"));
     } else if is_assembly(&build.file) {
-        return assembly::load(&build.file, &build.machine, &wishes, console)
+        return load::assembly(&build.file, &build.machine.options(), &wishes, console)
             .map(|it| (it.executable, it.machine, None));
     } else if arguments.dump.is_some() {
         return Err(console.refuse("--dump is for a .s file; `mpas emit --as asm` makes one"));
     }
-    let mut checked = Checked { wishes, ..load_to_build(build, console)? };
+    let mut checked = Checked { wishes, ..load::to_build(build, console)? };
     let baseline = arguments.baseline.then(|| SecondRun::new(&checked, arguments));
     let baseline = baseline.transpose().map_err(|message| console.refuse(message))?;
     Ok((checked.build(destination, build.level()), checked.machine, baseline))

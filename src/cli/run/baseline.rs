@@ -1,8 +1,8 @@
 //! `mpas run --baseline`
 
 use super::arguments::Run;
-use super::console::Console;
-use super::copies::Copies;
+use crate::cli::console::Console;
+use crate::cli::copies::Copies;
 use crate::compile::Checked;
 use crate::diagnostic::Diagnostic;
 use crate::machine::{self, description::Description};

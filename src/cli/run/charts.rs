@@ -1,8 +1,8 @@
 //! `mpas run --html`, `--trace` and `--profile`
 
-use super::arguments::Format;
-use super::console::Console;
-use super::{Done, outputs};
+use crate::cli::arguments::Format;
+use crate::cli::console::Console;
+use crate::cli::{Done, outputs};
 use crate::diagnostic::Diagnostic;
 use crate::isa::{Executable, cues};
 use crate::limits;
