@@ -59,3 +59,13 @@ fn a_pipe_gets_the_statistics_once() {
     assert_eq!(statuses(with("PROGRAM t; BEGIN x END.").typed("run t.mpas --stats /dev/stdout").out), 1);
     assert!(with(KNOWN).sweep("--stats /dev/stdout").out.starts_with("[\n{"));
 }
+
+#[test]
+fn statistics_follow_the_output_into_its_file() {
+    let folder = with(KNOWN);
+    let mut command = folder.call(&["run", "t.mpas", "--quiet", "--stats", "all"]);
+    command.stdout(std::fs::File::create(folder.path("all")).unwrap());
+    assert!(command.status().unwrap().success());
+    let all = folder.read("all");
+    assert!(all.starts_with("done\n{\"status\":\"ok\"") && all.lines().count() == 2, "{all}");
+}

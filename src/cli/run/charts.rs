@@ -17,8 +17,7 @@ use crate::runtime::files::Streams;
 use crate::source::Sources;
 use clap::value_parser;
 use parking_lot::Mutex;
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -101,8 +100,7 @@ impl Charts {
         }
         let record = Record { executable, sources: &console.sources, machine, run, timeline };
         let page = outputs::write(&self.html, || page::page(&record, error, &self.output.lock()), console);
-        let trace = |path: &Path| perfetto::write(record, BufWriter::new(File::create(path)?));
-        page.and(outputs::save(&self.trace, console, trace))
+        page.and(outputs::save(&self.trace, console, |out| perfetto::write(record, out)))
     }
 }
 
