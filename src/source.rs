@@ -156,6 +156,6 @@ impl Sources {
     pub fn place(&self, span: Span) -> String {
         let source = self.of(span);
         let Position { line, column } = source.position(span);
-        format!("{}:{line}:{column}", source.name)
+        format!("{}:{line}:{column}", source.name.replace(char::is_control, " "))
     }
 }

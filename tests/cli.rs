@@ -316,3 +316,20 @@ fn a_new_users_wrong_calls_are_told_the_right_one() {
     with("PROGRAM t; VAR l: TasLock; BEGIN END.").run(&[]).fails(1, &["USES Sync"]);
     with("PROGRAM t; CONST d = 3; p = 2**d; BEGIN END.").run(&[]).fails(1, &["1 SHL n"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn the_users_text_steers_no_terminal_and_no_graph() {
+    let source = "PROGRAM t; VAR i, n: INTEGER; a: ARRAY [1..9] OF INTEGER; c: ARRAY [1..2] OF CHANNEL OF INTEGER;
+        BEGIN FOR i := 2 TO 9 DO a[i] := a[i - 1] # + 1; FORALL i := 1 TO 2 DO n := n # + i; n := c[# 1] END.";
+    let name = "\x1b[2J.mpas";
+    let folder = with("").file(name, source.replace('#', "{ \x1b[2J \0 &lt; \\ \" }"));
+    for call in
+        ["run --races", "explore", "sweep", "loops", "loops --format dot", "emit --as asm", "sweep --delay 1..\x1b"]
+    {
+        let said = folder.mpas(&Vec::from_iter(call.split(' ').chain([name])));
+        let all = said.out + &said.err;
+        assert!(said.status != 1 && !all.contains(['\x1b', '\0']), "{call}: {all:?}");
+    }
+    assert!(folder.mpas(&["loops", name, "--format", "dot"]).out.contains(r#"{ [2J &amp;lt; \\ \" } + 1""#));
+}

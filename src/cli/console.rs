@@ -77,7 +77,7 @@ impl Console {
 
     /// Says why a call cannot be carried out.
     pub fn refuse(&self, message: impl AsRef<str>) -> Failure {
-        self.remark(&format!("error: {}\n", message.as_ref()));
+        self.remark(&format!("error: {}\n", report::text::printable(message.as_ref())));
         Failure::Call
     }
 

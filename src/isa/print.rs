@@ -142,7 +142,8 @@ impl<'a> Printer<'a> {
         }
         let is_main = source.start == self.sources.of(self.executable.codes[MAIN].span).start;
         let file = if is_main { String::new() } else { format!("{}:", source.name.escape_debug()) };
-        writeln!(out, "    ; {file}{line}: {}", source.line(line).trim().chars().take(100).collect::<String>())
+        let text: String = source.line(line).trim().chars().take(100).collect();
+        writeln!(out, "    ; {}", format!("{file}{line}: {text}").replace(char::is_control, " "))
     }
 
     /// An instruction on one line.

@@ -1,5 +1,6 @@
 //! Draws a diagnostic on the source, or gives it as a line of JSON.
 
+use super::text::printable;
 use crate::diagnostic::{Diagnostic, Remark};
 use crate::source::{Position, Source, Sources, Span};
 use ariadne::{Color, Config, Label, Report, ReportKind};
@@ -71,7 +72,7 @@ struct TextId {
 
 impl TextId {
     fn of(source: &Source) -> TextId {
-        TextId { name: source.name.clone(), start: source.start }
+        TextId { name: printable(&source.name), start: source.start }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The dependence graphs for Graphviz, drawn as the textbooks draw them: an anti-dependence has a bar
 //! across its arrow, and an output dependence a circle. One that had to be assumed is dashed.
 
+use crate::report::text::quote;
 use crate::source::{Sources, Span};
 use crate::transform::record::{Dependence, Kind, Nest};
 use std::collections::{BTreeMap, BTreeSet};
@@ -46,11 +47,10 @@ pub(super) fn arrow([from, to]: [String; 2], kind: Kind, subject: &str, is_certa
 
 /// A statement's line number and text.
 fn label(span: Span, sources: &Sources) -> String {
-    let source = sources.of(span);
-    let words: Vec<&str> = source.text[source.range(span)].split_whitespace().collect();
-    quoted(&format!("{}: {}", sources.line(span), words.join(" ")))
+    quoted(&format!("{}: {}", sources.line(span), quote(span, sources, 200)))
 }
 
+/// Graphviz reads `&lt;` and the like in any string.
 pub(super) fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"))
 }
