@@ -333,3 +333,27 @@ fn the_users_text_steers_no_terminal_and_no_graph() {
     }
     assert!(folder.mpas(&["loops", name, "--format", "dot"]).out.contains(r#"{ [2J &amp;lt; \\ \" } + 1""#));
 }
+
+#[test]
+fn the_examples_in_the_help_work() {
+    let sum = "PROGRAM sum; VAR i, n: INTEGER; c: CHANNEL OF INTEGER;
+        BEGIN FORALL i := 0 TO %PROCESSORS - 1 DO (@i) c := i; WHILE c? DO n := n + c END.";
+    let folder = Folder::empty()
+        .file("sum.mpas", sum)
+        .file("stencil.mpas", include_str!("../programs/jacobi.mpas"))
+        .file("dekker.mpas", include_str!("../programs/consistency/dekker.mpas"))
+        .file("trace.txt", "0 w 1F40")
+        .file("labs/ring.mpas", RING);
+    // The other two need an editor and a shell.
+    for command in ["run", "sweep", "check", "loops", "emit", "explore", "debug", "machine", "cache", "fmt", "explain"]
+    {
+        let help = folder.mpas(&["help", command]).out;
+        let examples = Vec::from_iter(help.lines().filter_map(|line| line.strip_prefix("  mpas ")));
+        assert!(!examples.is_empty(), "{command}");
+        for example in examples {
+            let words = shlex::split(example).unwrap();
+            let said = folder.mpas(&Vec::from_iter(words.iter().map(String::as_str)));
+            assert_eq!(said.status, 0, "{example}: {}", said.err);
+        }
+    }
+}
