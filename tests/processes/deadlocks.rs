@@ -56,11 +56,16 @@ fn processes_that_spin_for_ever_are_in_a_deadlock() {
         ("", "LOCK(l); FORK BEGIN LOCK(l); k := 1 END; WHILE NOT CompareAndSwap(k, 1, 2) DO DURATION(7)".to_owned()),
     ] {
         let job = spinning(declarations, &statements).time_limit(1 << 20);
+        let advice = match declarations {
+            "x: Semaphore;" => "can the signal come first?",
+            _ if declarations.contains("Barrier") => "must come to the barrier",
+            _ => "meant to write what the loop waits for",
+        };
         for job in [job.clone(), job.clone().set("CACHE ON"), job.clone().set("CONSISTENCY RC")] {
             for way in [crate::common::INTERPRETER, crate::common::JIT] {
                 let outcome = job.run(way);
                 assert_eq!(outcome.diagnostic.map(|it| it.code), Some(Code::Deadlock), "{statements}");
-                assert!(outcome.report.contains("meant to write what the loop waits for"), "{}", outcome.report);
+                assert!(outcome.report.contains(advice), "{}", outcome.report);
             }
         }
     }
