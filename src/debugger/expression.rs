@@ -6,6 +6,7 @@ use super::object::{Location, Object};
 use super::values::subscripted;
 use crate::diagnostic::{list, nearest};
 use crate::ir::{BinaryOp, Type, TypeId, Word};
+use crate::report::text::{printable, shortened};
 use crate::source::{Origin, Sources};
 use crate::syntax::ast::{self, Expr, ExprKind, Operator};
 use crate::syntax::{self, Goal};
@@ -144,6 +145,6 @@ fn arithmetic(operator: Operator) -> Option<BinaryOp> {
 }
 
 fn not_understood(text: &str) -> String {
-    let shown: String = text.chars().filter(|c| !c.is_control()).take(60).collect();
+    let shown = shortened(&printable(text), 60);
     format!("`{shown}` is not a variable. Write, for example, x, a[i + 1, 2].f, a[10..20] or next^.")
 }

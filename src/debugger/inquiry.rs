@@ -12,21 +12,15 @@ use crate::diagnostic::count;
 use crate::ir::Type;
 use crate::isa::Site;
 use crate::machine::stepping::Turn;
+use crate::report::text::{grid, quote};
 use crate::runtime::glimpse::Glimpse;
 use crate::runtime::outcome::{Ending, Wait};
-use comfy_table::CellAlignment::{self, Left, Right};
 use std::collections::BTreeSet;
 
 /// The rows that are shown unless a range asks for more.
 pub const ROWS: usize = 40;
-
-pub fn table<const N: usize>(
-    columns: [(&str, CellAlignment); N],
-    rows: impl IntoIterator<Item = [String; N]>,
-) -> String {
-    let headings = columns.map(|(heading, _)| heading.to_owned());
-    crate::report::text::grid([headings].into_iter().chain(rows), |column| columns[column].1 == Right)
-}
+/// The most characters of a channel's name.
+const QUOTED: usize = 60;
 
 pub fn status(run: &Run, range: Option<Range>) -> Reply {
     let is_wanted = |it: &Glimpse| !it.has_ended && range.as_ref().is_none_or(|range| range.contains(&it.number));
@@ -45,8 +39,9 @@ pub fn status(run: &Run, range: Option<Range>) -> Reply {
         let line = mark.map(|mark| compiled.name_line(compiled.line_of(mark.span))).unwrap_or_default();
         [process.number.to_string(), process.processor.to_string(), routine, line, state(run, process)]
     };
-    let columns = [("Process", Right), ("Processor", Right), ("Routine", Left), ("Line", Right), ("State", Left)];
-    let mut text = table(columns, processes.into_iter().map(row));
+    let headings = ["Process", "Processor", "Routine", "Line", "State"].map(String::from);
+    let rows = [headings].into_iter().chain(processes.into_iter().map(row));
+    let mut text = grid(rows, |column| matches!(column, 0 | 1 | 3));
     if let (Some(next), Some(last)) = (rest.first(), rest.last()) {
         text += &format!("... and {} more: STATUS {}:{} shows them.\n", rest.len(), next.number, last.number);
     }
@@ -63,9 +58,7 @@ fn state(run: &Run, process: Glimpse) -> String {
         }
         (None, _) if matches!(run.ending, Some(Ending::Deadlock(_))) => "spinning for ever".to_owned(),
         (Some(Wait::Channel), _) if sources.is_library(span) => "blocked on a channel of the library's".to_owned(),
-        (Some(Wait::Channel), _) => {
-            format!("blocked on {}", Vec::from_iter(sources.text(span).split_whitespace()).join(" "))
-        }
+        (Some(Wait::Channel), _) => format!("blocked on {}", quote(span, sources, QUOTED)),
         (Some(Wait::Lock(holder)), _) => format!("spinning on a lock that process {holder} took"),
         (Some(Wait::Forall), _) => "blocked until its FORALL children end".to_owned(),
         (Some(Wait::Join(_)), _) => "blocked in JOIN".to_owned(),
@@ -118,6 +111,7 @@ pub fn time(run: &Run) -> String {
     };
     let row = |name: &str, figure: fn(Clocks) -> String| [name.to_owned(), figure(all), figure(lately)];
     let rows = [
+        [String::new(), "In all".to_owned(), format!("Since {}", before.parallel)],
         row("Sequential time", |it| it.sequential.to_string()),
         row("Parallel time", |it| it.parallel.to_string()),
         row("Speed-up", |it| {
@@ -125,7 +119,7 @@ pub fn time(run: &Run) -> String {
         }),
         ["Processors used".to_owned(), run.runtime().processors_used().len().to_string(), String::new()],
     ];
-    table([("", Left), ("In all", Right), (&format!("Since {}", before.parallel), Right)], rows)
+    grid(rows, |column| column > 0)
 }
 
 /// `>` marks the line of the step process, and `B` a breakpoint.

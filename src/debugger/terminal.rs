@@ -2,6 +2,7 @@
 
 use super::completion::Completion;
 use crate::limits;
+use crate::report::text::printable;
 use crate::runtime::files::{Input, Output};
 use parking_lot::Mutex;
 use rustyline::error::ReadlineError;
@@ -83,8 +84,7 @@ impl Terminal {
                 screen.write_all(PROMPT.as_bytes()).and_then(|()| screen.flush())?;
                 let line = script.next_line()?;
                 let line = line.map(|line| String::from_utf8_lossy(&line).trim_end_matches(CTRL_Z).trim().to_owned());
-                let echo =
-                    line.as_deref().unwrap_or_default().trim_start_matches(PROMPT).replace(char::is_control, " ");
+                let echo = printable(line.as_deref().unwrap_or_default().trim_start_matches(PROMPT));
                 writeln!(screen, "{echo}").and_then(|()| screen.flush()).map(|()| line)
             }
         }

@@ -2,15 +2,14 @@
 
 use super::Reply;
 use super::command::Range;
-use super::inquiry::{ROWS, table};
+use super::inquiry::ROWS;
 use super::run::{Phase, Run};
 use super::session::{Bookmark, Next, Question, Session, Start};
 use crate::limits;
 use crate::machine::Time;
 use crate::machine::timeline::Profile;
 use crate::machine::topology::Node;
-use crate::report;
-use comfy_table::CellAlignment::Right;
+use crate::report::{self, text::grid};
 
 impl Question {
     pub fn answer(self, run: &Run) -> String {
@@ -80,7 +79,8 @@ fn utilization(run: &Run, range: Option<Range>) -> String {
     let shown = if range.is_some() { busy.len() } else { ROWS };
     let rows = busy.iter().take(shown).map(|it| row(it.0.to_string(), *it.1 as f64, lately(it) as f64));
     let total = row("Mean".to_owned(), mean(&mut busy.values().copied()), mean(&mut busy.iter().map(lately)));
-    let text = table(["Processor", "In all", &format!("Since {since}")].map(|it| (it, Right)), rows.chain([total]));
+    let headings = ["Processor", "In all", &format!("Since {since}")].map(String::from);
+    let text = grid([headings].into_iter().chain(rows).chain([total]), |_| true);
     match (busy.keys().nth(shown), busy.keys().next_back()) {
         (Some(next), Some(last)) => {
             format!("{text}The mean is of all {}: UTILIZATION {next}:{last} shows the rest.\n", busy.len())
