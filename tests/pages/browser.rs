@@ -30,11 +30,11 @@ fn pages() -> BTreeMap<&'static str, String> {
         folder.read("t.html")
     };
     BTreeMap::from([
-        ("messages", with(&example("ring_sum.mpas")).page(&[])),
-        ("locks", with(&example("philosophers.mpas")).page(&[])),
+        ("messages", with(example("ring_sum.mpas")).page(&[])),
+        ("locks", with(example("philosophers.mpas")).page(&[])),
         ("large", with(ACROSS).page(&["--arch", "torus(20)"])),
         ("deadlock", with(DEADLOCK).page(&[])),
-        ("hostile", with(&hostile_program()).page(&["--races"])),
+        ("hostile", with(hostile_program()).page(&["--races"])),
         ("unstarted", with("PROGRAM").page(&[])),
         ("assembly", of(&example("assembly/daxpy.s"), &["run", "t.s"])),
         ("sweep", of(ACROSS, &["sweep", "t.mpas", "--processors", "4,16", "--arch", "ring,mesh2"])),

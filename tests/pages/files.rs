@@ -6,7 +6,7 @@ const ALL: [&str; 5] = ["--html", "t.html", "--trace", "t.json", "--profile"];
 
 #[test]
 fn the_options_change_no_output_and_no_figure() {
-    let folder = with(&example("ring_sum.mpas"));
+    let folder = with(example("ring_sum.mpas"));
     let plain = folder.run(&["--stats", "plain.json"]);
     for engine in ["jit", "interpreter"] {
         let said = folder.mpas(&[&["run", "t.mpas", "--engine", engine, "--stats", "s.json"], &ALL[..]].concat());

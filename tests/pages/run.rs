@@ -24,7 +24,7 @@ fn words(markup: &str) -> Vec<&str> {
 fn the_work_by_line_adds_up_to_the_sequential_time() {
     for (name, options) in [("philosophers.mpas", &[][..]), ("assembly/daxpy.s", &[]), ("ring_sum.mpas", &["-O0"])] {
         let file = Path::new(name).file_name().unwrap().to_str().unwrap();
-        let folder = with("").file(file, &example(name));
+        let folder = with("").file(file, example(name));
         folder.mpas(&[&["run", file, "--html", "t.html"], options].concat());
         let page = folder.read("t.html");
         let number = |text: &str| text.replace(',', "").parse::<u64>().unwrap();
@@ -43,7 +43,7 @@ fn a_deadlock_is_shown_at_its_line() {
 
 #[test]
 fn races_and_misses_are_shown_at_their_lines() {
-    let page = with(&hostile_program()).page(&["--races"]);
+    let page = with(hostile_program()).page(&["--races"]);
     let headings = words(part(&page, "<table class=\"listing\">", "</tr>"));
     assert!(headings.ends_with(&["Critical path", "Misses", "Races"]), "{headings:?}");
     assert!(part(&page, "<tr id=\"line-5\"", "<tr id=\"line-6\"").contains("data race on `n`"));
@@ -89,7 +89,7 @@ fn a_large_machine_has_a_small_page() {
 fn what_the_user_wrote_stays_text() {
     // Windows allows no `<` in a file's name.
     let name = if cfg!(windows) { "a&amp;b.mpas" } else { "<script>&amp;\".mpas" };
-    let folder = with("").file(name, &hostile_program());
+    let folder = with("").file(name, hostile_program());
     folder.mpas(&["run", name, "--races", "--html", "t.html", "--trace", "t.json"]);
     let page = folder.read("t.html");
     assert!(!page.contains("<script") && !page.contains("<img") && page.matches("</style>").count() == 1);
@@ -101,7 +101,7 @@ fn what_the_user_wrote_stays_text() {
 /// With `MPAS_REFRESH` set, it writes the chart anew.
 #[test]
 fn the_chart_in_the_book_is_that_of_its_program() {
-    let page = with(&example("ring_sum.mpas")).page(&[]);
+    let page = with(example("ring_sum.mpas")).page(&[]);
     let chart = part(part(&page, "<h3>Processes</h3>", "</svg>"), "<svg", "</svg>").to_owned() + "\n";
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("book/src/timeline.svg");
     if std::env::var_os("MPAS_REFRESH").is_some() {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 #[test]
 fn slices_add_up_and_arrows_and_counters_match() {
-    let folder = with(&example("ring_sum.mpas"));
+    let folder = with(example("ring_sum.mpas"));
     folder.run(&["--trace", "t.json", "--stats", "s.json"]);
     let [trace, figures] = ["t.json", "s.json"].map(|name| serde_json::from_str::<Value>(&folder.read(name)).unwrap());
     let events = trace["traceEvents"].as_array().unwrap();

@@ -64,7 +64,7 @@ fn waiting_is_no_work() {
     let waits = ["WHILE NOT c[i]? DO", "REPEAT UNTIL flag", "BEGIN LOCK(l); UNLOCK(l) END"];
     let spins = ["REPEAT UNTIL LoadAcquire(flag)", "WHILE NOT flag DO DURATION(500000)"];
     for (wait, caches) in waits.into_iter().chain(spins).flat_map(|wait| [(wait, "OFF"), (wait, "ON")]) {
-        let folder = with(&format!(
+        let folder = with(format!(
             "PROGRAM t; ARCHITECTURE SHARED(9); CACHE {caches};
             VAR c: ARRAY [1..7] OF CHANNEL OF INTEGER; flag: BOOLEAN; l: SPINLOCK; i, k: INTEGER;
             BEGIN LOCK(l); FORK FORALL i := 1 TO 7 DO {wait};

@@ -18,7 +18,7 @@ const KNOWN: &str = "PROGRAM known; ARCHITECTURE SHARED(4);
     BEGIN Work(64000 * serial); FORALL i := 0 TO %PROCESSORS - 1 DO (@i) Work(share); WRITELN('done') END.";
 
 fn shipped(name: &str) -> Folder {
-    with(&example(&format!("{name}.mpas")))
+    with(example(&format!("{name}.mpas")))
 }
 
 impl Folder {

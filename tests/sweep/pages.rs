@@ -4,7 +4,7 @@ use super::{KNOWN, with};
 
 /// The page for a loop's body, with the arrays `a` and `b` and the matrix `m`.
 fn loops_page(nest: &str) -> String {
-    let folder = with(&format!(
+    let folder = with(format!(
         "PROGRAM t; VECTOR(buses = 1); VAR a, b: ARRAY [0..300] OF REAL; m: ARRAY [0..70, 0..70] OF REAL; i, j: INTEGER;
         BEGIN\n{nest}\nEND."
     ));
