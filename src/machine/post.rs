@@ -122,7 +122,12 @@ impl Model<'_, '_> {
                 let received = self.occupy(processor, self.machine.network.receive);
                 self.network.deliver_at(received, *delivery, &mut self.events);
             }
-            Delivery::Alarm(process) => self.wake(process, 0, false),
+            Delivery::Alarm(process) => {
+                let now = self.now;
+                let idle = self.processor(self.runtime.processor_of(process)).idle_time(now);
+                self.sparing.add(&self.runtime, process, idle, now);
+                self.wake(process, 0, false)
+            }
             Delivery::Settle(_) => unreachable!("it takes the short way"),
             Delivery::Notice(notice) => self.receive_notice(notice),
         }

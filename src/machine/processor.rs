@@ -92,6 +92,11 @@ impl Processor {
         self.current.is_some_and(|current| current.process == process) && self.turn < timing.slice
     }
 
+    /// How long it has had no process.
+    pub fn idle_time(&self, now: Time) -> Time {
+        if self.current.is_none() { now.saturating_sub(self.as_of) } else { 0 }
+    }
+
     /// When the current process can next work.
     #[inline]
     pub fn free_at(&self) -> Time {

@@ -231,7 +231,8 @@ impl Model<'_, '_> {
             Service::Clock => Served::Reply(runtime::clock_reading(self.now)),
             Service::SeqTime => Served::Reply(runtime::clock_reading(self.sequential_time())),
             Service::Sleep => {
-                let alarm = self.sparing.alarm(&self.runtime, process, self.now, request.operands[0] as Time);
+                let alarm = self.now + request.operands[0] as Time;
+                self.sparing.note_sleep(&self.runtime, process, alarm);
                 self.network.deliver_at(alarm, Delivery::Alarm(process), &mut self.events);
                 Served::Blocked
             }

@@ -15,16 +15,14 @@ impl Sparing {
         Sparing { spared: 0, from: if machine.stands_for.is_some() { 0 } else { Time::MAX } }
     }
 
-    /// When a process that sleeps for so long is to wake. A baseline makes no pause between two tries.
-    pub fn alarm(&mut self, runtime: &Runtime, process: ProcessId, now: Time, sleep: Time) -> Time {
-        if self.from < Time::MAX && runtime.is_spinning(process) {
-            return now;
+    /// A pause between two tries is no reason for time to pass.
+    pub fn note_sleep(&mut self, runtime: &Runtime, process: ProcessId, alarm: Time) {
+        if !runtime.is_spinning(process) {
+            self.from = self.from.max(alarm);
         }
-        self.from = self.from.max(now + sleep);
-        now + sleep
     }
 
-    /// A process has the processor for so much time, which is over at `end`.
+    /// A process has the processor, or leaves it idle, for so much time, which is over at `end`.
     #[inline]
     pub fn add(&mut self, runtime: &Runtime, process: ProcessId, time: Time, end: Time) {
         self.spared += self.share(runtime, process, time, end);

@@ -78,10 +78,14 @@ fn waiting_is_no_work() {
 
 #[test]
 fn a_sleep_takes_its_time_while_others_spin() {
-    let source = "PROGRAM t; VAR flag: BOOLEAN; i: INTEGER;
-        BEGIN FORK FORALL i := 1 TO 3 DO REPEAT UNTIL LoadAcquire(flag); DURATION(50000); flag := TRUE END.";
-    let times = [EngineKind::Jit, EngineKind::Interpreter].map(|it| run(&baseline(source, "DELAY 10").0, it).1);
-    assert!(times[0] == times[1] && (50_000..50_500).contains(&times[0]), "{times:?}");
+    for (pause, sleep) in [("", 50_000), ("DURATION(70000000)", 3_000_000_000)] {
+        let source = format!(
+            "PROGRAM t; VAR flag: BOOLEAN; i: INTEGER;
+            BEGIN FORK FORALL i := 1 TO 3 DO REPEAT {pause} UNTIL LoadAcquire(flag); DURATION({sleep}); flag := TRUE END."
+        );
+        let times = [EngineKind::Jit, EngineKind::Interpreter].map(|it| run(&baseline(&source, "DELAY 10").0, it).1);
+        assert!(times[0] == times[1] && (sleep..sleep + 500).contains(&times[0]), "{times:?}");
+    }
 }
 
 #[test]
