@@ -28,6 +28,16 @@ fn each_level_that_is_tried_adds_its_own_times() {
 }
 
 #[test]
+fn only_the_last_level_has_a_miss_unless_one_is_given() {
+    let [first, second] = ["CACHE(size = 1024)", "CACHE(level = 2, line = 128)"];
+    assert_eq!(extra_cycles(SWEEPS, &[first, second]), 512 * 10 + 128 * 50);
+    assert_eq!(extra_cycles(SWEEPS, &[second, first]), 512 * 10 + 128 * 50);
+    assert_eq!(extra_cycles(SWEEPS, &["CACHE(miss = 9)", "CACHE OFF", first, second]), 512 * 10 + 128 * 50);
+    assert_eq!(extra_cycles(SWEEPS, &["CACHE(miss = 50)", first, second]), 512 * (50 + 10) + 128 * 50);
+    assert_eq!(extra_cycles(SWEEPS, &[first, second, "CACHE(level = 3, line = 128)"]), 512 * 10 + 128 * (30 + 50));
+}
+
+#[test]
 fn a_write_back_keeps_nobody_waiting_but_an_upgrade_does() {
     let source = "VAR a: ARRAY [1..2048] OF REAL; i: INTEGER; BEGIN FOR i := 1 TO 2048 DO a[i] := a[i] + 1 END.";
     assert_eq!(extra_cycles(source, &["CACHE(size = 1024)"]), 256 * 50);

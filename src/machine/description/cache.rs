@@ -8,6 +8,9 @@ use crate::isa::cache::{Cache, Caches};
 use crate::machine::coherence::protocol::Protocol;
 use strum::IntoEnumIterator;
 
+/// The `hit` of a level that is given none.
+const USUAL_HITS: [u64; Caches::MOST_LEVELS] = [Cache::USUAL.hit, 10, 30];
+
 impl Description {
     pub(super) fn apply_cache(&mut self, directive: &Directive) -> Parsed<()> {
         if let [Setting { key: None, value, span }] = &directive.settings[..] {
@@ -20,7 +23,8 @@ impl Description {
             return Ok(());
         }
         self.caches.0[0].get_or_insert(Cache::USUAL);
-        let cache = self.caches.0[cache_level(directive)? - 1].get_or_insert(Cache::USUAL);
+        let level = cache_level(directive)?;
+        let cache = self.caches.0[level - 1].get_or_insert(Cache { hit: USUAL_HITS[level - 1], ..Cache::USUAL });
         for setting in &directive.settings {
             match key(setting, &["LEVEL", "SIZE", "LINE", "WAYS", "HIT", "MISS"])? {
                 "LEVEL" => {}
@@ -40,6 +44,26 @@ impl Description {
             }
         }
         Ok(())
+    }
+
+    /// A `miss` that no directive gives is the time of memory, so it is 0 for a level that has another behind it.
+    pub(super) fn settle_misses(&mut self, directives: &[Directive]) {
+        let mut is_given = [false; Caches::MOST_LEVELS];
+        for directive in directives.iter().filter(|it| it.name == "CACHE") {
+            match &directive.settings[..] {
+                [Setting { key: None, value: Value::Word(word, _), .. }] if word != "ON" => {
+                    is_given = [word == "ORIGIN2000", false, false]
+                }
+                settings => {
+                    is_given[cache_level(directive).unwrap_or(1) - 1] |=
+                        settings.iter().any(|it| it.key.as_deref() == Some("MISS"))
+                }
+            }
+        }
+        let nearer = self.caches.levels().count().saturating_sub(1);
+        for (cache, _) in self.caches.0.iter_mut().flatten().zip(is_given).take(nearer).filter(|it| !it.1) {
+            cache.miss = 0;
+        }
     }
 
     pub(super) fn apply_coherence(&mut self, directive: &Directive) -> Parsed<()> {

@@ -68,6 +68,7 @@ impl Description {
         if !errors.is_empty() {
             return Err(errors);
         }
+        machine.settle_misses(directives);
         machine.check_caches(directives).map_err(|error| vec![error])?;
         let mut warnings = machine.warnings(directives);
         warnings.extend(machine.consistency_warning(directives));
