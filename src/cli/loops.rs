@@ -14,6 +14,9 @@ pub struct Loops {
     /// Show the straight-line code too: its dependences, and how short its critical path can be made
     #[arg(long)]
     blocks: bool,
+    /// Plan for the modelled machine without a vector unit: the rewrites for its caches or its processors alone
+    #[arg(long, conflicts_with = "native")]
+    no_vectors: bool,
     /// Write a page here, with each nest's dependence graph, iteration space and timing chart
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -21,11 +24,12 @@ pub struct Loops {
     build: Build,
 }
 
-pub fn loops(Loops { build, blocks: with_blocks, html }: &Loops, console: &mut Console) -> Done {
+pub fn loops(Loops { build, blocks: with_blocks, no_vectors, html }: &Loops, console: &mut Console) -> Done {
     let destination = build.destination().map_err(|message| console.refuse(message))?;
     outputs::check(&[("--html", html)], [&build.file], console)?;
     let mut checked = load::to_build(build, console)?;
-    let lacks_unit = checked.suppose_vector_unit(destination);
+    checked.machine.vector.take_if(|_| *no_vectors);
+    let lacks_unit = !no_vectors && checked.suppose_vector_unit(destination);
     let blocks = with_blocks.then(|| checked.blocks(destination, build.level()));
     let (nests, sources) = (checked.optimise(destination, build.level()), &console.sources);
     if html.is_some() {
@@ -49,6 +53,9 @@ pub fn loops(Loops { build, blocks: with_blocks, html }: &Loops, console: &mut C
     if lacks_unit && !nests.is_empty() {
         text += "\nThis machine has no vector unit, so the plan is for the default one.\n";
         text += "To run it that way, add `VECTOR ON;` after the program's heading.\n";
+        if checked.machine.caches.first().is_some() || checked.choices.auto_parallel {
+            text += "For the plan that runs on this machine as it is, give `--no-vectors`.\n";
+        }
     }
     if let Some(blocks) = &blocks {
         text = text + "\n" + &report::loops::blocks::text(blocks, &console.sources, console.colours_output());

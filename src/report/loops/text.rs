@@ -86,7 +86,10 @@ impl<'a> Page<'a> {
 
     fn nest(&mut self, nest: &Nest) {
         let transforms: Vec<String> = nest.transforms().iter().map(ToString::to_string).collect();
-        let means = if transforms.is_empty() { String::new() } else { format!(", by {}", list(&transforms, "and")) };
+        // It is not by its rewrites that a nest is scalar.
+        let link = if nest.coverage() == Coverage::None && nest.speedups.is_empty() { "with" } else { "by" };
+        let means =
+            if transforms.is_empty() { String::new() } else { format!(", {link} {}", list(&transforms, "and")) };
         let verdict = self.verdict(nest.coverage(), "partly vector");
         let verdict = if nest.speedups.is_empty() {
             verdict
