@@ -3,6 +3,7 @@
 use super::arguments::{Format, Machine};
 use super::console::Console;
 use super::{Done, Failure, input, load, outputs};
+use crate::compile::holds_program;
 use crate::diagnostic::list;
 use crate::limits;
 use crate::machine::coherence::protocol::Protocol;
@@ -42,6 +43,12 @@ fn protocol_help() -> String {
 
 pub fn run(arguments: &Cache, console: &mut Console) -> Done {
     outputs::check(&[("--stats", &arguments.stats)], [&arguments.trace], console)?;
+    if holds_program(&arguments.trace) {
+        let hint = "`mpas run --set 'CACHE ON'` gives a program's misses";
+        return Err(console.refuse(format!("`mpas cache` takes a trace of accesses; {hint}")));
+    } else if arguments.protocol.as_ref().is_some_and(|names| names.contains(',')) {
+        return Err(console.refuse("--protocol takes one name; run the trace once for each"));
+    }
     let mut options = arguments.machine.options();
     options.directives.insert(0, ("--set".to_owned(), "CACHE ON".to_owned()));
     options
@@ -57,8 +64,8 @@ pub fn run(arguments: &Cache, console: &mut Console) -> Done {
     let trace = Trace::read(console.sources.add(&arguments.trace.display().to_string(), Origin::File, &text));
     let trace = trace.map_err(|error| console.errors(&[error]))?;
 
-    let (is_json, table) = (console.format == Format::Json, trace::Table::new(&trace));
     let (mut replay, mut growth) = (Replay::new(&trace, levels.clone(), protocol), Growth::new(limits::CACHE_BYTES));
+    let (is_json, table) = (console.format == Format::Json, trace::Table::new(&trace, replay.last));
     console.print(&match (is_json, arguments.summary) {
         (true, _) => format!("{{\"protocol\":\"{protocol}\",\"processors\":{:?},\"accesses\":[", trace.processors),
         (false, true) => String::new(),

@@ -1,5 +1,6 @@
 //! The exercise sheet's table for a trace of accesses. It may be long, so it is made row by row.
 
+use crate::isa::cache::Cache;
 use crate::machine::coherence::Miss;
 use crate::machine::coherence::protocol::{BR, BW, Signals};
 use crate::machine::coherence::trace::{Entry, Replay, Trace};
@@ -8,8 +9,9 @@ use serde_json::json;
 
 /// What a step has led to, in words.
 struct Row {
-    /// The address of its block.
+    /// The address of its block, and the block's set, in the last level.
     block: u64,
+    set: u64,
     /// The kind of miss in the last level, if none had the block.
     miss: Option<&'static str>,
     /// The level that had it.
@@ -30,6 +32,7 @@ impl Row {
         let is_miss = outcome.signals.has(BR);
         Row {
             block: entry.address - entry.address % replay.last.line,
+            set: entry.address / replay.last.line % replay.last.sets(),
             miss: outcome.misses.last().filter(|_| is_miss).map(|miss| Miss::NAMES[miss.number()]),
             level: outcome.misses.len() + 1,
             states: replay.states(entry.address).map(|it| it.map_or("-".to_owned(), |it| it.to_string())).collect(),
@@ -47,11 +50,13 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new(trace: &Trace) -> Table {
+    pub fn new(trace: &Trace, last: Cache) -> Table {
         let address = format!("{:X}", trace.entries.iter().map(|entry| entry.address).max().unwrap_or(0)).len();
         let line = trace.entries.last().map_or(0, |entry| entry.line).to_string().len();
         let processor = trace.processors.last().map_or(1, |last| last.to_string().len());
-        let first = [("Line", line), ("Access", processor + address + 4), ("Block", address), ("Result", 18)];
+        let set = (last.sets() - 1).to_string().len();
+        let first =
+            [("Line", line), ("Access", processor + address + 4), ("Block", address), ("Set", set), ("Result", 18)];
         let states = trace.processors.iter().map(|number| (format!("P{number}"), 1));
         let last = [("Signals", 12), ("Data from", processor + 1), ("Evicts", 0)];
         let owned = |(heading, width): (&str, usize)| (heading.to_owned(), width);
@@ -71,7 +76,7 @@ impl Table {
 
     /// For the step that has just been taken.
     pub fn row(&self, entry: Entry, replay: &Replay) -> String {
-        let Row { block, miss, level, states, signals, source, evicted } = Row::new(entry, replay);
+        let Row { block, set, miss, level, states, signals, source, evicted } = Row::new(entry, replay);
         let result = match miss {
             Some(kind) => format!("{kind} miss"),
             None if level == 1 => "hit".to_owned(),
@@ -79,20 +84,21 @@ impl Table {
         };
         let access = format!("P{} {} {:X}", entry.processor, if entry.is_write { 'w' } else { 'r' }, entry.address);
         let evicted = evicted.map(|(block, is_dirty)| format!("{block:X}{}", if is_dirty { ", dirty" } else { "" }));
-        let first = [entry.line.to_string(), access, format!("{block:X}"), result];
+        let first = [entry.line.to_string(), access, format!("{block:X}"), set.to_string(), result];
         let last = [signals.join(" "), source.unwrap_or_default(), evicted.unwrap_or_default()];
         self.line(first.into_iter().chain(states).chain(last))
     }
 }
 
 pub fn json_row(entry: Entry, replay: &Replay) -> String {
-    let Row { block, miss, level, states, signals, source, evicted } = Row::new(entry, replay);
+    let Row { block, set, miss, level, states, signals, source, evicted } = Row::new(entry, replay);
     let row = json!({
         "line": entry.line,
         "processor": entry.processor,
         "operation": if entry.is_write { "w" } else { "r" },
         "address": entry.address,
         "block": block,
+        "set": set,
         "hit": miss.is_none(),
         "level": miss.is_none().then_some(level),
         "miss": miss.map(|kind| kind.replace(' ', "_")),

@@ -19,7 +19,7 @@ fn a_trace_has_json_and_a_summary() {
     };
     let (all, summary) = (json(&[]), json(&["--summary"]));
     let expected = json!({
-        "line": 5, "processor": 2, "operation": "w", "address": 16, "block": 0, "hit": false, "level": null, "miss": "cold",
+        "line": 5, "processor": 2, "operation": "w", "address": 16, "block": 0, "set": 0, "hit": false, "level": null, "miss": "cold",
         "states": ["I", "I", "M"], "signals": ["BR", "INV", "BW"], "source": "P1", "evicted": null,
     });
     assert_eq!((&all["accesses"][4], &all["processors"]), (&expected, &json!([0, 1, 2])));
@@ -34,10 +34,28 @@ fn a_trace_has_json_and_a_summary() {
 }
 
 #[test]
+fn a_blocks_set_is_its_number_mod_the_sets() {
+    let options = ["--set", "CACHE(size = 96, line = 16, ways = 2)", "--format", "json"];
+    let output = serde_json::from_str::<Value>(&mpas("cache", "r F\nr 10\nr 2F\nr 30", &options).1).unwrap();
+    assert_eq!([0, 1, 2, 3].map(|it| output["accesses"][it]["set"].as_u64().unwrap()), [0, 1, 2, 0]);
+}
+
+#[test]
+fn the_plan_for_caches_alone_can_be_seen() {
+    let source = "PROGRAM t; CACHE ON; VAR u: ARRAY [1..99, 1..99] OF REAL; i, j: INTEGER;
+        BEGIN FOR j := 1 TO 99 DO FOR i := 1 TO 99 DO u[i, j] := 1 END.";
+    assert!(mpas("loops", source, &[]).1.contains("give `--no-vectors`"));
+    let plan = mpas("loops", source, &["--no-vectors"]).1;
+    assert!(plan.contains("scalar, with interchange") && !plan.contains("the default one"), "{plan}");
+    assert_eq!(mpas("loops", source, &["--no-vectors", "--set", "VECTOR ON"]).1, plan);
+}
+
+#[test]
 fn a_wrong_trace_and_a_wrong_call_differ_in_their_status() {
     let (status, output, remarks) = mpas("cache", "0 r 0\n0 q 0", &[]);
     assert!(status == 1 && output.is_empty() && remarks.contains("file:2:3") && remarks.contains("E0531"), "{remarks}");
     assert_eq!(mpas("cache", "0 r 0", &["--protocol", "mise"]).0, 2);
+    assert!(mpas("cache", "0 r 0", &["--protocol", "msi,mesi"]).2.contains("takes one name"));
     assert_eq!(mpas("cache", "0 r 0", &["--stats", "file"]).0, 2);
     assert_eq!(mpas("cache", "0 r 0", &["--set", "CACHE OFF"]).0, 2);
     assert_eq!(mpas("cache", "0 w FFFFFFFFFFFFFFFF\n9 r FFFFFFFFFFFFFFFF", &["--set", "CACHE ORIGIN2000"]).0, 0);

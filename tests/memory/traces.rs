@@ -20,6 +20,7 @@ fn read(text: &str) -> Result<Vec<String>, String> {
 fn a_trace_may_be_typed_in_many_ways() {
     let text = "\u{FEFF}# heading\r\n0 r 1f\r\n\r\n  P12\tW\t0X10 # why\n3,r,0xFFFFFFFFFFFFFFFF";
     assert_eq!(read(text).unwrap(), ["0 r 31", "12 w 16", "3 r 18446744073709551615"]);
+    assert_eq!(read("r 10\nWrite 8\nP1: R A").unwrap(), ["0 r 16", "0 w 8", "1 r 10"]);
     assert_eq!(read(""), Ok(Vec::new()));
 }
 

@@ -1,4 +1,4 @@
-//! A trace of accesses: on each line a processor, `r` or `w`, and a byte's address in hexadecimal.
+//! A trace of accesses: on each line a processor (or none, for 0), `r` or `w`, and a byte's address in hexadecimal.
 
 use super::tally::{self, Counts};
 use super::{Coherent, Outcome};
@@ -36,16 +36,16 @@ impl Trace {
         for (line, text) in (1..).zip(source.text.lines()) {
             let text = text.split_once('#').map_or(text, |(before, _)| before);
             let mut fields =
-                text.split(|c: char| c.is_whitespace() || c == ',' || c == ';').filter(|it| !it.is_empty());
-            let Some(first) = fields.next() else { continue };
-            let processor = first.strip_prefix(['P', 'p']).unwrap_or(first).parse();
+                text.split(|c: char| c.is_whitespace() || ",;:".contains(c)).filter(|it| !it.is_empty()).peekable();
+            let Some(&first) = fields.peek() else { continue };
+            let processor = match fields.next_if(|word| is_write(word).is_none()) {
+                Some(word) => word.strip_prefix(['P', 'p']).unwrap_or(word).parse(),
+                None => Ok(0),
+            };
             let processor = processor.map_err(|_| wrong(first, "expected the number of a processor".to_owned()))?;
             let mut next = |what| fields.next().ok_or_else(|| wrong(text.trim(), format!("this line lacks {what}")));
-            let is_write = match next("`r` or `w`")? {
-                word if ["r", "rd", "read"].iter().any(|it| it.eq_ignore_ascii_case(word)) => false,
-                word if ["w", "wr", "write"].iter().any(|it| it.eq_ignore_ascii_case(word)) => true,
-                other => return Err(wrong(other, "expected `r` or `w`".to_owned())),
-            };
+            let word = next("`r` or `w`")?;
+            let is_write = is_write(word).ok_or_else(|| wrong(word, "expected `r` or `w`".to_owned()))?;
             let field = next("an address")?;
             let digits = field.strip_prefix("0x").or_else(|| field.strip_prefix("0X")).unwrap_or(field);
             let address = u64::from_str_radix(digits, 16)
@@ -59,6 +59,13 @@ impl Trace {
         }
         Ok(Trace { entries, processors: processors.into_iter().collect() })
     }
+}
+
+/// Nothing, if the word names no access.
+fn is_write(word: &str) -> Option<bool> {
+    let is_among = |names: [&str; 3]| names.iter().any(|it| it.eq_ignore_ascii_case(word));
+    let is_write = is_among(["w", "wr", "write"]);
+    (is_write || is_among(["r", "rd", "read"])).then_some(is_write)
 }
 
 /// The caches of a trace's processors, which it knows by their places in [`Trace::processors`].
