@@ -21,6 +21,8 @@ pub struct Table {
     pub strips: Vec<Strip>,
     /// Totals for each place, also of the strips that are not shown.
     pub places: Vec<Place>,
+    #[serde(skip)]
+    has_caches: bool,
 }
 
 /// The instructions that were issued before the scalar unit next waited for them all.
@@ -93,7 +95,7 @@ impl Table {
             elements,
             cycles,
         });
-        Table { strips, places: places.collect() }
+        Table { strips, places: places.collect(), has_caches: executable.target.line_words.is_some() }
     }
 
     pub fn text(&self, colour: bool) -> String {
@@ -104,6 +106,7 @@ impl Table {
         let mut parts: Vec<String> = self.strips.iter().map(|strip| strip.text(has_others, colour)).collect();
         parts
             .push("In the charts, · is waiting, ░ the latency and █ the elements. A start in [ ] is chained.\n".into());
+        parts.extend(self.has_caches.then(|| "A strip's cache misses come on top, after its last cycle.\n".to_owned()));
         let all: u64 = self.places.iter().map(|place| place.strips).sum();
         if all > self.strips.len() as u64 {
             let header = ["line", "strips", "elements", "cycles"].map(str::to_owned);

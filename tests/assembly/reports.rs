@@ -34,6 +34,12 @@ fn a_long_run_shows_its_first_strips_and_counts_the_rest() {
 }
 
 #[test]
+fn the_table_says_that_it_leaves_out_the_misses() {
+    let says = |directive| mpas(&["run", "programs/labs/triad.s", "--timing", "--set", directive]).2.contains("on top");
+    assert_eq!(["CACHE ON", "CACHE OFF"].map(says), [true, false]);
+}
+
+#[test]
 fn the_registers_and_the_memory_can_be_seen() {
     insta::assert_snapshot!(mpas(&["run", "programs/assembly/sparse.s", "--quiet", "--dump"]).2);
     let dump = json_of(&["programs/assembly/sparse.s", "--dump=r1,V2"]);
@@ -51,7 +57,13 @@ fn the_other_commands_take_assembly_or_say_why_not() {
     assert_eq!([&machine(&[])["vector"]["banks"], &machine(&[])["timing"]["cycle"]], [16, 1]);
     let bare = machine(&["--ignore-directives"]);
     assert!(bare["vector"]["banks"].is_null() && bare["vector"]["length"] == 64);
-    for arguments in [&["run", file, "--native"][..], &["loops", file], &["run", "programs/sieve.mpas", "--dump"]] {
+    for arguments in
+        [&["loops", file][..], &["emit", file, "--as", "asm"], &["emit", file, "--as", "source"], &["debug", file]]
+    {
+        let (status, _, remarks) = mpas(arguments);
+        assert!(status == 2 && remarks.contains("`mpas run") && remarks.contains("--timing"), "{remarks}");
+    }
+    for arguments in [&["run", file, "--native"][..], &["run", "programs/sieve.mpas", "--dump"]] {
         assert_eq!(mpas(arguments).0, 2, "{arguments:?}");
     }
 }

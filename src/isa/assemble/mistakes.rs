@@ -36,11 +36,17 @@ pub fn unknown_instruction(head: Lexeme) -> Diagnostic {
         _ if upper == "PROGRAM" => error.help("this looks like Pascal, but a file whose name ends in `.s` is assembly"),
         _ if upper == "MTC1" || upper == "MOVI2S" => error.help("the vector length is a register: `MOV VL,R1`"),
         _ if upper == "LVWS" || upper == "SVWS" => error.help("LV and SV take the stride from a register: `MOV VS,R1`"),
+        _ if ["SUMV", "VSUM", "VREDSUM"].contains(&stem) => {
+            error.help("`ADDRV S,V1` adds the elements to the word `S`")
+        }
+        _ if ["MOVV", "VMOV"].contains(&stem) => error.help(COPYING),
         _ if upper == "VLOOP" || upper == "VEND" => error.help("a listing made with `--native` does not assemble"),
         Some(meant) => error.help(format!("did you mean `{meant}`?")),
         None => error,
     }
 }
+
+const COPYING: &str = "`MULVI V1,V2,#1` copies a vector register, and each starts at 0";
 
 const COMMON: [&str; 22] = [
     "ADDV", "SUBV", "MULV", "DIVV", "ADDVS", "SUBVS", "MULVS", "DIVVS", "ADDVI", "SUBVI", "MULVI", "DIVVI", "LV", "SV",
@@ -110,5 +116,10 @@ pub fn mismatch(written: &Written, wanted: &str) -> Diagnostic {
         None if written.is_immediate => "a constant",
         None => "an address",
     };
-    Diagnostic::new(Code::Operands, written.span, format!("expected {wanted}")).label(format!("this is {found}"))
+    let error = Diagnostic::new(Code::Operands, written.span, format!("expected {wanted}"));
+    let error = error.label(format!("this is {found}"));
+    match written.word() {
+        Some(word) if word.text.eq_ignore_ascii_case("VLR") => error.help("the vector length is `VL`"),
+        _ => error,
+    }
 }
