@@ -292,3 +292,27 @@ fn printed_source_keeps_the_names_in_an_inlined_routine_apart() {
         END.";
     assert_eq!(job(source).everywhere().output, "116");
 }
+
+#[test]
+fn an_index_error_points_at_its_subscript_after_a_rewrite() {
+    for (nest, transform) in [
+        (
+            "FOR i := 1 TO n + 1 DO BEGIN s := 0; FOR j := 1 TO n DO s := s + u[i, j]; s := s * 2; a[i] := s + 1 END",
+            Transform::OuterLoop,
+        ),
+        ("FOR i := 1 TO n DO BEGIN k := i + 2; a[k] := 1 END", Transform::ForwardSubstitution),
+        ("FOR i := 1 TO n DO FOR j := 2 TO n DO u[i, j] := u[i - 1, j] + u[i, j - 1]", Transform::Skewing),
+        (
+            "FOR i := 2 TO n DO FOR j := 2 TO n + 1 DO u[i, j] := u[i - 1, j - 1] + u[i, j - 1] + u[i - 1, j]",
+            Transform::Skewing,
+        ),
+    ] {
+        let job = job(&format!(
+            "PROGRAM p; VECTOR ON; CONST n = 100; VAR a: ARRAY [1..n] OF REAL; u: ARRAY [1..n, 1..n] OF REAL;
+             i, j, k: INTEGER; s: REAL; BEGIN {nest} END."
+        ));
+        assert!(job.planned(JIT).0[0].transforms().contains(&transform), "{nest}");
+        let [rewritten, written] = [JIT, JIT.as_written()].map(|way| job.run(way).diagnostic.unwrap().span);
+        assert_eq!(rewritten, written, "{nest}");
+    }
+}

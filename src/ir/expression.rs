@@ -40,6 +40,8 @@ pub struct Step {
     pub selector: Selector,
     /// The type that the selector is applied to.
     pub of: TypeId,
+    /// Where a subscript was written. An index that is out of range points here, whatever a rewrite has made of it.
+    pub span: Span,
 }
 
 #[derive(Clone, Debug)]
@@ -132,7 +134,8 @@ impl Expr {
 
 impl Place {
     pub fn select(mut self, selector: Selector, ty: TypeId, span: Span) -> Place {
-        self.steps.push(Step { selector, of: self.ty });
+        let written = if let Selector::Index(subscript) = &selector { subscript.span } else { span };
+        self.steps.push(Step { selector, of: self.ty, span: written });
         Place { ty, span, ..self }
     }
 

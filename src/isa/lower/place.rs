@@ -97,7 +97,7 @@ impl<'a> Lower<'a, '_> {
         match &step.selector {
             Selector::Index(index) => {
                 let value = self.scalar(index);
-                self.check_index(value, self.range(index), step.of, root, index.span);
+                self.check_index(value, self.range(index), step.of, root, step.span);
                 self.element(in_memory(location), step.of, value)
             }
             Selector::Field(position) => {

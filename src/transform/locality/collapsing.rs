@@ -69,7 +69,7 @@ impl<'a> Collapse<'a> {
             let mut view = place.clone();
             view.steps.pop();
             let step = view.steps.last_mut()?;
-            *step = Step { selector: Selector::Index(position), of: program.types.flat(step.of) };
+            *step = Step { selector: Selector::Index(position), of: program.types.flat(step.of), ..*step };
             views.push((place, view));
         }
         let view_of = |place: &Place| {

@@ -106,7 +106,9 @@ fn stride_with(program: &Program, place: &Place, head: &For, array: TypeId, row:
 
 fn along_a_row(program: &Program, lanes: u64, sweep: &Sweep, stream: &Reference) -> Option<Need> {
     let innermost = Some(sweep.innermost()).filter(|it| it.vector && it.step > 0 && sweep.loops.len() > 1)?;
-    let [.., Step { selector: Selector::Index(_), of: array }, along] = &stream.place.steps[..] else { return None };
+    let [.., Step { selector: Selector::Index(_), of: array, .. }, along] = &stream.place.steps[..] else {
+        return None;
+    };
     let Selector::Index(subscript) = &along.selector else { return None };
     let ahead = bounds::difference(subscript, &Expr::load(program.place(innermost.index, subscript.span)))?;
     // Tiles start at a multiple of the lanes from the first. Where the start moves by less, any guess is as good.

@@ -156,13 +156,11 @@ impl Editor for Rows<'_> {
             if let Some(of) = element.filter(|it| self.records.contains(it))
                 && let Type::Record(record) = &self.types[of]
             {
-                place.steps.extend(
-                    record
-                        .fields
-                        .iter()
-                        .position(|it| &*it.name == "row")
-                        .map(|it| Step { selector: Selector::Field(it), of }),
-                );
+                place.steps.extend(record.fields.iter().position(|it| &*it.name == "row").map(|it| Step {
+                    selector: Selector::Field(it),
+                    of,
+                    span: place.span,
+                }));
             }
         }
     }

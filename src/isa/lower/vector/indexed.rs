@@ -14,7 +14,7 @@ impl<'a> Lower<'a, '_> {
         for step in &place.steps {
             location = Location::Memory(match &step.selector {
                 Selector::Index(subscript) if region.lanes.varies(subscript) || region.is_masked() => {
-                    let (origin, own) = self.offset(region, subscript, step.of, place.root);
+                    let (origin, own) = self.offset(region, subscript, step, place.root);
                     let sum =
                         |earlier| self.vector_binary(region, BinaryOp::WrappingAdd, [earlier, own], subscript.span);
                     offsets = Some(offsets.map_or(own, sum));
@@ -34,10 +34,10 @@ impl<'a> Lower<'a, '_> {
         &mut self,
         region: &mut Region<'a>,
         subscript: &'a Expr,
-        array: TypeId,
+        &Step { of: array, span, .. }: &Step,
         root: VariableId,
     ) -> (Operand, VectorOperand) {
-        let ((ty, element), span) = (self.program.array(array), subscript.span);
+        let (ty, element) = self.program.array(array);
         let (mut value, [low, high], words) = (self.vector(region, subscript), self.bounds(ty), self.words(element));
         let failure = Failure::Index { ty, array: self.program.variables[root].span };
         region.emit(span, VectorInst::Check { value, low, high, failure });
