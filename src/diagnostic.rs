@@ -80,6 +80,7 @@ pub enum Code {
     MixedArea = 910,
     EmptyBody = 911,
     UnwrittenRegister = 912,
+    LongVector = 913,
 }
 
 impl Code {

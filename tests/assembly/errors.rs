@@ -36,6 +36,8 @@ fn each_mistake_is_named_and_helped() {
         "LV V1,A(F1)",
         "LV V1,A(V2)",
         "LVI V1,A(R1)",
+        "LVI V1,(R1+V2)",
+        "LV V1,R1",
         "SV V1,A(R1)",
         "LV V1,A+R1",
         "LV V99999,A",
@@ -180,4 +182,11 @@ fn an_integer_among_reals_gets_a_warning() {
     let sound =
         ["ST B,R1\nLV V1,A", "ST A,#0\nLV V1,A", "TRUNCV V1,V2\nSV A,V1\nLD R1,A", "ST A,R1\nLV V1,A\nIADDV V1,V1,V1"];
     assert_eq!(sound.map(count), [0; 4]);
+}
+
+#[test]
+fn a_constant_length_that_is_cut_short_gets_a_warning() {
+    let count = |code: &str| assembly(code).assemble().1.ok().unwrap().warnings.len();
+    assert_eq!(["MOVI VL,#65", "VECTOR(length = 16)\nMOV VL,#17"].map(count), [1; 2]);
+    assert_eq!(["MOVI VL,#64", "MOVI VS,#65", "MOVI R1,#65\nMOV VL,R1"].map(count), [0; 3]);
 }

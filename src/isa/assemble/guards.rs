@@ -3,9 +3,9 @@
 //! The engines and the runtime trust compiled code, and assembly may do anything. So each address and size is
 //! checked before its use, and every loop polls. Here too the scalar unit is made to wait for the vector unit.
 
-use super::Parsed;
 use super::parse::Statement;
 use super::routine::Routine;
+use super::{Parsed, mistakes};
 use crate::diagnostic::{Code as Error, Diagnostic};
 use crate::ir::{BinaryOp, Relation, Word};
 use crate::isa::notation::{Form, Kind, Parameter, Signature, Size};
@@ -77,11 +77,17 @@ impl Routine<'_, '_> {
         }
         let sets_length = inst.dst().filter(|&dst| self.length == dst.into());
         self.is_unit_ready &= sets_length.is_none() && !inst.may_suspend(self.program.executable.target);
+        let most = self.program.symbols.most_elements.unwrap_or(0) as Word;
+        if let (Some(_), &Inst::Move { value: Operand::Int(length), .. }) = (sets_length, &inst)
+            && length > most
+            && self.program.warnings.len() < limits::DIAGNOSTICS
+        {
+            self.program.warnings.push(mistakes::long_vector(self.b.span, length, most));
+        }
         self.b.is_free = is_free;
         self.b.emit(inst);
         self.b.is_free = true;
         if let Some(dst) = sets_length {
-            let most = self.program.symbols.most_elements.unwrap_or(0) as Word;
             for (op, bound) in [(BinaryOp::Max, 0), (BinaryOp::Min, most)] {
                 self.b.emit(Inst::Binary { op, dst, a: dst.into(), b: bound.into() });
             }

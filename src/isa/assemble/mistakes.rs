@@ -3,8 +3,10 @@
 use super::lexer::{Lexeme, Token};
 use super::parse::{Statement, Written};
 use crate::diagnostic::{Code, Diagnostic, count, nearest};
+use crate::ir::Word;
 use crate::isa::notation::{self, Form, Kind, Register, Slot};
 use crate::isa::{Operand, VectorOperand};
+use crate::source::Span;
 
 /// What a line that does not parse may have been meant as.
 pub fn in_line(lexemes: &[Lexeme], error: Diagnostic) -> Diagnostic {
@@ -39,14 +41,12 @@ pub fn unknown_instruction(head: Lexeme) -> Diagnostic {
         _ if ["SUMV", "VSUM", "VREDSUM"].contains(&stem) => {
             error.help("`ADDRV S,V1` adds the elements to the word `S`")
         }
-        _ if ["MOVV", "VMOV"].contains(&stem) => error.help(COPYING),
+        _ if ["MOVV", "VMOV"].contains(&stem) => error.help("`MULVI V1,V2,#1` copies a vector register"),
         _ if upper == "VLOOP" || upper == "VEND" => error.help("a listing made with `--native` does not assemble"),
         Some(meant) => error.help(format!("did you mean `{meant}`?")),
         None => error,
     }
 }
-
-const COPYING: &str = "`MULVI V1,V2,#1` copies a vector register, and each starts at 0";
 
 const COMMON: [&str; 22] = [
     "ADDV", "SUBV", "MULV", "DIVV", "ADDVS", "SUBVS", "MULVS", "DIVVS", "ADDVI", "SUBVI", "MULVI", "DIVVI", "LV", "SV",
@@ -122,4 +122,11 @@ pub fn mismatch(written: &Written, wanted: &str) -> Diagnostic {
         Some(word) if word.text.eq_ignore_ascii_case("VLR") => error.help("the vector length is `VL`"),
         _ => error,
     }
+}
+
+/// For a constant that VL cannot take.
+pub fn long_vector(span: Span, length: Word, most: Word) -> Diagnostic {
+    Diagnostic::new(Code::LongVector, span, format!("VL becomes {most}, not {length}"))
+        .label(format!("a vector register holds {}", count(most as usize, "element")))
+        .help("go through a longer vector in a loop, at most `Lmax` elements at a time (strip mining)")
 }

@@ -171,8 +171,8 @@ impl<'a> Assembly<'a> {
             program.errors.sort_by_key(|error| error.span.start);
             return Err(program.errors);
         }
-        let Program { mut executable, data, mixing, unwritten, .. } = program;
-        let mut warnings = mixing.warnings(|area| data.is_used_for_reals(area));
+        let Program { mut executable, data, mixing, unwritten, mut warnings, .. } = program;
+        warnings.extend(mixing.warnings(|area| data.is_used_for_reals(area)));
         warnings.extend(unwritten.warnings());
         executable.globals = data.areas.iter().map(|it| (it.name.clone(), it.offset as Word, it.words)).collect();
         executable.names.globals = executable.names.area(data.areas);
@@ -218,6 +218,7 @@ impl<'a> Assembly<'a> {
             shown_registers: Vec::new(),
             lines: 0,
             errors,
+            warnings: Vec::new(),
         })
     }
 

@@ -101,7 +101,9 @@ impl<'a> Routine<'_, 'a> {
                 *stream = Stream { base: self.b.sum(Address { offset: 0, ..address }), offset: address.offset, stride };
             }
             Slot::Indexed(base, offsets) => match written.inside.as_deref() {
-                Some([registers @ .., last]) if written.stride.is_none() => {
+                Some([registers @ .., last])
+                    if written.stride.is_none() && (last.is_immediate || last.register().is_some()) =>
+                {
                     let address = self.address(written, registers)?;
                     (*base, *offsets) = (self.b.sum(address), self.vector_operand(last, Kind::Integer)?);
                 }
@@ -175,7 +177,9 @@ impl<'a> Routine<'_, 'a> {
     }
 
     fn address(&mut self, written: &Written, registers: &[Written]) -> Parsed<Address> {
-        if written.is_immediate || written.register().is_some() {
+        if let Some(register @ Register::Integer(_)) = written.register() {
+            return Err(mismatch(written, "an address").help(format!("the address in it is written `({register})`")));
+        } else if written.is_immediate || written.register().is_some() {
             return Err(mismatch(written, "an address"));
         } else if let Some(indices) = registers.iter().find(|it| matches!(it.register(), Some(Register::Vector(_)))) {
             return Err(mismatch(indices, describe(Kind::Integer)).help("LVI and SVI take a vector of indices"));

@@ -74,6 +74,8 @@ pub struct Program<'a> {
     /// The instructions in the codes that are finished.
     pub lines: usize,
     pub errors: Vec<Diagnostic>,
+    /// Those that one instruction alone gives rise to.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl<'a> Program<'a> {
