@@ -269,6 +269,9 @@ fn in_expression(site: &Site) -> Option<Finding> {
         (Integer(_), Symbol(Comma), Some(Integer(_))) if touches => {
             site.habit(0, "a number cannot hold a comma", "write `3.5`, and thousands as `1000`")
         }
+        (Integer(_), Name(unit), _) if touches && ["KB", "KIB", "MB", "MIB"].contains(&&*unit.to_uppercase()) => {
+            site.wrong(0, "a number has no unit", "sizes are in bytes: write 32 KiB as `32 * 1024`")
+        }
         (Integer(_) | Real(_), Name(_) | Symbol(Open), _) if touches => {
             site.wrong(0, "an operator is missing after this number", "a product needs its sign: `2 * x`")
         }

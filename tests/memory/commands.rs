@@ -56,6 +56,7 @@ fn a_wrong_trace_and_a_wrong_call_differ_in_their_status() {
     assert!(status == 1 && output.is_empty() && remarks.contains("file:2:3") && remarks.contains("E0531"), "{remarks}");
     assert_eq!(mpas("cache", "0 r 0", &["--protocol", "mise"]).0, 2);
     assert!(mpas("cache", "0 r 0", &["--protocol", "msi,mesi"]).2.contains("takes one name"));
+    assert!(mpas("cache", "0 r 0", &["--set", "CACHE(size = 4KB)"]).2.contains("`32 * 1024`"));
     assert_eq!(mpas("cache", "0 r 0", &["--stats", "file"]).0, 2);
     assert_eq!(mpas("cache", "0 r 0", &["--set", "CACHE OFF"]).0, 2);
     assert_eq!(mpas("cache", "0 w FFFFFFFFFFFFFFFF\n9 r FFFFFFFFFFFFFFFF", &["--set", "CACHE ORIGIN2000"]).0, 0);

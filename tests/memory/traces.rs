@@ -21,6 +21,7 @@ fn a_trace_may_be_typed_in_many_ways() {
     let text = "\u{FEFF}# heading\r\n0 r 1f\r\n\r\n  P12\tW\t0X10 # why\n3,r,0xFFFFFFFFFFFFFFFF";
     assert_eq!(read(text).unwrap(), ["0 r 31", "12 w 16", "3 r 18446744073709551615"]);
     assert_eq!(read("r 10\nWrite 8\nP1: R A").unwrap(), ["0 r 16", "0 w 8", "1 r 10"]);
+    assert_eq!(read("r A0\nr B0").unwrap(), ["0 r 160", "0 r 176"]);
     assert_eq!(read(""), Ok(Vec::new()));
 }
 
@@ -32,6 +33,9 @@ fn a_mistake_has_its_place() {
         (" 0 r", "t:1:2 this line lacks an address"),
         ("0 r 1g", "t:1:5 expected an address of at most 16 hexadecimal digits"),
         ("0 r 10000000000000000", "t:1:5 expected an address of at most 16 hexadecimal digits"),
+        ("0 r X", "t:1:5 `X` looks like a name, and a trace has addresses"),
+        ("1 r A\n2 w B", "t:1:5 `A` looks like a name, and a trace has addresses"),
+        ("1 r A1\n2 w A2", "t:1:5 `A1` looks like a name, and a trace has addresses"),
         ("0 r 0 é", "t:1:7 expected the end of the line"),
     ];
     mistakes.into_iter().for_each(|(text, error)| assert_eq!(read(text).unwrap_err(), error));

@@ -32,7 +32,10 @@ impl Trace {
             Diagnostic::new(Code::Trace, Span::new(start, start + text.len() as u32), message)
                 .help("a line has a processor, `r` or `w`, and a hexadecimal address, as in `0 w 1F40`")
         };
+        let no_address =
+            |name| wrong(name, format!("`{name}` looks like a name, and a trace has addresses")).note(NAMES);
         let (mut entries, mut processors) = (Vec::new(), BTreeSet::new());
+        let (mut first_address, mut has_only_names) = (None, true);
         for (line, text) in (1..).zip(source.text.lines()) {
             let text = text.split_once('#').map_or(text, |(before, _)| before);
             let mut fields =
@@ -48,8 +51,12 @@ impl Trace {
             let is_write = is_write(word).ok_or_else(|| wrong(word, "expected `r` or `w`".to_owned()))?;
             let field = next("an address")?;
             let digits = field.strip_prefix("0x").or_else(|| field.strip_prefix("0X")).unwrap_or(field);
-            let address = u64::from_str_radix(digits, 16)
-                .map_err(|_| wrong(field, "expected an address of at most 16 hexadecimal digits".to_owned()))?;
+            let address = u64::from_str_radix(digits, 16).map_err(|_| match is_name(field) {
+                true => no_address(field),
+                false => wrong(field, "expected an address of at most 16 hexadecimal digits".to_owned()),
+            })?;
+            first_address = first_address.or(Some(field));
+            has_only_names &= is_name(field);
             if let Some(extra) = fields.next() {
                 return Err(wrong(extra, "expected the end of the line".to_owned()));
             } else if processors.insert(processor) && processors.len() > limits::TRACE_PROCESSORS {
@@ -57,8 +64,19 @@ impl Trace {
             }
             entries.push(Entry { line, processor, is_write, address });
         }
-        Ok(Trace { entries, processors: processors.into_iter().collect() })
+        // `A` and `B` are hexadecimal too, but in one word, which is not what an exercise means by them.
+        match first_address.filter(|_| has_only_names && entries.iter().any(|it| it.address != entries[0].address)) {
+            Some(name) => Err(no_address(name)),
+            None => Ok(Trace { entries, processors: processors.into_iter().collect() }),
+        }
     }
+}
+
+const NAMES: &str = "in lines of 64 bytes, 0 and 8 share a block and 0 and 40 do not; the number ten is `0xA`";
+
+/// Whether it is like an exercise's `X`, `A` or `A1`.
+fn is_name(word: &str) -> bool {
+    matches!(word.as_bytes(), [letter] | [letter, b'1'..=b'7'] if letter.is_ascii_alphabetic())
 }
 
 /// Nothing, if the word names no access.
