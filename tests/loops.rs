@@ -160,6 +160,65 @@ reports! {
     no_rewrites for Target { level: Level::VectorsOnly, ..MODEL } => &each(&["a[i] := b[i]", "d[i] := a[i + 1]"]);
 }
 
+/// `-O1` leaves the rewrite to the student, so its help has to be true of the loop, and following it has to work.
+#[test]
+fn what_o1_asks_for_makes_vector_code() {
+    let by_hand = Target { level: Level::VectorsOnly, choices: Choices::NONE.with_fast_math(true), ..MODEL };
+    for (written, help, mended) in [
+        (
+            "FOR i := 1 TO n DO BEGIN a[i] := b[i - 1]; b[i] := c[i] END",
+            "reorder",
+            "FOR i := 1 TO n DO BEGIN b[i] := c[i]; a[i] := b[i - 1] END",
+        ),
+        (
+            "FOR i := 1 TO n DO BEGIN a[i] := 1; FOR j := 1 TO n DO u[i, j] := a[i] END",
+            "fission",
+            "FOR i := 1 TO n DO a[i] := 1; FOR i := 1 TO n DO FOR j := 1 TO n DO u[i, j] := a[i]",
+        ),
+        (
+            "FOR i := 0 TO 99 DO s := s + a[i]",
+            "partial results",
+            "FOR k := 0 TO 1 DO FOR i := 0 TO 49 DO b[i] := b[i] + a[50 * k + i]",
+        ),
+        (
+            "FOR i := 1 TO n DO BEGIN k := k + 2; a[k] := 0 END",
+            "compute `k` from `i`",
+            "FOR i := 1 TO n DO a[k + 2 * i] := 0",
+        ),
+        (
+            "FOR i := 50 TO 640 DO a[i] := a[i - 50]",
+            "strip mining",
+            "FOR k := 1 TO 12 DO FOR i := 50 * k TO MIN(640, 50 * k + 49) DO a[i] := a[i - 50]",
+        ),
+        (
+            "FOR i := 1 TO n DO FOR j := 1 TO n DO a[i] := a[i] + u[i, j]",
+            "interchange",
+            "FOR j := 1 TO n DO FOR i := 1 TO n DO a[i] := a[i] + u[i, j]",
+        ),
+        ("WHILE i <= n DO BEGIN a[i] := 0; i := i + 1 END", "as a FOR", "FOR j := i TO n DO a[j] := 0"),
+        // The second statement reads what the first has just written, so it is no recurrence.
+        (
+            "FOR i := 1 TO n DO BEGIN a[i] := b[i]; a[i + 2] := a[i] * d[i] END",
+            "store it last",
+            "FOR i := 1 TO n DO BEGIN x[i] := b[i]; a[i + 2] := x[i] * d[i]; a[i] := x[i] END",
+        ),
+    ] {
+        let verdicts = |text| plan(&program(text), by_hand).0.into_iter().flat_map(|nest| nest.verdicts);
+        let reasons = Vec::from_iter(verdicts(written).filter(|it| !it.is_vector).map(|it| it.reason));
+        assert!(!reasons.is_empty(), "{written}");
+        assert!(reasons.iter().all(|it| it.help.as_ref().unwrap().contains(help)), "{reasons:?}");
+        assert!(verdicts(mended).all(|it| it.is_vector), "{mended}");
+    }
+}
+
+#[test]
+fn a_total_names_the_transformation_that_is_disabled() {
+    let text = report(&each(&["k := k + ix[i]"]), choosing(&[], &[Transform::Reduction]));
+    assert!(text.contains("It is a reduction into `k`, and `reduction` is disabled."), "{text}");
+    let text = report(&each(&["IF a[i] > s THEN BEGIN s := a[i]; k := i END"]), choosing(&[], &[Transform::Scan]));
+    assert!(text.contains("part of a running maximum in `s`, and `scan` is disabled."), "{text}");
+}
+
 #[test]
 fn json() {
     let (nests, sources) = plan(&program(&each_pair(&["u[i, j] := u[i, j - 1] + 1"])), MODEL);

@@ -38,6 +38,7 @@ pub enum Transform {
     Versioning,
     OuterLoop,
     Reordering,
+    #[value(alias = "distribution")]
     Fission,
     Interchange,
     Masking,
@@ -50,6 +51,7 @@ pub enum Transform {
     Shifting,
     Collapsing,
     Copying,
+    #[value(alias = "blocking")]
     Tiling,
     TimeSkewing,
     UnrollAndJam,

@@ -161,8 +161,10 @@ impl<'a> Page<'a> {
             }
         }
         for (reason, statements) in groups.iter().take(MOST_ROWS) {
-            self.heading(&format!("What keeps {} scalar", self.lines(statements)));
-            self.paragraph(4, "", &sentence(&reason.summary));
+            let lines = self.lines(statements);
+            self.heading(&format!("What keeps {lines} scalar"));
+            let of_each = reason.summary.strip_prefix("it ").filter(|_| lines.starts_with("lines"));
+            self.paragraph(4, "", &sentence(&of_each.map_or(reason.summary.clone(), |rest| format!("each {rest}"))));
             for link in reason.cycle.iter().take(MOST_ROWS) {
                 let (from, to) = (self.sources.line(link.from), self.sources.line(link.to));
                 self.paragraph(6, &format!("{from} → {to}  {:6}  ", link.kind), &link.example);

@@ -8,7 +8,8 @@ use crate::diagnostic::count;
 use crate::ir::*;
 use crate::transform::division::{Division, Restraint};
 use crate::transform::record::Reason;
-use crate::transform::vector::vectorise::Obstacle;
+use crate::transform::vector::fission::Units;
+use crate::transform::vector::vectorise::{Obstacle, is_blocking};
 use crate::transform::{Level, Target, Transform};
 
 pub(super) fn because(summary: impl Into<String>) -> Reason {
@@ -31,8 +32,12 @@ pub fn ban(target: &Target, statement: &Stmt) -> Option<Reason> {
 }
 
 /// Why a loop was not even tested.
-pub fn untested(statement: &Stmt) -> Reason {
-    if statement.as_for().is_none() {
+pub fn untested(target: &Target, statement: &Stmt) -> Reason {
+    if statement.as_for().is_none() && !target.allows(Transform::Counting) {
+        let cause = if target.level == Level::Full { "`counting` is disabled" } else { "-O1 takes only FOR loops" };
+        return because(format!("it is in a WHILE or REPEAT, and {cause}"))
+            .help("write it as a FOR, if its iterations can be counted beforehand");
+    } else if statement.as_for().is_none() {
         return because("the iterations of this WHILE or REPEAT cannot be counted beforehand, nor tested a strip at a time").help(
             "counting takes a condition on INTEGER variables that step by constants, and that no other process can see; \
              a search takes a WHILE whose test of elements cannot overflow",
@@ -93,12 +98,23 @@ impl<'g> Wording<'g> {
                 .help("--enable gather-scatter makes it vector code all the same"),
             Some(Restraint::Slower { vector, scalar }) => because(format!("as vector code its loop would be slower on this vector unit: about {vector:.1} cycles an iteration, against {scalar:.1}"))
                 .help("--enable strip-mining makes it vector code all the same"),
-            Some(Restraint::Level) => because("the loop would have to be rewritten first, and -O1 leaves that to you")
-                .help("reorder its statements so that every dependence runs downwards, or split it"),
+            Some(Restraint::Level) => self.left_to_user(division),
             None => self.shared_temporary(division, unit).unwrap_or_else(|| {
                 because("it must run between two inner loops that share an index, and so share their outer loop")
             }),
         })
+    }
+
+    /// For a statement on no cycle, in a loop that `-O1` may not rewrite.
+    fn left_to_user(&self, division: &Division<'g>) -> Reason {
+        let reason = because("the loop would have to be rewritten first, and -O1 leaves that to you");
+        let (candidate, cut) = (&division.candidate, Units::new(self.graph));
+        let upward = self.graph.dependences.iter().find(|it| candidate.must_keep(it) && is_blocking(it));
+        match upward.filter(|_| self.region.loops.len() == 1 && candidate.vector_order(&cut, &cut.all).is_some()) {
+            Some(upward) => Reason { cycle: vec![self.link(upward)], ..reason }
+                .help("reorder the statements so that every dependence runs downwards"),
+            None => reason.help("split the loop (fission), in an order that keeps every dependence"),
+        }
     }
 
     /// A register does not outlast its loop, so all that use a temporary share one fate.

@@ -129,7 +129,7 @@ impl<'a> Planner<'a> {
         } else if let Some(code) = self.first_that_applies(&statement, setting) {
             return code;
         } else {
-            let reason = explain::untested(&statement);
+            let reason = explain::untested(self.target, &statement);
             for body in statement.bodies_mut() {
                 self.log.leave_scalar(body, &reason, false);
                 self.sequence(body, setting.enclosing);
