@@ -23,12 +23,12 @@ impl VectorStatistics {
     pub fn fraction(&self, sequential_time: Time) -> f64 {
         let usage = self.record.usage;
         let rest = (sequential_time / self.cycle).saturating_sub(usage.cycles);
-        usage.scalar_cycles as f64 / (usage.scalar_cycles + rest).max(1) as f64
+        usage.as_scalar() as f64 / (usage.as_scalar() + rest).max(1) as f64
     }
 
     /// How many times as fast as scalar code the vector code has been.
     pub fn gain(&self) -> f64 {
-        self.record.usage.scalar_cycles as f64 / self.record.usage.cycles.max(1) as f64
+        self.record.usage.as_scalar() as f64 / self.record.usage.cycles.max(1) as f64
     }
 
     /// The rate of the vector units' operations on reals, over the whole run.

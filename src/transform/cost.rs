@@ -8,11 +8,12 @@ use crate::depend::graph::{Dependence, Kind};
 use crate::depend::region::{Access, Loop, Part, Region, StatementId};
 use crate::ir::visit::{self, Visitor};
 use crate::ir::*;
+use crate::isa::pipeline::forecast::SCALAR_LOOP_CYCLES;
 
 /// The iterations that a loop is taken to run when its bounds are not known.
 pub const USUAL_TRIPS: u64 = 100;
 /// A scalar loop's count and branch.
-pub const LOOP_OVERHEAD: f64 = 2.0;
+pub const LOOP_OVERHEAD: f64 = SCALAR_LOOP_CYCLES as f64;
 
 /// A stride costs the model only its banks and its misses. This breaks ties in favour of the next word.
 const MODEL_STRIDE: f64 = 0.125;

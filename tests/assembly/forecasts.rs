@@ -37,6 +37,44 @@ fn the_figures_are_the_textbooks() {
 }
 
 #[test]
+fn the_bounds_of_a_tile_or_a_strip_give_its_length() {
+    for (head, iterations, is_guessed) in [
+        ("32 * i TO 32 * i + 31", 32, false),
+        ("i + 40 DOWNTO i", 41, false),
+        ("20 * i TO MIN(n, 20 * i + 19)", 20, true),
+    ] {
+        let source = format!(
+            "PROGRAM p; VECTOR ON; CONST n = 500; VAR a: ARRAY [1..900] OF REAL; i, j: INTEGER;
+             BEGIN READ(i); FOR j := {head} DO a[j] := 1 END."
+        );
+        let it = figures(&job(&source));
+        assert_eq!((it.iterations, it.is_guessed), (iterations, is_guessed), "{head}");
+    }
+}
+
+/// Subscripts cost the scalar loop much and the vector loop nothing, and a rewrite's own arithmetic costs neither.
+#[test]
+fn the_gain_of_a_run_is_near_that_over_the_loops_as_written() {
+    for nest in [
+        "FOR i := 1 TO n DO FOR j := 1 TO n DO u[i, j] := v[i, j] + v[j, i]",
+        "FOR i := 1 TO n DO FOR j := 1 TO n DO u[i, j] := u[i, j - 1] + 1",
+        "FOR i := 1 TO n DO FOR j := 1 TO n DO u[i, j] := u[i - 1, j] + u[i, j - 1]",
+        "FOR i := 1 TO n DO FOR j := 1 TO n DO IF i < j THEN u[i, j] := 1 ELSE u[i, j] := v[i, j]",
+        "FOR i := 1 TO 2000 DO a[3 * i] := a[3 * i + 1] * 2",
+        "FOR i := 50 TO 6000 DO a[i] := a[i - 50] / 2",
+    ] {
+        let job = job(&format!(
+            "PROGRAM p; VECTOR ON; CONST n = 100; VAR u, v: ARRAY [0..n, 0..n] OF REAL; a: ARRAY [0..7000] OF REAL;
+             i, j: INTEGER; BEGIN {nest} END."
+        ));
+        let [vector, scalar] = [JIT, JIT.as_written()].map(|way| job.run(way).statistics);
+        let reckoned = serde_json::json!(mpas::report::vector::Figures::of(&vector))["speedup"].as_f64().unwrap();
+        let measured = scalar.parallel_time as f64 / vector.parallel_time as f64;
+        assert!((reckoned / measured - 1.0).abs() < 0.1, "{nest}: {reckoned} for {measured}");
+    }
+}
+
+#[test]
 fn a_loop_that_would_be_slower_stays_scalar() {
     let forced = Choices::new(&[Transform::StripMining], &[]);
     for (statement, n, settings, is_vector) in [

@@ -309,6 +309,10 @@ impl Job {
         if let (Some(own), Some(other)) = (&mut found.statistics.memory, expected.statistics.memory.clone()) {
             (own.places, own.variables, own.falsely_shared) = (other.places, other.variables, other.falsely_shared);
         }
+        // Only the compiler knows what its scalar loops would have spent on subscripts.
+        if let (Some(own), Some(other)) = (&mut found.statistics.vector, &expected.statistics.vector) {
+            own.record.usage.spared_cycles = other.record.usage.spared_cycles;
+        }
         assert_eq!(found.statistics, expected.statistics, "{}", self.source);
     }
 

@@ -1,10 +1,9 @@
 //! Keeps the record of what the vector units do.
 
+use crate::isa::pipeline::forecast::SCALAR_LOOP_CYCLES;
 use crate::isa::pipeline::record::{ROWS_KEPT, Record, Row, STRIPS_KEPT, Strip, Usage};
 use crate::source::Span;
-
-/// What a scalar loop spends on each iteration's count and branch.
-const SCALAR_LOOP_CYCLES: u64 = 2;
+use rustc_hash::FxHashMap;
 
 /// The strip under way.
 #[derive(Default)]
@@ -32,6 +31,12 @@ impl Meter {
         self.rows.extend((self.rows.len() < ROWS_KEPT).then_some(row));
     }
 
+    /// Counts what the strip has spared. `spared` has that for one iteration, by each loop's place.
+    pub fn credit(&mut self, spared: &FxHashMap<(Span, Span), u64>, span: Span) {
+        let each = self.opening.and_then(|(first, _)| spared.get(&(first, span)));
+        self.usage.spared_cycles = each.map_or(0, |each| each * self.length);
+    }
+
     /// Adds the strip to the record. It has ended in `cycle`, and the line at `span` has waited for it.
     pub fn close(&mut self, record: &mut Record, cycle: u64, span: Span, processor: u64, is_counted: bool) {
         let Some((first, opened)) = self.opening.take() else { return };
@@ -42,6 +47,7 @@ impl Meter {
             usage.elements += strip.elements;
             usage.flops += strip.flops;
             usage.cycles += cycles;
+            usage.spared_cycles += strip.spared_cycles;
             usage.scalar_cycles += strip.scalar_cycles + SCALAR_LOOP_CYCLES * length;
         }
         if self.rows.is_empty() {

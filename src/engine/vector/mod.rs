@@ -26,6 +26,8 @@ pub struct Vectors<'a> {
     owner: Word,
     parked: FxHashMap<Word, Unit>,
     record: Record,
+    /// The cycles that an element of each compiled loop spares, by the loop's place.
+    spared: FxHashMap<(Span, Span), u64>,
     /// Whether a strip keeps a list of the words that it touches.
     pub lists_elements: bool,
 }
@@ -61,6 +63,7 @@ impl<'a> Vectors<'a> {
             owner: 0,
             parked: FxHashMap::default(),
             record: Record::default(),
+            spared: executable.strip_loops.iter().map(|it| (it.place, it.spared())).filter(|it| it.1 > 0).collect(),
             lists_elements: executable.target.orders_every_access,
         }
     }
@@ -81,6 +84,7 @@ impl<'a> Vectors<'a> {
         let resumes = match *inst {
             VectorInst::Wait => {
                 let end = pipeline.drain().max(cycle);
+                meter.credit(&self.spared, span);
                 meter.close(&mut self.record, end, span, processor.load(Relaxed), is_counted.load(Relaxed));
                 end
             }

@@ -1,13 +1,15 @@
 //! What a strip-mined loop will take, found by passing one strip through the pipeline before any run.
 
 use super::record::{Row, Strip};
-use super::{Footprint, Pipeline, Timing, VectorUnit};
+use super::{Footprint, Pipeline, Resource, Timing, VectorUnit};
 use crate::ir::Word;
 use crate::isa::{Operand, Stream, VectorInst, cost};
 use crate::source::Span;
 
 /// The scalar instructions that a strip cannot hide: two that set its length, and its branch.
 pub const LOOP_OVERHEAD: u64 = 3;
+/// What a scalar loop spends on each iteration's count and branch.
+pub const SCALAR_LOOP_CYCLES: u64 = 2;
 /// Strips of less than half this are too short for the textbook's formulas.
 const STEADY_LENGTH: u64 = 18;
 /// Addresses that start from different registers are taken to be at least this far apart.
@@ -128,6 +130,19 @@ impl StripLoop {
         let rows = self.forecast.body.iter().zip(&self.spans).zip(timings);
         let rows = rows.filter_map(|((&inst, &span), timing)| Some(Row { inst, span, timing: timing? }));
         Strip { processor: 0, rows: rows.collect(), omitted: 0 }
+    }
+
+    /// The cycles of a scalar iteration for which a strip has no instruction: the arithmetic of subscripts, and the
+    /// loads that vector code makes once.
+    pub fn spared(&self) -> u64 {
+        let (mut is_masked, mut matched) = (false, SCALAR_LOOP_CYCLES as f64);
+        for inst in &self.forecast.body {
+            // As in `scalar`, half the elements are taken to be chosen.
+            let share = if is_masked && inst.heeds_mask() { 0.5 } else { 1.0 };
+            matched += Resource::of(inst).map_or(0.0, |_| share * inst.scalar_cycles() as f64);
+            is_masked = matches!(inst, VectorInst::Mask(_)) || (is_masked && !matches!(inst, VectorInst::Unmask));
+        }
+        (self.scalar - matched) as u64
     }
 
     /// A loop whose length is not known is taken to have `usual` iterations.

@@ -28,8 +28,17 @@ pub struct Usage {
     pub flops: u64,
     /// From the issue of each strip's first instruction to its last element.
     pub cycles: u64,
-    /// What scalar loops would have taken over the same elements.
+    /// What scalar loops would have taken over the same elements,
     pub scalar_cycles: u64,
+    /// and what those of a compiled program would have spent besides, mostly on subscripts.
+    pub spared_cycles: u64,
+}
+
+impl Usage {
+    /// The cycles that the same work would have taken without vectors.
+    pub fn as_scalar(self) -> u64 {
+        self.scalar_cycles + self.spared_cycles
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

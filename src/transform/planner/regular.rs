@@ -225,7 +225,8 @@ impl Planner<'_> {
         self.log.decide(transform, span, pays, explain::strip_mining(width, pays));
         pays.then(|| {
             self.log.strips(statement, statement.as_for().and_then(|it| it.trips().constant), before / each);
-            strips.apply(vec![For { vector: true, ..strips.lanes() }.at(span)], |_| true)
+            strips
+                .apply(vec![For { vector: true, ..strips.part().unwrap_or_else(|| strips.lanes()) }.at(span)], |_| true)
         })
     }
 }

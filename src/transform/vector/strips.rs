@@ -60,19 +60,37 @@ impl<'a> Strips<'a> {
         For { index: self.strip.root, ..self.head.counting(self.number(0), self.later(BinaryOp::Div), Vec::new()) }
     }
 
-    /// The loop's own work for one strip.
+    /// A value of the index, moved on by the strips before this one.
+    fn in_strip(&self, value: Expr) -> Expr {
+        Expr { span: self.span, ..value }.plus(self.width * self.head.step, Expr::load(self.strip.clone()))
+    }
+
+    fn is_even(&self) -> bool {
+        self.later(BinaryOp::Mod).constant == Some(self.width - 1)
+    }
+
+    /// The loop over one strip as the textbooks write it, with its body unchanged, if no bound can overflow.
+    pub fn part(&self) -> Option<For> {
+        let (For { from, to, step, .. }, reach) = (self.head, (self.width - 1) * self.head.step);
+        to.constant?.checked_add(reach)?;
+        let (whole, nearer) =
+            (self.in_strip(from.clone().offset(reach)), if *step > 0 { BinaryOp::Min } else { BinaryOp::Max });
+        let to = if self.is_even() { whole } else { to.clone().combined(nearer, whole) };
+        Some(For { from: self.in_strip(from.clone()), to, ..self.head.clone() })
+    }
+
+    /// The loop's own work for one strip, with an index that counts from 0.
     pub fn lanes(&self) -> For {
         let For { from, to, step, body, .. } = self.head;
         let strip = Expr::load(self.strip.clone());
-        let index = from.clone().plus(self.width * step, strip.clone()).plus(*step, Expr::load(self.lane.clone()));
+        let index = self.in_strip(from.clone()).plus(*step, Expr::load(self.lane.clone()));
         let replace = |place: &Place| match self.expanded.iter().find(|(variable, _)| variable.is_same(place)) {
             Some((_, own)) => Some(Expr::load(own.clone())),
             None => place.is_same(&self.lane).then(|| index.clone()),
         };
         let (whole, left) =
             (self.number(self.width - 1), self.head.iterations_before(to.clone()).plus(-self.width, strip));
-        let is_even = self.later(BinaryOp::Mod).constant == whole.constant;
-        let last = if is_even { whole } else { whole.combined(BinaryOp::Min, left) };
+        let last = if self.is_even() { whole } else { whole.combined(BinaryOp::Min, left) };
         let hints = self.head.hints;
         For {
             hints,

@@ -75,7 +75,7 @@ impl<'a> Lower<'a, '_> {
                 spans,
                 set_up: self.cycles_since(start) - each,
                 scalar: 0.0,
-                iterations: count.word().map(|it| it.max(0) as u64).ok_or(range.1.abs_diff(range.0).saturating_add(1)),
+                iterations: figures::iterations(for_loop, count.word(), range),
             });
             self.freely(|this| this.b.jump(finished));
         } else {
