@@ -101,6 +101,11 @@ impl<'g> Subject<'g> {
         statement.replacing(&edit::value_for(self.head.index, &self.head.to))
     }
 
+    /// Leaves in a loop's index what the loop as written would, if it ran.
+    pub fn last_value(&self, head: &For) -> Stmt {
+        Stmt::assignment(self.region.program.place(head.index, head.index_span), head.to.clone(), head.index_span)
+    }
+
     pub fn name(&self, variable: VariableId) -> &'g str {
         &self.region.program.variables[variable].name
     }

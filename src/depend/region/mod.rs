@@ -233,6 +233,11 @@ impl<'a> Region<'a> {
         it.written.iter().chain(&index).any(|&written| self.may_overlap(written, storage))
     }
 
+    /// Whether a statement, or one inside it, may write some storage.
+    pub fn changes(&self, id: StatementId, storage: Storage) -> bool {
+        self.accesses_in(id).any(|it| it.writes && self.may_overlap(it.storage, storage))
+    }
+
     /// On a multicomputer, a VAR parameter may be remote, and then be written but not read. A rewrite must
     /// neither add a read of such a place nor spare one.
     pub fn may_be_remote(&self, place: &Place) -> bool {

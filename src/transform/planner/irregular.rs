@@ -107,11 +107,8 @@ impl Planner<'_> {
         })?;
 
         let width = self.target.vectors.strip_width(lockstep::HOST_WIDTH);
-        let (mut strips, busy) = (
-            Strips::new(self.program, self.routine, &once, width),
-            self.program.declare(self.routine, "busy", TypeId::BOOLEAN, span),
-        );
-        temporaries.iter().for_each(|&variable| strips.expand(self.program, variable));
+        let strips = Strips::new(self.program, self.routine, &once, width, &temporaries);
+        let busy = self.program.declare(self.routine, "busy", TypeId::BOOLEAN, span);
         let enclosing = [setting.enclosing, &[strips.outer()]].concat();
         let within = Setting { enclosing: &enclosing, ..Setting::default() };
         let parts = lockstep::parts(&strips.lanes(), position, &busy);

@@ -194,8 +194,7 @@ impl Planner<'_> {
     fn vectorise_outer(&mut self, statement: &Stmt, temporaries: &[VariableId], setting: Setting) -> Option<Vec<Stmt>> {
         let (transform, span) = (Transform::OuterLoop, statement.span);
         let width = self.target.allows(transform).then_some(outer::width(self.target.vectors, statement.as_for()?))?;
-        let mut strips = Strips::new(self.program, self.routine, statement, width);
-        temporaries.iter().for_each(|&variable| strips.expand(self.program, variable));
+        let strips = Strips::new(self.program, self.routine, statement, width, temporaries);
         let (lanes, enclosing) = (strips.lanes().at(span), [setting.enclosing, &[strips.outer()]].concat());
         let within = Setting { enclosing: &enclosing, ..Setting::default() };
         only_if(self.pays(transform, self.time_each(statement, setting), self.time_each(&lanes, within)))?;
@@ -218,15 +217,15 @@ impl Planner<'_> {
             self.log.decide(transform, span, false, explain::strip_mining(width, false));
             return None;
         }
-        let strips = Strips::new(self.program, self.routine, statement, width);
+        let strips = Strips::new(self.program, self.routine, statement, width, &[]);
         let each = self.vector_work(&strips.lanes().at(span), setting)?.over(width as f64).vector(self.target.vectors);
         let before = self.time_each(statement, setting)?;
         let pays = self.pays(transform, Some(before), Some(each));
         self.log.decide(transform, span, pays, explain::strip_mining(width, pays));
         pays.then(|| {
             self.log.strips(statement, statement.as_for().and_then(|it| it.trips().constant), before / each);
-            strips
-                .apply(vec![For { vector: true, ..strips.part().unwrap_or_else(|| strips.lanes()) }.at(span)], |_| true)
+            let inner = strips.part().unwrap_or_else(|| strips.lanes());
+            strips.apply(vec![For { vector: true, ..inner }.at(span)], |_| true)
         })
     }
 }

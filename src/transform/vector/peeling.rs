@@ -67,9 +67,7 @@ fn handed_on(subject: &Subject, mut values: Values) -> Values {
             let value = value.replacing(&|place| values.get(&place.root).cloned());
             (value.places().len() <= MOST_PLACES && value.places().iter().all(is_steady)).then_some((variable, value))
         });
-        let is_changed =
-            |storage| region.accesses_in(id).any(|it| it.writes && region.may_overlap(it.storage, storage));
-        values.retain(|&variable, _| !is_changed(Storage::Variable(variable)));
+        values.retain(|&variable, _| !region.changes(id, Storage::Variable(variable)));
         values.extend(value);
     }
     let earlier = |place: &Place| (place.root == head.index).then(|| subject.index().offset(-head.step));

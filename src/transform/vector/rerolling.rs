@@ -27,7 +27,7 @@ pub fn rewrite(subject: &Subject) -> Attempt {
     change.body = vec![first.replacing(&rerolled)];
     let last = Expr::integer(-1, span).plus(copies, head.trips());
     change.head = Some(For { index: count.root, ..head.counting(Expr::integer(0, span), last, Vec::new()) });
-    change.after.push(Stmt::assignment(subject.region.program.place(head.index, span), head.to.clone(), span));
+    change.after.push(subject.last_value(head));
     change.removed = head.body[1..].iter().map(|it| it.span).collect();
     change.why.push(format!("its {copies} statements are copies of one, which runs {copies} times as often"));
     Ok(change)

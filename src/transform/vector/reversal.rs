@@ -14,14 +14,9 @@ pub fn rewrite(subject: &Subject) -> Attempt {
         return Err(Some(Wording::new(subject.graph).illegal(&format!("running {name} the other way"), carried)));
     }
     let reversed = For { from: inner.to.clone(), to: inner.from.clone(), step: -inner.step, ..inner.clone() };
-    let last = Stmt::assignment(
-        subject.region.program.place(inner.index, inner.index_span),
-        inner.to.clone(),
-        inner.index_span,
-    );
     let why = vec![format!("the {name} loop carries no dependence, so it runs the other way")];
     let change = Change {
-        after: Stmt::choice(inner.runs(), vec![last], Vec::new(), inner.index_span),
+        after: Stmt::choice(inner.runs(), vec![subject.last_value(inner)], Vec::new(), inner.index_span),
         why,
         ..Change::default()
     };

@@ -38,9 +38,7 @@ pub fn rewrite(subject: &Subject) -> Attempt {
     change.body = vec![For { index: row.root, ..inner.counting(first, last, body) }.at(outer.body[0].span)];
     change.head = Some(For { index: wave.root, ..outer.counting(number(0), columns.plus(slope, rows), Vec::new()) });
     change.require(inner.runs());
-    change.after = [outer, inner]
-        .map(|it| Stmt::assignment(subject.region.program.place(it.index, span), it.to.clone(), span))
-        .into();
+    change.after = vec![subject.last_value(outer), subject.last_value(inner)];
     let [i, j] = [outer, inner].map(|it| subject.name(it.index));
     let line = if slope == 1 { format!("{i} + {j}") } else { format!("{slope} * {i} + {j}") };
     change.why.push(format!(

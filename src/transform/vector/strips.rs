@@ -22,28 +22,30 @@ pub struct Strips<'a> {
     /// The loop's own index, which counts within a strip, and the number of the strip.
     lane: Place,
     strip: Place,
-    routine: RoutineId,
-    locals: Vec<VariableId>,
     /// Variables of the loop, with the elements that stand for them in a strip.
     expanded: Vec<(Place, Place)>,
 }
 
 impl<'a> Strips<'a> {
-    pub fn new(program: &mut Program, routine: RoutineId, source: &'a Stmt, width: Word) -> Strips<'a> {
+    /// Each lane gets its own copy of the `temporaries`, in new arrays.
+    pub fn new(
+        program: &mut Program,
+        routine: RoutineId,
+        source: &'a Stmt,
+        width: Word,
+        temporaries: &[VariableId],
+    ) -> Strips<'a> {
         let (head, span) = (source.as_for().expect("only a FOR loop has strips"), source.span);
         let (lane, strip) =
             (program.place(head.index, head.index_span), program.declare(routine, "strip", TypeId::INTEGER, span));
-        Strips { head, span, width, lane, locals: vec![strip.root], strip, routine, expanded: Vec::new() }
-    }
-
-    /// Gives each lane its own copy of a temporary, in a new array.
-    pub fn expand(&mut self, program: &mut Program, variable: VariableId) {
-        let Variable { name, ty: element, .. } = program.variables[variable].clone();
-        let ty = program.types.add_array((0, self.width - 1), element);
-        let array = program.declare(self.routine, &format!("each_{name}"), ty, self.span);
-        self.locals.push(array.root);
-        let own = array.select(Selector::Index(Expr::load(self.lane.clone())), element, self.span);
-        self.expanded.push((program.place(variable, self.span), own));
+        let expand = |&variable: &VariableId| {
+            let Variable { name, ty: element, .. } = program.variables[variable].clone();
+            let ty = program.types.add_array((0, width - 1), element);
+            let array = program.declare(routine, &format!("each_{name}"), ty, span);
+            (program.place(variable, span), array.select(Selector::Index(Expr::load(lane.clone())), element, span))
+        };
+        let expanded = temporaries.iter().map(expand).collect();
+        Strips { head, span, width, lane, strip, expanded }
     }
 
     fn number(&self, value: Word) -> Expr {
@@ -71,11 +73,10 @@ impl<'a> Strips<'a> {
 
     /// The loop over one strip as the textbooks write it, with its body unchanged, if no bound can overflow.
     pub fn part(&self) -> Option<For> {
-        let (For { from, to, step, .. }, reach) = (self.head, (self.width - 1) * self.head.step);
+        let (For { from, to, .. }, reach) = (self.head, (self.width - 1) * self.head.step);
         to.constant?.checked_add(reach)?;
-        let (whole, nearer) =
-            (self.in_strip(from.clone().offset(reach)), if *step > 0 { BinaryOp::Min } else { BinaryOp::Max });
-        let to = if self.is_even() { whole } else { to.clone().combined(nearer, whole) };
+        let whole = self.in_strip(from.clone().offset(reach));
+        let to = if self.is_even() { whole } else { self.head.end_no_later_than(whole) };
         Some(For { from: self.in_strip(from.clone()), to, ..self.head.clone() })
     }
 
@@ -107,6 +108,7 @@ impl<'a> Strips<'a> {
             body.push(Stmt::assignment(variable.clone(), Expr::load(last), span));
         }
         body.push(Stmt::assignment(self.lane.clone(), head.to.clone(), span));
-        Stmt::choice(head.runs(), Stmt::block(self.locals.clone(), body, span), Vec::new(), span)
+        let locals = [self.strip.root].into_iter().chain(self.expanded.iter().map(|(_, own)| own.root)).collect();
+        Stmt::choice(head.runs(), Stmt::block(locals, body, span), Vec::new(), span)
     }
 }

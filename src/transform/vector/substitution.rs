@@ -35,8 +35,7 @@ pub fn rewrite(subject: &Subject) -> Option<Change> {
     let (mut change, used) = (Change::default(), RefCell::new(BTreeMap::new()));
     for (id, statement) in subject.statements() {
         let definition = statement.as_assignment().and_then(|(place, value)| definitions.definition(place, value));
-        let is_changed =
-            |storage| region.accesses_in(id).any(|it| it.writes && region.may_overlap(it.storage, storage));
+        let is_changed = |storage| region.changes(id, storage);
         definitions.forget(is_changed);
         let substitute = |place: &Place| {
             let value = definitions.0.get(&place.whole()?)?;

@@ -17,7 +17,7 @@ pub fn rewrite(subject: &Subject) -> Attempt {
         let (base, offset) = bound.as_offset();
         (base.as_variable() == Some(outer.index) && offset.unsigned_abs() < SMALL as u64).then_some(offset)
     };
-    let (span, column) = (outer.index_span, Expr::load(subject.region.program.place(inner.index, inner.index_span)));
+    let column = Expr::load(subject.region.program.place(inner.index, inner.index_span));
     let (from, to) = (outer.from.clone(), outer.to.clone());
     let (columns, rows) = match (offset(&inner.from), offset(&inner.to), outer.step + inner.step) {
         (None, Some(c), 2) if subject.is_fixed(&inner.from) => {
@@ -40,7 +40,7 @@ pub fn rewrite(subject: &Subject) -> Attempt {
     let ([first, last], [from, to]) = (rows, columns);
     change.body = vec![outer.counting(first, last, inner.body.clone()).at(outer.body[0].span)];
     change.head = Some(inner.counting(from, to, Vec::new()));
-    change.after.push(Stmt::assignment(subject.region.program.place(outer.index, span), outer.to.clone(), span));
+    change.after.push(subject.last_value(outer));
     change.why.push(format!("the {i} loop moves inside the {j} loop, with new bounds that cover the same triangle"));
     Ok(change)
 }
