@@ -1,6 +1,7 @@
 //! `--timing`: the textbook's table of the vector instructions, as plain data, as text and as a chart.
 
 use super::loops::aligned;
+use super::text::quote;
 use crate::diagnostic::count;
 use crate::isa::pipeline::record::{self, Timetable};
 use crate::isa::pipeline::{Resource, Timing, Waits};
@@ -113,7 +114,7 @@ impl Table {
             let row = |it: &Place| [it.line as u64, it.strips, it.elements, it.cycles].map(|it| it.to_string());
             let rows = Vec::from_iter([header].into_iter().chain(self.places.iter().take(PLACES_LISTED).map(row)));
             let mut totals = format!("Those are {} of the {all} strips. In all:\n", self.strips.len());
-            totals.extend(aligned(&rows).iter().map(|row| format!("  {}\n", row.trim_end())));
+            totals.extend(aligned(&rows).iter().map(|row| format!("  {row}\n")));
             let more = self.places.len().saturating_sub(PLACES_LISTED);
             totals.extend((more > 0).then(|| format!("  and {}\n", count(more, "other place"))));
             parts.push(totals);
@@ -146,7 +147,7 @@ impl Strip {
         let row = |&record::Row { inst, span, timing }: &record::Row| {
             let Timing { resource, number, length, issued, start, latency, first, last, is_chained, waits } = timing;
             let instruction = match is_assembly {
-                true => sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ").chars().take(60).collect(),
+                true => quote(span, sources, 60),
                 false => printer.instruction(&Inst::Vector(inst), span),
             };
             Row {

@@ -3,6 +3,7 @@
 
 use super::listing::{Listed, listed};
 use crate::diagnostic::{count, list};
+use crate::report::text::{grid, printable};
 use crate::source::{Sources, Span};
 use crate::transform::record::{Coverage, Decision, Dependence, Nest, Phrase, Reason, Reference, Test};
 use ariadne::{Color, Fmt};
@@ -124,8 +125,7 @@ impl<'a> Page<'a> {
         let lines = listed(nest, self.sources);
         let digits = lines.last().map_or(0, |last| last.number.to_string().len());
         for &Listed { number, text, mark } in lines.iter().take(MOST_LINES) {
-            let line: String =
-                text.replace('\t', "  ").chars().take(WIDTH).map(|c| if c.is_control() { ' ' } else { c }).collect();
+            let line: String = printable(&text.replace('\t', "  ")).chars().take(WIDTH).collect();
             let mark = mark.map_or(" ".repeat(6), |mark| self.verdict(mark, "partly"));
             self.line(2, &format!("{mark} {number:digits$} │ {line}"));
         }
@@ -291,9 +291,7 @@ impl<'a> Page<'a> {
 
 /// The rows of a table, with its columns under one another.
 pub fn aligned<const N: usize>(rows: &[[String; N]]) -> Vec<String> {
-    let widths: [usize; N] =
-        std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
-    rows.iter().map(|row| row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect()).collect()
+    grid(rows, |_| false).lines().map(str::to_owned).collect()
 }
 
 fn test_name(test: Test) -> &'static str {
