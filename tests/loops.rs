@@ -212,6 +212,19 @@ fn what_o1_asks_for_makes_vector_code() {
 }
 
 #[test]
+fn only_a_nest_that_needs_skewing_gets_it_whatever_its_bounds() {
+    for (target, columns) in [MODEL, HOST].into_iter().flat_map(|it| ["1 TO n", "1 TO m", "p TO q"].map(|to| (it, to)))
+    {
+        let is_skewed = |value| {
+            let nest = format!("FOR i := 1 TO n DO FOR j := {columns} DO u[i, j] := {value}");
+            plan(&program(&nest), target).0[0].transforms().contains(&Transform::Skewing)
+        };
+        assert!(!is_skewed("u[i - 1, j] + 1"), "{columns}");
+        assert!(is_skewed("u[i - 1, j] + u[i, j - 1]"), "{columns}");
+    }
+}
+
+#[test]
 fn a_total_names_the_transformation_that_is_disabled() {
     let text = report(&each(&["k := k + ix[i]"]), choosing(&[], &[Transform::Reduction]));
     assert!(text.contains("It is a reduction into `k`, and `reduction` is disabled."), "{text}");

@@ -181,6 +181,13 @@ impl<'a> Planner<'a> {
         Some(Division::new(&graph, self.target).time() / cost::expected_trips(&graph.region.loops[LoopId::ROOT]))
     }
 
+    /// The same for one run of the body of a perfect nest.
+    fn time_per_point(&self, statement: &Stmt, setting: Setting) -> Option<f64> {
+        let graph = analyse(self.program, self.facts, statement, setting)?;
+        let points: f64 = graph.region.loops.values().map(cost::expected_trips).product();
+        Some(Division::new(&graph, self.target).time() / points)
+    }
+
     /// Whether to apply a transformation, given the times before and after it.
     pub fn pays(&self, transform: Transform, before: Option<f64>, after: Option<f64>) -> bool {
         let is_wanted =

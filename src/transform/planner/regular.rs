@@ -141,7 +141,9 @@ impl Planner<'_> {
         while let Some((transform, change)) = self.look_at(&draft.statement, setting, &mut next) {
             let mut reshaped = draft.clone();
             reshaped.apply(transform, change, self.program);
-            if self.pays(transform, self.time(&draft.statement, setting), self.time(&reshaped.statement, setting)) {
+            // Waves have as many iterations as the nest, though the guesses at their lengths may come to fewer.
+            let time = if transform == Transform::Skewing { Self::time_per_point } else { Self::time };
+            if self.pays(transform, time(self, &draft.statement, setting), time(self, &reshaped.statement, setting)) {
                 chosen = Some(reshaped);
                 break;
             }
