@@ -88,9 +88,19 @@ fn remote_accesses() {
         "FORALL i := 0 TO 3 DO (@i) Give(a[i], g)",
         "FORALL i := 0 TO 3 DO (@i) Careful(i)",
         "FORALL i := 0 TO 3 DO (@i) c := i",
+        "FORALL i := n TO 0 DO Peek",
+        "FORALL i := n TO g DO Peek",
+        "FORALL i := 1 TO 0 DO Peek",
     ] {
         assert_eq!(on_a_ring(body), [], "{body}");
     }
+}
+
+#[test]
+fn the_remote_access_that_is_named_is_the_one_that_fails() {
+    let job = job("PROGRAM t; ARCHITECTURE RING(4); VAR i, first, second: INTEGER;
+        BEGIN FORALL i := 1 TO 3 DO VAR a: ARRAY [0..2] OF INTEGER; BEGIN a[first] := second END END.");
+    assert_eq!(job.warnings().1.unwrap()[0].span, job.modelled().diagnostic.unwrap().span);
 }
 
 #[test]

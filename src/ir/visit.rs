@@ -1,4 +1,4 @@
-//! Walks over the tree, in the order of evaluation.
+//! Walks over the tree, in the order of evaluation, except that an assignment's subscripts come with its write.
 //!
 //! Override the methods for what you look for, and call the `walk_` function to go on inside it.
 

@@ -39,13 +39,13 @@ pub fn warnings(program: &Program, statements: &[&Stmt]) -> Vec<Diagnostic> {
 
 /// Whether some child is sure to be on another processor than 0.
 fn leaves_home(child: &Child, forall: Option<&Forall>) -> bool {
-    let Some(processor) = &child.processor else {
-        return forall.is_none_or(|forall| forall.from.constant <= forall.to.constant);
+    let Some(forall) = forall else {
+        return child.processor.as_ref().is_none_or(|processor| processor.constant.is_some_and(|number| number != 0));
     };
-    let Some(forall) = forall else { return processor.constant.is_some_and(|number| number != 0) };
     let Some((from, to)) = forall.from.constant.zip(forall.to.constant).filter(|(from, to)| from <= to) else {
         return false;
     };
+    let Some(processor) = &child.processor else { return true };
     let last = if forall.grouping.is_some() { from } else { to };
     [from, last].into_iter().any(|value| evaluate(processor, forall.index, value).is_some_and(|number| number != 0))
 }

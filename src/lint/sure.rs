@@ -87,6 +87,11 @@ impl<'a> Visitor<'a> for Search<'a> {
         let Some(budget) = self.budget.checked_sub(1) else { return };
         self.budget = budget;
         match &statement.kind {
+            StmtKind::Assign { place, value } => {
+                visit::walk_place(self, place);
+                self.expression(value);
+                self.add(place, Action::Write);
+            }
             StmtKind::If { condition, .. } | StmtKind::While { condition, .. } => self.expression(condition),
             StmtKind::Case { selector, .. } => self.expression(selector),
             StmtKind::For(For { index, index_span, from, to, step, body, .. }) => {
