@@ -64,7 +64,8 @@ fn of_builtin(builtin: Builtin) -> Option<Barrier> {
         Offer | Processor | Process | Pack | Unpack | Overlap => None,
         Reset | Rewrite | Get | Put | Page | Eof | Eoln => Some(Barrier::InputOutput),
         New | Dispose => Some(Barrier::Allocation),
-        _ => Some(Barrier::Synchronisation),
+        Send | Receive | Ready | Join | Lock | Unlock | Atomic(_) => Some(Barrier::Synchronisation),
+        Duration | Clock | SeqTime | SeqOn | SeqOff => Some(Barrier::Synchronisation),
     }
 }
 

@@ -237,19 +237,19 @@ impl<'a> Visitor<'a> for Gather<'a> {
 
     fn call(&mut self, call: &'a Call) {
         visit::walk_call(self, call);
-        match call.callee {
-            Callee::Builtin(Builtin::Dispose) => self.add(Storage::Heap, plain(false, true)),
-            Callee::Builtin(Builtin::New | Builtin::Pack | Builtin::Unpack) => {
-                for argument in &call.arguments {
-                    if let Argument::Reference(place) = argument {
-                        self.add_within(place, plain(true, true));
-                    }
-                }
-            }
-            Callee::Builtin(Builtin::Atomic(op)) if let Some(Argument::Reference(place)) = call.arguments.first() => {
-                self.add_within(place, plain(true, op.may_write()))
-            }
-            _ => self.callee(call),
+        let Callee::Builtin(builtin) = call.callee else { return self.callee(call) };
+        let mut places = call.arguments.iter().filter_map(|argument| match argument {
+            Argument::Reference(place) => Some(place),
+            _ => None,
+        });
+        use Builtin::*;
+        match builtin {
+            Dispose => self.add(Storage::Heap, plain(false, true)),
+            New | Pack | Unpack => places.for_each(|place| self.add_within(place, plain(true, true))),
+            Atomic(op) => places.next().into_iter().for_each(|it| self.add_within(it, plain(true, op.may_write()))),
+            // The visit to a file has noted its use, and only the runtime looks inside a channel or a lock.
+            Reset | Rewrite | Get | Put | Page | Eof | Eoln | Send | Receive | Ready | Lock | Unlock => {}
+            Join | Duration | Clock | SeqTime | SeqOn | SeqOff | Processor | Process | Overlap | Offer => {}
         }
     }
 }

@@ -119,7 +119,13 @@ impl World<'_, '_> {
                     }
                 }
             }
-            _ => {}
+            // No order of these matters. They are listed so that a new one is not missed.
+            Service::Atomic(_) | Service::Direct(_) | Service::Clear | Service::Strip | Service::IsLocal => {}
+            Service::Grow | Service::Keep | Service::Release | Service::Parcel | Service::Port | Service::Open => {}
+            Service::Await | Service::Join | Service::End | Service::Fail(_) | Service::Escape | Service::Escaping => {}
+            Service::Offer | Service::Share { .. } | Service::Claim | Service::Library | Service::Cue(_) => {}
+            Service::Sleep | Service::Clock | Service::SeqTime | Service::Count(_) | Service::Spin(_) => {}
+            Service::Processor | Service::Process | Service::Format(_) => {}
         }
     }
 

@@ -1,6 +1,7 @@
 //! The procedures and functions that a program can call without declaring them.
 //!
-//! A new one is a [`Builtin`] and its row in [`NAMED`]. Rust then asks for its instructions, in `isa/lower/builtin.rs`.
+//! A new one is a [`Builtin`] and its row in [`NAMED`]. Rust then asks for its instructions, in `isa/lower/builtin.rs`,
+//! and for what it means to a loop, in `depend/`.
 
 use super::{Atomic, Elementary, TypeId, VariableId};
 use strum::IntoEnumIterator;

@@ -1,6 +1,6 @@
 //! The rules of processes, channels, locks, the heap and files, written once.
 //!
-//! The runtime knows nothing of time or threads. A scheduler hands it requests one at a time, and it
+//! The runtime keeps no clock and starts no thread. A scheduler hands it requests one at a time, and it
 //! answers with what became of each, and with [`Action`]s: whom to wake, and what to carry where.
 
 mod allocator;
@@ -53,7 +53,7 @@ use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::io::ErrorKind;
 
-/// The scheduler's clock. The runtime only hands it back.
+/// The scheduler's clock. The runtime hands it back, and only its streams compare two.
 pub type Moment = u64;
 
 type Values = SmallVec<[Word; 2]>;

@@ -7,7 +7,7 @@ use super::draft::{Attempt, Change, Subject};
 use super::{block, vector};
 use enumflags2::bitflags;
 
-/// In the order in which the planner applies them.
+/// Those for processes, then those for vectors, and from `Fusion` on those for locality.
 #[bitflags]
 #[repr(u64)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr, clap::ValueEnum)]
