@@ -3,16 +3,17 @@
 use crate::compile::Destination;
 use crate::engine::interpreter::Interpreter;
 use crate::engine::jit::Jit;
-use crate::engine::simd::Simd;
 use crate::engine::warm_up::WarmUp;
+use crate::isa::Simd;
 use crate::isa::{self, Executable};
 use crate::machine::Guessing;
 use crate::machine::description::Description;
 use crate::runtime::Runtime;
 use crate::runtime::files::Streams;
+use crate::runtime::interrupt::Interrupt;
 use crate::runtime::memory::Memory;
 use crate::runtime::outcome::{Ending, Fault, Hoard, Whereabouts};
-use crate::runtime::request::{Engine, Interrupt};
+use crate::runtime::request::Engine;
 use crate::runtime::tape::Tape;
 use crate::{host, machine};
 

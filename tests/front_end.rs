@@ -2,7 +2,7 @@
 
 use mpas::compile::{self, Checked, Destination, Options};
 use mpas::diagnostic::{Code, Diagnostic};
-use mpas::engine::simd::Simd;
+use mpas::isa::Simd;
 use mpas::limits;
 use mpas::source::Sources;
 use mpas::transform::Level;

@@ -9,7 +9,7 @@ use crate::common::{INTERPRETER, JIT, Job, Way, job};
 use clap::ValueEnum;
 use fastrand::Rng;
 use mpas::compile::{Checked, Destination};
-use mpas::engine::simd::Simd;
+use mpas::isa::Simd;
 use mpas::report;
 use mpas::source::Sources;
 use mpas::transform::{Choices, Level, Transform};

@@ -1,7 +1,7 @@
 //! Every program in `programs/` prints what its `.out` file holds, however it is run.
 
 use crate::common::{INTERPRETER, Job, Outcome, Way};
-use mpas::engine::simd::Simd;
+use mpas::isa::Simd;
 use mpas::report::statistics::Status;
 use std::fs;
 use std::path::Path;

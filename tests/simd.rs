@@ -3,8 +3,8 @@
 
 use crate::common::{JIT, Way, job};
 use mpas::compile::Destination;
-use mpas::engine::simd::Simd;
 use mpas::ir::UnaryOp;
+use mpas::isa::Simd;
 use mpas::isa::{Frequency, Inst, VectorInst};
 use mpas::transform::{Choices, Level, Transform};
 

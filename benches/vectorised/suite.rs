@@ -3,8 +3,8 @@
 use crate::common::twin::callees;
 use crate::peer::Maths;
 use mpas::compile::{self, Checked, Destination, Options};
-use mpas::engine::simd::Simd;
 use mpas::ir::{Program, RoutineId};
+use mpas::isa::Simd;
 use mpas::source::Sources;
 use mpas::transform::Level;
 use mpas::transform::record::Coverage;

@@ -1,8 +1,8 @@
 //! The groups of options that several commands share.
 
 use crate::compile::{self, assembly::is_assembly};
-use crate::engine::simd::Simd;
 use crate::ir::Schedule;
+use crate::isa::Simd;
 use crate::transform::{Choices, Level, Transform};
 use clap::{Args, ColorChoice, ValueEnum};
 use std::num::NonZero;

@@ -1,7 +1,8 @@
 //! Copies of the files that `--file` binds, for a run that must leave them as they are: a baseline, or a sweep's point.
 
-use crate::runtime::files::{FileFault, is_same_file};
+use crate::runtime::files::FileFault;
 use crate::runtime::outcome::{Ending, Fault};
+use crate::runtime::paths::is_same_file;
 use std::path::PathBuf;
 use std::{fs, io};
 use tempfile::TempDir;

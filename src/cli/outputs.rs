@@ -3,7 +3,7 @@
 use super::Done;
 use super::console::Console;
 use crate::compile::holds_program;
-use crate::runtime::files::{STANDARD_INPUT, is_same_file};
+use crate::runtime::paths::{STANDARD_INPUT, is_same_file};
 use same_file::Handle;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};

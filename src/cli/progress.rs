@@ -3,7 +3,7 @@
 //! The program shares that terminal. So the line goes before any output, and stays away while a line of
 //! output is unfinished or the program waits for input.
 
-use crate::runtime::request::Progress;
+use crate::runtime::interrupt::Progress;
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 use std::io::{self, ErrorKind, Read, Write};

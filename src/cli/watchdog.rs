@@ -1,7 +1,7 @@
 //! Stops a run at Ctrl-C, or when its real time is up.
 
 use super::Failure;
-use crate::runtime::request::Interrupt;
+use crate::runtime::interrupt::Interrupt;
 use std::fmt;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};

@@ -4,23 +4,22 @@ pub mod assembly;
 mod figures;
 mod reader;
 mod survey;
-mod wishes;
+mod targets;
 
 pub use survey::survey;
-pub use wishes::Wishes;
+pub use targets::{Destination, Wishes};
 
 use crate::check::{self, Input};
 use crate::depend::Facts;
 use crate::diagnostic::Diagnostic;
 use crate::ir;
-use crate::isa::cache::Caches;
-use crate::isa::{self, Executable, Platform, Simd};
+use crate::isa::{self, Executable, Platform};
 use crate::lint;
-use crate::machine::description::{Description, Timing};
+use crate::machine::description::Description;
 use crate::source::Sources;
 use crate::stdlib;
 use crate::syntax;
-use crate::transform::{self, Choices, Level, Memory, Nest, Team, Transform, Vectors};
+use crate::transform::{self, Choices, Level, Nest, Vectors};
 use bumpalo::Bump;
 use reader::Reader;
 use std::path::Path;
@@ -117,48 +116,7 @@ pub fn analyse(
     })
 }
 
-/// Where a program is to run.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Destination {
-    Model,
-    Host(Simd),
-}
-
 impl Checked {
-    fn plan_for(&self, destination: Destination, level: Level) -> transform::Target {
-        let vectors = match (destination, self.machine.vector) {
-            (Destination::Host(simd), _) => Vectors::Host { lanes: simd.lanes() },
-            (Destination::Model, Some(unit)) => Vectors::Model(unit),
-            (Destination::Model, None) => Vectors::None,
-        };
-        let memory = match destination {
-            Destination::Host(_) => Memory { caches: Caches::of_host() },
-            Destination::Model => Memory { caches: self.machine.caches },
-        };
-        // An element that is kept in a register would hide the very traffic that coherent caches are there to show.
-        let shows_sharing =
-            destination == Destination::Model && memory.caches.first().is_some() && self.program.has_processes();
-        let choices = if shows_sharing { self.choices.without(Transform::ScalarReplacement) } else { self.choices };
-        // A read that the source does not make could be taken for a race.
-        let choices = Choices { may_read_ahead: !(self.wishes.find_races && self.program.has_processes()), ..choices };
-        transform::Target { vectors, memory, team: self.team(destination), level, choices }
-    }
-
-    fn team(&self, destination: Destination) -> Team {
-        let (topology, Timing { cycle, create, channel, .. }) = (&self.machine.topology, self.machine.timing);
-        match destination {
-            Destination::Model if !self.choices.auto_parallel => Team::None,
-            Destination::Host(_) if self.choices.threads == 1 => Team::None,
-            _ if topology.is_multicomputer() => Team::Multicomputer,
-            Destination::Model => {
-                let (count, have_vectors) =
-                    (topology.processors().into(), self.machine.vector.is_some() && !self.is_unit_supposed);
-                Team::Processors { count, cycle, create, channel, have_vectors }
-            }
-            Destination::Host(_) => Team::Threads { count: self.choices.threads as u64 },
-        }
-    }
-
     /// For a report, gives a machine without a vector unit the default one. Says whether the plan will rest on that.
     pub fn suppose_vector_unit(&mut self, destination: Destination) -> bool {
         self.is_unit_supposed = destination == Destination::Model && self.machine.vector.is_none();
@@ -234,18 +192,5 @@ impl Checked {
         }
         self.follow_schedules(destination);
         isa::lower::lower(&self.program, &Facts::new(&self.program), target)
-    }
-
-    fn target(&self, destination: Destination, level: Level) -> isa::Target {
-        let platform =
-            if destination == Destination::Model { Platform::Model(self.machine.vector) } else { Platform::Host };
-        let (wishes, machine) = (&self.wishes, &self.machine);
-        isa::Target {
-            is_optimised: platform == Platform::Host && level != Level::AsWritten,
-            has_partial_strips: destination == Destination::Host(Simd::Avx512),
-            // A parallel loop is taken to have no races, perhaps only on the word of an {$INDEPENDENT}.
-            spares_private: wishes.find_races && !wishes.need_every_access(machine) && !self.choices.auto_parallel,
-            ..wishes.target(machine, platform)
-        }
     }
 }

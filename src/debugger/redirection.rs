@@ -3,7 +3,8 @@
 use super::Reply;
 use super::session::Session;
 use crate::compile::holds_program;
-use crate::runtime::files::{Input, Output, STANDARD_INPUT, is_same_file};
+use crate::runtime::files::{Input, Output};
+use crate::runtime::paths::{STANDARD_INPUT, is_same_file};
 use crate::source::Origin;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter};

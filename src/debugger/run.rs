@@ -19,9 +19,9 @@ use crate::machine::topology::Node;
 use crate::runtime::Runtime;
 use crate::runtime::files::{Disk, Streams};
 use crate::runtime::glimpse::Glimpse;
+use crate::runtime::interrupt::Interrupt;
 use crate::runtime::memory::Memory;
 use crate::runtime::outcome::{Ending, Stop};
-use crate::runtime::request::Interrupt;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

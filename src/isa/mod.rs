@@ -56,16 +56,16 @@ pub struct Target {
     pub has_partial_strips: bool,
     /// Whether each load, store, copy and clear is a request, contended or not, so that the machine sees them all.
     pub orders_every_access: bool,
+    /// Whether the machine also looks for races among them.
+    pub finds_races: bool,
+    /// Whether that is all that it wants them for, so that a load or a store which cannot race need not ask.
+    pub spares_private: bool,
     /// Whether the run keeps a timetable of its vector instructions.
     pub keeps_timetable: bool,
     /// Whether the start of each statement is marked, for the debugger.
     pub marks_statements: bool,
     /// Whether the loops that only wait are marked, for the sequential time.
     pub marks_spinning: bool,
-    /// Whether the machine also looks for races among them.
-    pub finds_races: bool,
-    /// Whether that is all that it wants them for, so that a load or a store which cannot race need not ask.
-    pub spares_private: bool,
 }
 
 impl Target {

@@ -29,8 +29,9 @@ pub mod vector;
 pub use guess::{Guessing, can_guess};
 
 use crate::limits;
+use crate::runtime::interrupt::Interrupt;
 use crate::runtime::outcome::{Ending, Fault, Stop};
-use crate::runtime::request::{Allowance, Engine, Interrupt, Runner};
+use crate::runtime::request::{Allowance, Engine, Runner};
 use crate::runtime::{Runtime, StreamId};
 use crate::source::Span;
 use agenda::Agenda;

@@ -6,8 +6,9 @@ use super::events::Event;
 use super::timeline::Utilisation;
 use super::{Model, Statistics, Time};
 use crate::limits;
+use crate::runtime::interrupt::Interrupt;
 use crate::runtime::outcome::{Ending, Stop};
-use crate::runtime::request::{Allowance, Interrupt, Runner};
+use crate::runtime::request::{Allowance, Runner};
 use crate::runtime::{ProcessId, Runtime};
 
 pub struct Stepped<'a, 'r> {

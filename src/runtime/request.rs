@@ -5,8 +5,7 @@ use crate::isa::pipeline::record::Record;
 use crate::isa::{CodeId, Executable, Service, Site};
 use crate::source::Span;
 use parking_lot::Mutex;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Request {
@@ -120,44 +119,4 @@ pub struct Allowance {
     pub is_counted: AtomicBool,
     /// What that unit has done, once the runner is gone.
     pub vector_record: Mutex<Record>,
-}
-
-/// How far a modelled run has got, as of a moment ago.
-#[derive(Default)]
-pub struct Progress {
-    pub time: AtomicU64,
-    pub processes: AtomicU64,
-    pub messages: AtomicU64,
-}
-
-/// A way to watch a run from another thread, and to stop it.
-#[derive(Default)]
-pub struct Interrupt {
-    pub progress: Progress,
-    is_raised: AtomicBool,
-    allowances: Mutex<Vec<Arc<Allowance>>>,
-}
-
-impl Interrupt {
-    /// Takes away all fuel, so that every running process yields and its scheduler notices. A scheduler
-    /// may be handing out fuel just then, so call this again until the run ends.
-    pub fn raise(&self) {
-        self.is_raised.store(true, Relaxed);
-        self.allowances.lock().iter().for_each(|allowance| allowance.fuel.store(0, Relaxed));
-    }
-
-    /// Lets a run go on that has been stopped.
-    pub fn lower(&self) {
-        self.is_raised.store(false, Relaxed);
-    }
-
-    #[inline]
-    pub fn is_raised(&self) -> bool {
-        self.is_raised.load(Relaxed)
-    }
-
-    /// A new allowance, for one thread.
-    pub fn allowance(&self) -> Arc<Allowance> {
-        self.allowances.lock().push_mut(Arc::default()).clone()
-    }
 }

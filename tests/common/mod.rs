@@ -7,15 +7,15 @@ pub mod racy;
 use mpas::compile::assembly::{self, Assembled};
 use mpas::compile::{self, Checked, Destination, Options, Wishes};
 use mpas::diagnostic::{Code, Diagnostic};
-use mpas::engine::simd::Simd;
 use mpas::isa::Executable;
+use mpas::isa::Simd;
 use mpas::machine;
 use mpas::machine::description::Description;
 use mpas::report::statistics::Status;
 use mpas::report::{diagnostics, ending, races};
 use mpas::run::{self, EngineKind, Settings, Statistics};
 use mpas::runtime::files::Streams;
-use mpas::runtime::request::Interrupt;
+use mpas::runtime::interrupt::Interrupt;
 use mpas::source::Sources;
 use mpas::transform::{Choices, Level, Nest, Transform};
 

@@ -13,7 +13,7 @@ use crate::common::{INTERPRETER, Job};
 use mpas::explore::{self, Exploration, Pruning, Settings};
 use mpas::report::ending::Wording;
 use mpas::report::explore::Findings;
-use mpas::runtime::request::Interrupt;
+use mpas::runtime::interrupt::Interrupt;
 
 const MODELS: [&str; 6] = ["SC", "TSO", "PC", "PSO", "WO", "RC"];
 const SETTINGS: Settings = Settings { pruning: Pruning::Full, most_states: 200_000, most_schedules: 100 };

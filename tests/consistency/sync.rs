@@ -2,7 +2,7 @@
 
 use super::{MODELS, outputs, program, under};
 use crate::common::{Job, Way};
-use mpas::engine::simd::Simd;
+use mpas::isa::Simd;
 
 fn with_sync(source: &str) -> Job {
     program(&format!("USES Sync;\n{source}"))

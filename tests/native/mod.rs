@@ -6,7 +6,7 @@ mod generator;
 
 use crate::common::{INTERPRETER, Job, Outcome, Way, job};
 use mpas::compile::Destination;
-use mpas::engine::simd::Simd;
+use mpas::isa::Simd;
 use mpas::isa::{Code, Frequency, Inst, Service};
 use mpas::report::statistics::Status;
 use mpas::run::EngineKind;

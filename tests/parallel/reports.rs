@@ -2,7 +2,7 @@
 
 use super::{AUTO, enabling};
 use crate::common::{JIT, Job, Way, job};
-use mpas::engine::simd::Simd;
+use mpas::isa::Simd;
 use mpas::report;
 use mpas::transform::{Choices, Transform};
 

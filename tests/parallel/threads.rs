@@ -2,7 +2,7 @@
 
 use super::enabling;
 use crate::common::{INTERPRETER, JIT, Job, Way, job};
-use mpas::engine::simd::Simd;
+use mpas::isa::Simd;
 use mpas::report::statistics::Status;
 use mpas::transform::Transform;
 

@@ -11,7 +11,7 @@ mod time_and_place;
 
 use crate::common::{Job, Way};
 use mpas::diagnostic::Code;
-use mpas::engine::simd::Simd;
+use mpas::isa::Simd;
 
 /// `source` is a program without its heading.
 fn program(source: &str) -> Job {

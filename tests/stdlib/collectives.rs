@@ -2,7 +2,7 @@ use super::{error_at, output, seeds};
 use crate::common::{INTERPRETER, JIT, Job, Way, job};
 use fastrand::Rng;
 use mpas::diagnostic::Code;
-use mpas::engine::simd::Simd;
+use mpas::isa::Simd;
 use std::fmt::Write;
 
 /// A value stands for the function `x -> a * x + b`, modulo 251. Composing those is associative, but not commutative.

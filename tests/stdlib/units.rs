@@ -3,7 +3,7 @@
 use super::output;
 use crate::common::{INTERPRETER, JIT, Way, job, render};
 use mpas::compile::Destination;
-use mpas::engine::simd::Simd;
+use mpas::isa::Simd;
 use mpas::stdlib::UNITS;
 use mpas::transform::Level;
 use std::fs;

@@ -2,7 +2,7 @@
 
 use crate::cli::progress::ProgressLine;
 use crate::cli::watchdog::Cause;
-use crate::runtime::request::Interrupt;
+use crate::runtime::interrupt::Interrupt;
 use parking_lot::Mutex;
 use slab::Slab;
 use std::sync::Arc;

@@ -3,8 +3,9 @@
 use super::batch::Batch;
 use super::pieces::Pieces;
 use super::{Point, context, translate, translator};
-use crate::engine::simd::{self, Simd};
+use crate::engine::simd;
 use crate::ir::Elementary;
+use crate::isa::Simd;
 use crate::isa::liveness::Liveness;
 use crate::isa::{CodeId, Executable, Inst, Platform, Reg, Role, Site};
 use crate::runtime::memory::Memory;

@@ -1,9 +1,10 @@
 //! What compiled code reaches through the pinned register, and the Rust functions that it calls.
 
 use super::{NATIVE_WEIGHT, UNWINDING};
-use crate::engine::simd::{self, Simd};
+use crate::engine::simd;
 use crate::engine::vector::Vectors;
 use crate::ir::Word;
+use crate::isa::Simd;
 use crate::isa::{Executable, Inst, Line, Site};
 use crate::runtime::memory::Memory;
 use crate::runtime::request::{Allowance, Request, Server, Strand};

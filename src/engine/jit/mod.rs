@@ -19,8 +19,8 @@ mod pieces;
 mod translate;
 mod translator;
 
-use super::simd::Simd;
 use crate::ir::Word;
+use crate::isa::Simd;
 use crate::isa::{CodeId, Executable, Failure, Platform, Service, Site};
 use crate::limits;
 use crate::runtime::headroom::Growth;

@@ -11,10 +11,9 @@ mod portable;
 mod steps;
 mod x86;
 
-pub use crate::isa::Simd;
-
 use super::vector::Vectors;
 use crate::ir::Word;
+use crate::isa::Simd;
 use crate::isa::{Inst, Operand, Reg, VectorInst, VectorLoop};
 use crate::runtime::request::Request;
 use cranelift_codegen::ir::{AbiParam, Signature, types};
