@@ -16,6 +16,24 @@ const ROUNDS: usize = 5;
 /// A contestant that has run for so many seconds sits out the remaining rounds.
 const PATIENCE: f64 = 1.5;
 
+/// The names on the command line, each of which must be one of these.
+pub fn wanted(names: &[&str]) -> Vec<String> {
+    let wanted: Vec<String> = env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
+        eprintln!("`{unknown}` is not one of {}", names.join(", "));
+        std::process::exit(2);
+    }
+    wanted
+}
+
+/// Runs a command that must succeed, and gives its output and its messages.
+pub fn output_of(command: &mut Command) -> (String, String) {
+    let output = command.output().expect("it starts");
+    let [printed, messages] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(output.status.success(), "{command:?}: {printed}{messages}");
+    (printed, messages)
+}
+
 /// Says so if a peer is missing.
 pub fn is_installed(peer: &str) -> bool {
     let is_installed = Command::new(peer).arg("--version").output().is_ok();
@@ -56,9 +74,8 @@ fn time(command: &mut Command, input: Option<&Path>, printed: &mut String) -> f6
     command.stdin(input.map_or(Stdio::null(), |path| fs::File::open(path).expect("the input is there").into()));
     command.stdout(output.reopen().expect("it has just been made"));
     let start = Instant::now();
-    let ending = command.output().expect("it starts");
+    output_of(command);
     let time = start.elapsed().as_secs_f64();
-    assert!(ending.status.success(), "{command:?}: {}", String::from_utf8_lossy(&ending.stderr));
     *printed = fs::read_to_string(output).expect("it prints text");
     time
 }

@@ -48,12 +48,7 @@ fn race<const N: usize>(commands: [Command; N]) -> [f64; N] {
 }
 
 fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let names: Vec<&str> = SUBJECTS.iter().map(|subject| subject.0).collect();
-    if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
-        eprintln!("`{unknown}` is not one of {}", names.join(", "));
-        std::process::exit(2);
-    }
+    let wanted = common::wanted(&SUBJECTS.map(|subject| subject.0));
     for (_, measure) in SUBJECTS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name)) {
         measure();
         println!();

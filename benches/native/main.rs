@@ -29,14 +29,10 @@ struct Row {
 }
 
 fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let cases = cases::all();
-    let names: Vec<_> =
-        KINDS.iter().map(|kind| kind.1).chain(["start"]).chain(cases.iter().map(|it| it.name)).collect();
-    if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
-        eprintln!("`{unknown}` is not `nests`, `fresh`, `calls`, `text`, `start` or a program in programs/bench/");
-        std::process::exit(2);
-    }
+    let mut names = Vec::from_iter(KINDS.iter().map(|kind| kind.1).chain(cases.iter().map(|it| it.name)));
+    names.dedup();
+    let wanted = common::wanted(&[&["start"], &names[..]].concat());
     let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|it| it == name);
 
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("native");
@@ -75,7 +71,8 @@ impl Bench {
 
     fn row(&self, case: &Case) -> Row {
         let input = case.writer.map(|name| {
-            let (text, path) = (run(&mut mpas(&Case { name, writer: None, ..*case }, 1)), self.folder.join(name));
+            let (text, path) =
+                (common::output_of(&mut mpas(&Case { name, writer: None, ..*case }, 1)).0, self.folder.join(name));
             let path = path.with_extension("txt");
             fs::write(&path, text).expect("the target folder can be written");
             path
@@ -83,7 +80,7 @@ impl Bench {
         let mut contestants = vec![vec![mpas(case, 2)], vec![mpas(case, 1)]];
         for peer in &self.peers {
             let (mut compiler, executable) = peer.compiler(case, &self.folder);
-            run(&mut compiler);
+            common::output_of(&mut compiler);
             contestants.push(vec![Command::new(executable)]);
         }
         let (times, outputs) = common::race(&mut contestants, input.as_deref());
@@ -126,13 +123,6 @@ fn mpas(case: &Case, threads: usize) -> Command {
     command.args(["run", "--quiet", "--native", "--threads", &threads.to_string(), &case.path()]);
     command.args(case.definitions().map(|definition| format!("-D{definition}")));
     command
-}
-
-fn run(command: &mut Command) -> Vec<u8> {
-    let output = command.output().expect("it starts");
-    let [printed, messages] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(output.status.success(), "{command:?}: {printed}{messages}");
-    output.stdout
 }
 
 /// Words and integers must be the same. A peer that fuses products with sums may differ in a real's last digits.

@@ -26,13 +26,8 @@ struct Row {
 }
 
 fn main() {
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let mut kinds = suite::kinds();
-    let names: Vec<_> = kinds.iter().map(|kind| kind.name.clone()).collect();
-    if let Some(unknown) = wanted.iter().find(|name| *name != "each" && !names.contains(name)) {
-        eprintln!("`{unknown}` is neither `each` nor one of the kinds: {}", names.join(", "));
-        std::process::exit(2);
-    }
+    let wanted = common::wanted(&Vec::from_iter(kinds.iter().map(|kind| &*kind.name).chain(["each"])));
     if wanted.iter().any(|name| name != "each") {
         kinds.retain(|kind| wanted.contains(&kind.name));
     }
@@ -66,7 +61,13 @@ fn judge(kind: &Kind, rivals: &[Rival]) -> Vec<Row> {
     for &(peer, maths) in rivals {
         columns.push(peer.compile(&source, &executable, maths));
         if maths == Maths::Exact {
-            assert_eq!(run(&mut Command::new(&executable)).0, checksums, "{} by {}", kind.name, peer.title);
+            assert_eq!(
+                common::output_of(&mut Command::new(&executable)).0,
+                checksums,
+                "{} by {}",
+                kind.name,
+                peer.title
+            );
         }
     }
     let row = |kernel: suite::Kernel| Row {
@@ -100,12 +101,4 @@ fn print_counts(columns: &[String], results: &[(&str, Vec<Row>)]) {
     let all: Vec<_> = results.iter().flat_map(|(_, rows)| rows).collect();
     print("**Vectorised**", &all, true);
     print("**Left scalar**", &all, false);
-}
-
-/// Runs a command that must succeed, and gives its output and its messages.
-fn run(command: &mut Command) -> (String, String) {
-    let output = command.output().expect("it starts");
-    let [printed, messages] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    assert!(output.status.success(), "{command:?}: {messages}");
-    (printed, messages)
 }

@@ -1,6 +1,6 @@
 //! The C compilers: how to run each, and how to read its remarks.
 
-use crate::common::newest_clang;
+use crate::common::{is_installed, newest_clang, output_of};
 use crate::suite::Vectorised;
 use std::path::Path;
 use std::process::Command;
@@ -50,17 +50,18 @@ const CLANG: Dialect = Dialect {
 
 /// Those that are installed. Says so if one is not.
 pub fn installed() -> Vec<Peer> {
-    [("gcc".to_owned(), &GCC), (newest_clang(), &CLANG)].into_iter().filter_map(Peer::find).collect()
+    [("gcc".to_owned(), &GCC), (newest_clang(), &CLANG)]
+        .into_iter()
+        .filter(|it| is_installed(&it.0))
+        .map(Peer::new)
+        .collect()
 }
 
 impl Peer {
-    fn find((command, dialect): (String, &'static Dialect)) -> Option<Peer> {
-        let Ok(output) = Command::new(&command).arg(dialect.version).output() else {
-            println!("{command} is not installed, so the comparison with it is skipped.\n");
-            return None;
-        };
-        let title = format!("{} {}", dialect.name, String::from_utf8_lossy(&output.stdout).trim());
-        Some(Peer { command, title, dialect })
+    fn new((command, dialect): (String, &'static Dialect)) -> Peer {
+        let (version, _) = output_of(Command::new(&command).arg(dialect.version));
+        let title = format!("{} {}", dialect.name, version.trim());
+        Peer { command, title, dialect }
     }
 
     pub fn compile(&self, twin: &Path, executable: &Path, maths: Maths) -> Vectorised {
@@ -69,7 +70,7 @@ impl Peer {
             Maths::Exact => &["-ffp-contract=off"],
             Maths::Fast => self.dialect.fast_maths,
         });
-        let (_, remarks) = crate::run(compiler.arg(twin).arg("-o").arg(executable).arg("-lm"));
+        let (_, remarks) = output_of(compiler.arg(twin).arg("-o").arg(executable).arg("-lm"));
         // A remark starts with its file, which the twin has named after the routine.
         let successes = remarks.lines().filter(|remark| self.dialect.is_success(remark));
         successes.filter_map(|remark| Some(remark.split_once(':')?.0.to_owned())).collect()

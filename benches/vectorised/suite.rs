@@ -71,7 +71,7 @@ impl Kind {
     pub fn checksums(&self) -> String {
         let mut mpas = Command::new(env!("CARGO_BIN_EXE_mpas"));
         mpas.args(["run", "--quiet", "--native"]).arg(&self.path);
-        crate::run(mpas.args(self.definitions.iter().map(|definition| format!("-D{definition}")))).0
+        crate::common::output_of(mpas.args(self.definitions.iter().map(|definition| format!("-D{definition}")))).0
     }
 
     /// By the planner's record for this computer.

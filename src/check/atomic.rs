@@ -41,7 +41,7 @@ impl<'a> Checker<'a> {
                 matches!(types.host(ty), TypeId::BOOLEAN | TypeId::INTEGER) && holds_one(),
                 "a BOOLEAN or an INTEGER that can be 1",
             ),
-            Atomic::FetchAndAdd => (types.host(ty) == TypeId::INTEGER, "an INTEGER"),
+            Atomic::FetchAndAdd => (types.is_integer(ty), "an INTEGER"),
             _ => (types.is_scalar(ty), "an ordinal, a REAL or a pointer"),
         };
         let error = if !fits {

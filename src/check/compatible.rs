@@ -62,7 +62,7 @@ impl Checker<'_> {
         if self.same(from, to) || (from == TypeId::NIL && matches!(types[to], Type::Pointer(_))) {
             return Ok(value);
         }
-        if to == TypeId::REAL && types.host(from) == TypeId::INTEGER {
+        if to == TypeId::REAL && types.is_integer(from) {
             return Ok(Expr::unary(UnaryOp::ToReal, value, to, span));
         }
         if (types.is_ordinal(to) && types.host(from) == types.host(to)) || self.sets_agree(from, to) {
@@ -74,16 +74,16 @@ impl Checker<'_> {
         let (found, wanted) = (self.show_type_of(&value), types.show(to));
         let mut error = Diagnostic::new(Code::TypeMismatch, span, format!("expected {wanted}, but this is {found}"));
         error = error.label(format!("this is {found}"));
-        if from == TypeId::REAL && types.host(to) == TypeId::INTEGER {
+        if from == TypeId::REAL && types.is_integer(to) {
             error = error.help(match value.kind {
                 ExprKind::Binary(BinaryOp::RealDiv, ..) => "`/` always gives a REAL; DIV divides integers",
                 _ => "TRUNC or ROUND makes an INTEGER of a REAL",
             });
-        } else if to == TypeId::BOOLEAN && types.host(from) == TypeId::INTEGER {
+        } else if to == TypeId::BOOLEAN && types.is_integer(from) {
             error = error.help("a number is not a condition; compare it: `n <> 0`");
-        } else if types.host(to) == TypeId::INTEGER && types.is_ordinal(from) {
+        } else if types.is_integer(to) && types.is_ordinal(from) {
             error = error.help("ORD gives its ordinal number");
-        } else if types.host(to) == TypeId::CHAR && types.host(from) == TypeId::INTEGER {
+        } else if types.host(to) == TypeId::CHAR && types.is_integer(from) {
             error = error.help("CHR gives the character with that code");
         } else if matches!(&value.kind, ExprKind::Text(text) if !text.is_ascii()) {
             error = error.note("a CHAR is one byte, and a letter outside ASCII takes two or more in UTF-8");

@@ -41,9 +41,8 @@ impl<'a> Checker<'a> {
         if let [letter] = text {
             return Expr::literal(Word::from(*letter), TypeId::CHAR, span);
         }
-        let types = &mut self.program.types;
-        let index = types.add(Type::Subrange { host: TypeId::INTEGER, low: 1, high: text.len().max(1) as Word });
-        Expr::new(ExprKind::Text(text.into()), types.add(Type::Array { index, element: TypeId::CHAR }), span)
+        let ty = self.program.types.add_array((1, text.len().max(1) as Word), TypeId::CHAR);
+        Expr::new(ExprKind::Text(text.into()), ty, span)
     }
 
     fn set(&mut self, written: &[ast::Range<'a>], span: Span) -> Checked<Expr> {

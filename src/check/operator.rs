@@ -52,7 +52,7 @@ impl<'a> Checker<'a> {
         let is_real = operator == Operator::Slash || a.ty == TypeId::REAL || b.ty == TypeId::REAL;
         let takes_reals = relation(operator).is_some()
             || matches!(operator, Operator::Plus | Operator::Minus | Operator::Times | Operator::Slash);
-        let is_number = |value: &Expr| matches!(self.types().host(value.ty), TypeId::INTEGER | TypeId::REAL);
+        let is_number = |value: &Expr| self.types().host(value.ty).is_number();
         if is_real && takes_reals && is_number(&a) && is_number(&b) {
             return (to_real(a), to_real(b));
         }

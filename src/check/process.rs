@@ -37,7 +37,7 @@ impl<'a> Checker<'a> {
         let child = self.child(placement, body);
         self.scopes.close();
         let (_, from, to) = bounds?;
-        if let (Ok(Some((_, span))), false) = (schedule, self.types().host(from.ty) == TypeId::INTEGER) {
+        if let (Ok(Some((_, span))), false) = (schedule, self.types().is_integer(from.ty)) {
             return Err(self.error(
                 Code::DirectiveValue,
                 span,

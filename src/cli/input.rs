@@ -26,8 +26,8 @@ pub fn whole(path: Option<&Path>, most_bytes: u64) -> Result<Vec<u8>, String> {
 
 /// Whether a program may read its standard input.
 pub fn is_read_by(executable: &Executable) -> bool {
-    executable.codes.values().flat_map(|code| &code.lines).any(|line| {
-        matches!(&line.inst, Inst::Request { service: Service::File(..), operands, .. }
+    executable.instructions().any(|inst| {
+        matches!(inst, Inst::Request { service: Service::File(..), operands, .. }
             if operands[0].word().is_none_or(|file| file == isa::INPUT))
     })
 }

@@ -5,7 +5,7 @@ use crate::check::{self, Input};
 use crate::diagnostic::Diagnostic;
 use crate::isa::assemble::{Assembly, Text};
 use crate::isa::{self, Executable, Inst, Platform, VectorInst};
-use crate::machine::description::Description;
+use crate::machine::description::{Description, is_directive};
 use crate::source::{Origin, Sources, Span};
 use crate::syntax::{self, Goal, ast};
 use bumpalo::Bump;
@@ -20,7 +20,6 @@ pub struct Assembled {
 impl Assembled {
     /// For `mpas explore`, whose states leave the vector registers out. Gives nothing if the program uses those.
     pub fn into_explorable(mut self) -> Option<(Executable, Description)> {
-        let mut lines = self.executable.codes.values().flat_map(|code| &code.lines);
         // As in a compiled program, only the contended accesses are requests.
         self.executable.target.orders_every_access = false;
         let is_scalar = |inst: &Inst| match inst {
@@ -28,7 +27,7 @@ impl Assembled {
             Inst::Vector(inst) => matches!(inst, VectorInst::Assembled(isa::Assembled::Touch { .. })),
             _ => true,
         };
-        lines.all(|line| is_scalar(&line.inst)).then_some(())?;
+        self.executable.instructions().all(is_scalar).then_some(())?;
         Some((self.executable, self.machine))
     }
 }
@@ -54,7 +53,7 @@ pub fn assemble(
         Vec::from_iter(texts.iter().map(|it| add(option, Origin::Option, it.trim().as_bytes())))
     };
     let (definitions, shown) = (each("-D", &options.definitions), wishes.shown.as_ref().map(|it| each("--dump", it)));
-    let assembly = Assembly::read(file, &definitions, &Description::has_directive)?;
+    let assembly = Assembly::read(file, &definitions, &is_directive)?;
 
     let own = if options.ignore_directives { &[] } else { assembly.directives() };
     let parse = |&span: &Span| match syntax::parse(&arena, &sources.part(span), Goal::Directive)? {

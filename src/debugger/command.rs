@@ -1,9 +1,10 @@
 //! From a line at the prompt to a command.
 
 use super::identity::Pid;
-use super::keyword::{Keyword, is_directive, split};
+use super::keyword::{Keyword, split};
 use super::{Reply, help};
 use crate::machine::Time;
+use crate::machine::description::is_directive;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;

@@ -1,9 +1,9 @@
 //! The list of commands.
 
 use super::Reply;
-use super::keyword::{Keyword, is_directive, split};
+use super::keyword::{Keyword, split};
 use crate::diagnostic::{list, nearest};
-use crate::machine::description::DIRECTIVES;
+use crate::machine::description::{DIRECTIVES, is_directive};
 
 const FORMS: [(&str, &str); 25] = [
     ("RUN", "Start the program from its beginning"),

@@ -1,7 +1,5 @@
 //! The word that a command starts with.
 
-use crate::machine::description::DIRECTIVES;
-
 #[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "UPPERCASE", ascii_case_insensitive)]
 pub enum Keyword {
@@ -36,8 +34,4 @@ pub fn split(text: &str) -> (&str, &str) {
     let text = text.trim();
     let (word, rest) = text.split_at(text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len()));
     (word, rest.trim_start())
-}
-
-pub fn is_directive(word: &str) -> bool {
-    DIRECTIVES.iter().any(|name| name.eq_ignore_ascii_case(word))
 }

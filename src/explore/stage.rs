@@ -33,10 +33,6 @@ impl<'a> Stage<'a> {
         input: &'a [u8],
     ) -> Stage<'a> {
         let Interpreter { executable, memory } = *engine;
-        let asks = |test: fn(Service) -> bool| {
-            let mut lines = executable.codes.values().flat_map(|code| &code.lines);
-            lines.any(|line| matches!(line.inst, Inst::Request { service, .. } if test(service)))
-        };
         Stage {
             executable,
             memory,
@@ -46,9 +42,10 @@ impl<'a> Stage<'a> {
             scratch: RefCell::default(),
             runner: RefCell::new(engine.runner(allowance)),
             allowance,
-            numbers_matter: asks(|service| matches!(service, Service::Process)),
-            places_matter: asks(|service| matches!(service, Service::Spawn { placed: false, .. }))
-                && (executable.target.is_multicomputer || asks(|service| matches!(service, Service::Processor))),
+            numbers_matter: executable.asks(|service| matches!(service, Service::Process)),
+            places_matter: executable.asks(|service| matches!(service, Service::Spawn { placed: false, .. }))
+                && (executable.target.is_multicomputer
+                    || executable.asks(|service| matches!(service, Service::Processor))),
         }
     }
 

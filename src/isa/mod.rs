@@ -253,6 +253,16 @@ pub struct Position {
 }
 
 impl Executable {
+    /// Those of every routine.
+    pub fn instructions(&self) -> impl Iterator<Item = &Inst> {
+        self.codes.values().flat_map(|code| &code.lines).map(|line| &line.inst)
+    }
+
+    /// Whether there is a request for such a service anywhere.
+    pub fn asks(&self, is_it: impl Fn(Service) -> bool) -> bool {
+        self.instructions().any(|inst| matches!(*inst, Inst::Request { service, .. } if is_it(service)))
+    }
+
     /// The address of the file that has this name in the program's heading.
     pub fn external_file(&self, name: &str) -> Result<Word, String> {
         let declared = &self.external_files;

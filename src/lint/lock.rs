@@ -16,16 +16,12 @@ fn synchronised<'a>(program: &'a Program, id: RoutineId, relayed: &FxHashSet<Var
                 _ => false,
             };
             match argument {
-                Argument::Reference(place) if synchronises && !follows_pointer(place) => places.push(place),
+                Argument::Reference(place) if synchronises && !place.is_on_heap() => places.push(place),
                 _ => {}
             }
         }
     }
     places
-}
-
-fn follows_pointer(place: &Place) -> bool {
-    place.steps.iter().any(|step| matches!(step.selector, Selector::Target))
 }
 
 pub fn warnings(program: &Program, facts: &Facts) -> Vec<Diagnostic> {

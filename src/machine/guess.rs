@@ -38,11 +38,10 @@ pub struct Guesses {
 
 /// Whether the time of each message is known when it is sent, and nobody looks into a channel.
 pub fn can_guess(executable: &Executable, machine: &Description) -> bool {
-    let mut lines = executable.codes.values().flat_map(|code| &code.lines);
     executable.target.is_multicomputer
         && !machine.network.congestion
         && machine.network.pace(1).latency(1) > 0
-        && !lines.any(|line| matches!(line.inst, Inst::Request { service: Service::Ready, .. }))
+        && !executable.asks(|it| matches!(it, Service::Ready))
 }
 
 impl Model<'_, '_> {

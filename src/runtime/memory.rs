@@ -68,8 +68,7 @@ impl Memory {
     pub fn new(executable: &Executable) -> Result<Memory, Exhausted> {
         let area = |start, words: u64, slack| Area { start, words, slack, used: 0.into(), committed: 0.into() };
         let end = |area: &Area| (area.start + area.words + area.slack).next_multiple_of(STEP);
-        let mut lines = executable.codes.values().flat_map(|code| &code.lines);
-        let has_heap = lines.any(|line| matches!(line.inst, Inst::Request { service: Service::New, .. }));
+        let has_heap = executable.asks(|it| matches!(it, Service::New));
         let statics =
             area(0, limits::VARIABLE_WORDS.min(executable.static_words), Executable::SPARE_WORDS + READ_AHEAD);
         let frames = area(

@@ -43,8 +43,7 @@ impl Baseline {
 
     /// The same for two baselines that are sure to take the same time, given the same input.
     pub fn fingerprint(&self, sources: &Sources) -> u128 {
-        let mut lines = self.executable.codes.values().flat_map(|code| &code.lines);
-        let asks_where = lines.any(|line| matches!(line.inst, Inst::Request { service: Service::Processor, .. }));
+        let asks_where = self.executable.asks(|it| matches!(it, Service::Processor));
         let mut facts = self.machine.directives();
         facts.push(format!("{:?} {:?}", self.machine.stands_for.filter(|_| asks_where), self.time_limit));
         xxhash_rust::xxh3::xxh3_128(isa::print::executable(&self.executable, &facts, sources).as_bytes())
@@ -61,7 +60,7 @@ fn may_wait_busily(program: &Program, executable: &Executable) -> bool {
         _ => false,
     };
     program.routines.values().any(|routine| visit::any_statement(&routine.body, |it| goes_round(&it.kind)))
-        && executable.codes.values().flat_map(|code| &code.lines).any(|line| looks(&line.inst))
+        && executable.instructions().any(looks)
 }
 
 /// The processors that efficiency is reckoned by: all that the machine has, unless nobody has chosen a machine.

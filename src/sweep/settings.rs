@@ -1,7 +1,7 @@
 //! What one option of a sweep stands for: several options of `mpas run`.
 
 use super::values::{self, cross, join, split};
-use crate::machine::description::Description;
+use crate::machine::description::is_directive;
 
 /// A value at one point, under a name such as `arch`, `delay`, `cache.size` or that of a CONST.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,7 +69,7 @@ pub fn processors(text: &str) -> Alternatives {
 pub fn definitions(text: &str) -> Alternatives {
     let (name, list) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     let name = name.trim().to_lowercase();
-    let is_taken = name == ARCH || name == PROCESSORS || Description::has_directive(&name);
+    let is_taken = name == ARCH || name == PROCESSORS || is_directive(&name);
     let title = if is_taken { format!("const.{name}") } else { name.clone() };
     let alternative = |value: &String| Alternative::new(&title, value, Effect::Definition(format!("{name}={value}")));
     Ok(values::list(list)?.iter().map(alternative).collect())
@@ -78,7 +78,7 @@ pub fn definitions(text: &str) -> Alternatives {
 /// `DELAY 10,100`, `ARCHITECTURE ring(4,8),mesh2`, or `CACHE(size = 1024,2048, ways = 2)`.
 pub fn directives(option: &str, text: &str) -> Alternatives {
     let (name, rest) = first_word(text.trim().trim_end_matches(';'));
-    if !Description::has_directive(name) || rest.is_empty() {
+    if !is_directive(name) || rest.is_empty() {
         return Ok(vec![Alternative::new(name, rest, Effect::Directive(option.to_owned(), text.to_owned()))]);
     }
     let directive = Directive { option, name };

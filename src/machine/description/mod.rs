@@ -53,12 +53,24 @@ pub const DIRECTIVES: [&str; 10] = [
     "CONSISTENCY",
 ];
 
+/// In any letter case.
+pub fn is_directive(word: &str) -> bool {
+    DIRECTIVES.iter().any(|name| name.eq_ignore_ascii_case(word))
+}
+
 /// The directives that mean nothing on a shared-memory machine.
 const OF_NETWORKS: [&str; 3] = ["DELAY", "CONGESTION", "NETWORK"];
 
 impl Description {
     pub fn new(directives: &[Directive]) -> Result<(Description, Vec<Diagnostic>), Vec<Diagnostic>> {
         Description::default().changed_by(directives)
+    }
+
+    /// The machine of a `.s` file that has no directives.
+    pub fn for_assembly() -> Description {
+        let mut machine = Description { vector: Some(VectorUnit::default()), ..Description::default() };
+        machine.timing.cycle = 1;
+        machine
     }
 
     /// Applies the directives in order, so that a later one overrides an earlier. Gives the warnings too.

@@ -2,7 +2,6 @@
 
 use super::Description;
 use super::setting::{Parsed, key, number, on_or_off, switch};
-use crate::diagnostic::Code;
 use crate::ir::{Directive, Setting};
 use crate::isa::VectorUnit;
 
@@ -27,19 +26,6 @@ fn figures(unit: &mut VectorUnit) -> impl Iterator<Item = (&'static str, &mut u6
 }
 
 impl Description {
-    /// The machine of a `.s` file that has no directives.
-    pub fn for_assembly() -> Description {
-        let mut machine = Description { vector: Some(VectorUnit::default()), ..Description::default() };
-        machine.timing.cycle = 1;
-        machine
-    }
-
-    /// Whether there is a directive of this name, in any letter case.
-    pub fn has_directive(name: &str) -> bool {
-        let bare = Directive { name: name.to_ascii_uppercase(), settings: Vec::new(), span: Default::default() };
-        !Description::default().apply(&bare).is_err_and(|error| error.code == Code::UnknownDirective)
-    }
-
     pub(super) fn apply_vector(&mut self, directive: &Directive) -> Parsed<()> {
         let mut unit = self.vector.unwrap_or_default();
         if let [setting @ Setting { key: None, .. }] = &directive.settings[..] {

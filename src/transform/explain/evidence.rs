@@ -52,7 +52,7 @@ impl Wording<'_> {
     fn record_loop(&self, id: LoopId) -> record::Loop {
         let it = &self.region.loops[id];
         let ends = it.head.map(|head| (head.from.constant, head.to.constant, head.step));
-        let is_integer = it.head.is_some_and(|head| self.program.types.host(head.from.ty) == TypeId::INTEGER);
+        let is_integer = it.head.is_some_and(|head| self.program.types.is_integer(head.from.ty));
         record::Loop {
             index: self.index(id).into(),
             head: self.region.statements[it.statement].source.span,

@@ -32,7 +32,7 @@ impl<'a> Lower<'a, '_> {
         };
         let hint = |&(reg, place): &(_, &Place)| Hint {
             reg,
-            range: if self.types().host(place.ty) == TypeId::INTEGER { self.ranges().of(place) } else { Interval::ANY },
+            range: if self.types().is_integer(place.ty) { self.ranges().of(place) } else { Interval::ANY },
             is_unchanged: !visit::any_statement(&for_loop.body, |it| changes(it, place)),
         };
         region.sources.iter().map(hint).collect()
