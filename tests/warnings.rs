@@ -98,8 +98,10 @@ fn remote_accesses() {
 
 #[test]
 fn the_remote_access_that_is_named_is_the_one_that_fails() {
-    let job = job("PROGRAM t; ARCHITECTURE RING(4); VAR i, first, second: INTEGER;
-        BEGIN FORALL i := 1 TO 3 DO VAR a: ARRAY [0..2] OF INTEGER; BEGIN a[first] := second END END.");
+    let job = crate::common::job(
+        "PROGRAM t; ARCHITECTURE RING(4); VAR i, first, second: INTEGER;
+        BEGIN FORALL i := 1 TO 3 DO VAR a: ARRAY [0..2] OF INTEGER; BEGIN a[first] := second END END.",
+    );
     assert_eq!(job.warnings().1.unwrap()[0].span, job.modelled().diagnostic.unwrap().span);
 }
 

@@ -48,7 +48,7 @@ fn race<const N: usize>(commands: [Command; N]) -> [f64; N] {
 }
 
 fn main() {
-    let wanted = common::wanted(&SUBJECTS.map(|subject| subject.0));
+    let wanted = common::wanted(&Vec::from_iter(SUBJECTS.iter().map(|subject| subject.0)));
     for (_, measure) in SUBJECTS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|it| it == name)) {
         measure();
         println!();

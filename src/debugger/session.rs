@@ -9,7 +9,7 @@ use super::run::{Clocks, Moment, Run};
 use super::terminal::Terminal;
 use super::trace::TraceId;
 use crate::machine::Time;
-use crate::machine::timeline::{Profile, Wishes};
+use crate::machine::timeline::{Profile, Recording};
 use crate::runtime::files::{Input, Output};
 use std::collections::BTreeSet;
 use std::io;
@@ -38,9 +38,9 @@ pub struct Settings {
 
 impl Settings {
     /// A recorded run is slower, so none is recorded until a command needs it.
-    pub fn record(&self) -> Option<Wishes> {
-        let wishes = Wishes { profile: self.profile.unwrap_or_default(), ..Wishes::default() };
-        (self.wants_utilization || self.profile.is_some()).then_some(wishes)
+    pub fn record(&self) -> Option<Recording> {
+        let recording = Recording { profile: self.profile.unwrap_or_default(), ..Recording::default() };
+        (self.wants_utilization || self.profile.is_some()).then_some(recording)
     }
 
     pub fn describe_profile(&self) -> String {

@@ -2,7 +2,7 @@
 
 use super::digest::Bytes;
 use crate::engine::interpreter::Interpreter;
-use crate::isa::{Executable, Inst, Service};
+use crate::isa::{Executable, Service};
 use crate::machine::description::Description;
 use crate::runtime::Runtime;
 use crate::runtime::files::Streams;

@@ -14,9 +14,9 @@ const TOO_LATE: Time = limits::TIME + 1;
 
 pub enum Event {
     /// A packet reaches a port on its way.
-    Hop(Parcel, HalfUnits),
+    Hop(Tag, HalfUnits),
     /// A message arrives, or a sleeper wakes.
-    Delivery(Parcel),
+    Delivery(Tag),
     /// A secluded process has got to a send that it has run past.
     Departure(Outgoing),
     /// A process may have paid for its work.
@@ -25,23 +25,23 @@ pub enum Event {
 
 /// Names something that is on its way. Of two that are due together, the one that was sent first goes first.
 #[derive(Clone, Copy)]
-pub struct Parcel(Key);
+pub struct Tag(Key);
 
-impl Parcel {
+impl Tag {
     const SLOT_BITS: u32 = 28;
 
     /// Only the low bits of `serial` count: what is on its way at one time was not sent so far apart.
-    pub fn new(serial: u64, slot: usize) -> Parcel {
-        Parcel(serial << Parcel::SLOT_BITS | slot as Key)
+    pub fn new(serial: u64, slot: usize) -> Tag {
+        Tag(serial << Tag::SLOT_BITS | slot as Key)
     }
 
     pub fn serial(self) -> u64 {
-        self.0 >> Parcel::SLOT_BITS
+        self.0 >> Tag::SLOT_BITS
     }
 
     /// Where its sender keeps it.
     pub fn slot(self) -> usize {
-        (self.0 % (1 << Parcel::SLOT_BITS)) as usize
+        (self.0 % (1 << Tag::SLOT_BITS)) as usize
     }
 }
 
@@ -62,12 +62,12 @@ pub struct Events {
 
 impl Events {
     #[inline]
-    pub fn hop(&mut self, time: HalfUnits, packet: Parcel) {
+    pub fn hop(&mut self, time: HalfUnits, packet: Tag) {
         self.hops.push(time.min(2 * TOO_LATE), packet.0);
     }
 
     #[inline]
-    pub fn deliver(&mut self, time: Time, letter: Parcel) {
+    pub fn deliver(&mut self, time: Time, letter: Tag) {
         self.deliveries.push(time.min(TOO_LATE), letter.0);
     }
 
@@ -97,7 +97,7 @@ impl Events {
     pub fn pop(&mut self) -> Option<(Time, Event)> {
         let (hop, delivery, processor) = (self.hops.first(), self.deliveries.first(), self.processors.first());
         if hop != NEVER && hop.div_ceil(2) <= delivery.min(processor) {
-            Some((hop.div_ceil(2), Event::Hop(Parcel(self.hops.pop()), hop)))
+            Some((hop.div_ceil(2), Event::Hop(Tag(self.hops.pop()), hop)))
         } else if processor < delivery {
             let key = self.processors.pop();
             let event = match key as u32 {
@@ -106,18 +106,18 @@ impl Events {
             };
             Some((processor, event))
         } else {
-            (delivery != NEVER).then(|| (delivery, Event::Delivery(Parcel(self.deliveries.pop()))))
+            (delivery != NEVER).then(|| (delivery, Event::Delivery(Tag(self.deliveries.pop()))))
         }
     }
 
     /// Takes another hop, if it is due at this very time.
     #[inline]
-    pub fn next_hop(&mut self, now: HalfUnits) -> Option<Parcel> {
-        (self.hops.first() == now).then(|| Parcel(self.hops.pop()))
+    pub fn next_hop(&mut self, now: HalfUnits) -> Option<Tag> {
+        (self.hops.first() == now).then(|| Tag(self.hops.pop()))
     }
 
-    pub fn upcoming_hops(&self) -> impl Iterator<Item = Parcel> {
-        self.hops.upcoming().iter().copied().map(Parcel)
+    pub fn upcoming_hops(&self) -> impl Iterator<Item = Tag> {
+        self.hops.upcoming().iter().copied().map(Tag)
     }
 
     /// The first time at which a processor is no longer sure to come before every event; or [`NEVER`].

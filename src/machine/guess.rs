@@ -11,7 +11,7 @@ use super::running::Running;
 use super::topology::Route;
 use super::{Model, Time};
 use crate::ir::Word;
-use crate::isa::{Executable, Inst, Payload, Service};
+use crate::isa::{Executable, Payload, Service};
 use crate::runtime::request::Request;
 use crate::runtime::{Flight, Receiver, Stream, StreamId};
 

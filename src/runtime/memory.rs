@@ -8,7 +8,7 @@
 
 use super::headroom;
 use crate::ir::Word;
-use crate::isa::{Executable, Inst, POINTER_ADDRESS, Service, StaticString};
+use crate::isa::{Executable, POINTER_ADDRESS, Service, StaticString};
 use crate::limits;
 use std::sync::atomic::{AtomicI64, AtomicU32, AtomicU64, Ordering::Relaxed};
 use virtual_buffer::Allocation;

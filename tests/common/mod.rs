@@ -64,7 +64,7 @@ pub struct Job {
     choices: Choices,
     is_assembly: bool,
     wishes: Wishes,
-    record: Option<machine::timeline::Wishes>,
+    record: Option<machine::timeline::Recording>,
 }
 
 #[derive(Debug)]
@@ -174,7 +174,7 @@ impl Job {
     }
 
     /// As `--html` and `--trace`.
-    pub fn recording(self, wishes: machine::timeline::Wishes) -> Job {
+    pub fn recording(self, wishes: machine::timeline::Recording) -> Job {
         Job { record: Some(wishes), ..self }
     }
 

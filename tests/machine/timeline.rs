@@ -3,13 +3,13 @@
 use crate::common::{INTERPRETER, JIT, Job, job, seeds};
 use fastrand::Rng;
 use mpas::machine::Statistics;
-use mpas::machine::timeline::{Interval, Profile, State, StateGrid, Timeline, Times, Wishes};
+use mpas::machine::timeline::{Interval, Profile, Recording, State, StateGrid, Timeline, Times};
 use mpas::report::profile;
 use mpas::report::statistics::Status;
 use mpas::source::Span;
 use std::collections::BTreeMap;
 
-const EVERYTHING: Wishes = Wishes { profile: Profile { processors: None, step: None }, details: usize::MAX };
+const EVERYTHING: Recording = Recording { profile: Profile { processors: None, step: None }, details: usize::MAX };
 
 fn sum(lines: &[(Span, Times)]) -> Times {
     lines.iter().map(|(_, times)| times).sum()
@@ -107,12 +107,12 @@ impl Drop for Context<'_> {
 }
 
 /// The record of a run, which is the same on both engines.
-fn record(job: &Job, wishes: Wishes) -> Timeline {
-    let [jit, mut run] = [JIT, INTERPRETER].map(|way| job.clone().recording(wishes).run(way).statistics);
+fn record(job: &Job, recording: Recording) -> Timeline {
+    let [jit, mut run] = [JIT, INTERPRETER].map(|way| job.clone().recording(recording).run(way).statistics);
     assert_eq!(jit, run);
     let timeline = *run.timeline.take().unwrap();
     assert_eq!(run, job.run(JIT).statistics);
-    if wishes.details == usize::MAX {
+    if recording.details == usize::MAX {
         assert_adds_up(&run, &timeline);
     }
     timeline
@@ -168,7 +168,7 @@ fn a_long_path_is_summed_up_and_keeps_its_parts() {
         BEGIN FORK (@1 PORT ping) Echo; DURATION(100); FOR i := 1 TO 2000 DO BEGIN
           ping := i;
           x := pong END END.");
-    let Timeline { critical_path: path, details, .. } = record(&job, Wishes { details: 100, ..EVERYTHING });
+    let Timeline { critical_path: path, details, .. } = record(&job, Recording { details: 100, ..EVERYTHING });
     // The run ends with the news of Echo's end, which follows its last answer.
     assert_eq!(by_line(&job, &path.lines, State::Receiving), [(3, 19_990), (5, 20_000)].into());
     assert_eq!(by_line(&job, &path.lines, State::Joining), [(6, 10)].into());
@@ -211,7 +211,7 @@ fn the_profile_shows_each_quarter_of_utilisation() {
           WHILE CLOCK < 1000 * (round - 1) + 200 * p DO; DURATION(1000 * round - TRUNC(CLOCK)) END END;
         BEGIN FORALL p := 1 TO 4 DO (@p + p DIV 4) Part(p) END.");
     let profile = Profile { processors: Some((1, 9)), step: Some(1000) };
-    let chart = profile::chart(&record(&job, Wishes { profile, details: 0 }).utilisation, 0);
+    let chart = profile::chart(&record(&job, Recording { profile, details: 0 }).utilisation, 0);
     let lines = Vec::from_iter(chart.lines().skip(3).take(3));
     assert_eq!(lines[0], "Time  Busy  1");
     assert!(lines[1].ends_with("%  . - +   *") && lines[2].starts_with("1000   5"), "{chart}");
@@ -220,7 +220,7 @@ fn the_profile_shows_each_quarter_of_utilisation() {
 #[test]
 fn details_are_whole_up_to_their_limit() {
     let job = job(include_str!("../../programs/ring_sum.mpas"));
-    let [all, some] = [usize::MAX, 200].map(|details| record(&job, Wishes { details, ..EVERYTHING }).details);
+    let [all, some] = [usize::MAX, 200].map(|details| record(&job, Recording { details, ..EVERYTHING }).details);
     let cut = some.cut_at.unwrap();
     let before_cut = |intervals: &[Interval]| {
         let clip = |it: &Interval| (it.process, it.time.start, it.time.end.min(cut), it.state);

@@ -7,7 +7,7 @@ use crate::diagnostic::Diagnostic;
 use crate::isa::{Executable, cues};
 use crate::limits;
 use crate::machine::description::Description;
-use crate::machine::timeline::{Profile, Wishes};
+use crate::machine::timeline::{Profile, Recording};
 use crate::report::html::placeholder;
 use crate::report::html::run::{self as page, Excerpt};
 use crate::report::record::Record;
@@ -64,7 +64,7 @@ impl Charts {
         }
         let profile = Profile { processors: self.profile_range, step: self.profile_step };
         let details = self.trace.as_ref().map_or(0, |_| limits::TRACE_DETAILS);
-        machine.record = (needs_lines || self.profile).then_some(Wishes { profile, details });
+        machine.record = (needs_lines || self.profile).then_some(Recording { profile, details });
     }
 
     /// Keeps the start of the output for the page.

@@ -12,7 +12,7 @@ use crate::isa::{Access, Address, Inst, Reg};
 const MOST_WORDS: usize = 8;
 
 #[derive(Clone, Copy)]
-struct Word {
+struct Cell {
     address: Address,
     access: Access,
     is_real: bool,
@@ -25,7 +25,7 @@ pub fn promote(graph: &mut Graph, shape: &Shape, effects: &Effects, static_words
         let mut words = candidates(graph, shape, it, static_words);
         words.retain(|&word| it.insts(graph).all(|inst| word.is_followed_through(inst, effects)));
         for word in words.into_iter().take(MOST_WORDS) {
-            let Word { address: from, access, is_real } = word;
+            let Cell { address: from, access, is_real } = word;
             let copy = graph.define(it.preheader, is_real, |dst| Inst::Load { dst, from, access });
             word.replace(graph, it, copy);
             has_changed = true;
@@ -35,8 +35,8 @@ pub fn promote(graph: &mut Graph, shape: &Shape, effects: &Effects, static_words
 }
 
 /// The fixed words that the loop loads, and that may be loaded before it. Those of its inner loops come first.
-fn candidates(graph: &Graph, shape: &Shape, it: &Loop, static_words: u64) -> Vec<Word> {
-    let (varying, mut words, mut blocks) = (Varying::of(graph, it), Vec::<Word>::new(), it.blocks.clone());
+fn candidates(graph: &Graph, shape: &Shape, it: &Loop, static_words: u64) -> Vec<Cell> {
+    let (varying, mut words, mut blocks) = (Varying::of(graph, it), Vec::<Cell>::new(), it.blocks.clone());
     blocks.sort_by_key(|&block| std::cmp::Reverse(shape.depth(block)));
     for block in blocks {
         for (at, inst) in graph.blocks[block].insts().enumerate() {
@@ -49,7 +49,7 @@ fn candidates(graph: &Graph, shape: &Shape, it: &Loop, static_words: u64) -> Vec
             }
             let is_global = from.registers().next().is_none() && (from.offset as u64) < static_words;
             if is_global || is_touched_before(graph, shape, it, from) || is_safe_early(graph, shape, it, block, at) {
-                words.push(Word { address: from, access, is_real: dst.is_real });
+                words.push(Cell { address: from, access, is_real: dst.is_real });
             }
         }
     }
@@ -64,7 +64,7 @@ fn is_touched_before(graph: &Graph, shape: &Shape, it: &Loop, address: Address) 
         .any(|inst| inst.address().and_then(|it| it.distance_from(address)) == Some(0))
 }
 
-impl Word {
+impl Cell {
     fn is_at(self, address: Address) -> bool {
         address.distance_from(self.address) == Some(0)
     }

@@ -121,7 +121,7 @@ impl Coherent {
         let (state, is_shared) =
             (if is_miss { State::I } else { own.state }, entry.holders.len() > usize::from(!is_miss));
         let (next, signals) = self.table.step(if is_write { Event::Write } else { Event::Read }, state, is_shared);
-        let tells_others = signals.has(INV.and(BC));
+        let tells_others = signals.has(INV) || signals.has(BC);
         (self.outcome.signals, self.outcome.is_written_through) = (signals, tells_others && self.table.writes_through);
 
         if is_shared && !signals.is_empty() {

@@ -63,19 +63,18 @@ pub const INV: Signals = Signals(2);
 pub const BC: Signals = Signals(4);
 /// Writes a block back.
 pub const BW: Signals = Signals(8);
-const BR_INV: Signals = BR.and(INV);
-const BR_BC: Signals = BR.and(BC);
+const BR_INV: Signals = BR.union(INV);
+const BR_BC: Signals = BR.union(BC);
 
 impl Signals {
     pub const NAMED: [(Signals, &str); 4] = [(BR, "BR"), (INV, "INV"), (BC, "BC"), (BW, "BW")];
 
-    pub const fn and(self, other: Signals) -> Signals {
+    const fn union(self, other: Signals) -> Signals {
         Signals(self.0 | other.0)
     }
 
-    /// Whether it has any of the others.
-    pub fn has(self, others: Signals) -> bool {
-        self.0 & others.0 != 0
+    pub fn has(self, signal: Signals) -> bool {
+        self.0 & signal.0 != 0
     }
 
     pub fn is_empty(self) -> bool {

@@ -8,7 +8,7 @@ use super::level::Stamp;
 use crate::machine::topology::Node;
 
 #[derive(Clone, Copy, Default)]
-struct Word {
+struct WordUse {
     written_at: Stamp,
     /// The processor that has touched it last, and its broadcasts since another did.
     user: Option<Node>,
@@ -18,7 +18,7 @@ struct Word {
 }
 
 pub struct Watch {
-    words: Box<[Word]>,
+    words: Box<[WordUse]>,
     /// How many caches have lost the block to a write, and not yet come back for it.
     pub losers: u32,
     pub is_broadcast: bool,
@@ -28,11 +28,16 @@ pub struct Watch {
 
 impl Watch {
     pub fn new(words: u64) -> Watch {
-        Watch { words: vec![Word::default(); words as usize].into(), losers: 0, is_broadcast: false, last_written: 0 }
+        Watch {
+            words: vec![WordUse::default(); words as usize].into(),
+            losers: 0,
+            is_broadcast: false,
+            last_written: 0,
+        }
     }
 
     pub fn bytes(words: u64) -> u64 {
-        words * size_of::<Word>() as u64 + 128
+        words * size_of::<WordUse>() as u64 + 128
     }
 
     pub fn is_written_since(&self, position: u64, stamp: Stamp) -> bool {

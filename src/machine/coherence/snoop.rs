@@ -19,7 +19,7 @@ impl Snoop<'_> {
         if signals.has(BR) && !signals.has(INV) {
             self.one(entry.holders[0], Event::SeesRead, block, entry.dirtied_by);
         }
-        if signals.has(INV.and(BC)) {
+        if signals.has(INV) || signals.has(BC) {
             let (before, dirtied_by) = (entry.holders.len(), entry.dirtied_by);
             entry
                 .holders

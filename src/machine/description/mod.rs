@@ -35,7 +35,7 @@ pub struct Description {
     pub coherence: Protocol,
     pub consistency: Consistency,
     /// What it is to record of a run, which changes no time. No directive sets this.
-    pub record: Option<super::timeline::Wishes>,
+    pub record: Option<super::timeline::Recording>,
     /// For a baseline: how many processors its one stands for.
     pub stands_for: Option<u32>,
 }

@@ -13,7 +13,7 @@ pub use traffic::{Bottleneck, LinkTraffic, Traffic};
 
 use super::Time;
 use super::description::{Description, Switching};
-use super::events::{Events, HalfUnits, Parcel};
+use super::events::{Events, HalfUnits, Tag};
 use super::topology::Route;
 use pace::Pace;
 use ports::Map;
@@ -68,16 +68,16 @@ impl<'a, L> Network<'a, L> {
     }
 
     #[inline]
-    fn parcel(&mut self, slot: usize) -> Parcel {
+    fn tag(&mut self, slot: usize) -> Tag {
         self.serial += 1;
-        Parcel::new(self.serial, slot)
+        Tag::new(self.serial, slot)
     }
 
     /// Has a letter delivered at a given time, with no regard for links.
     #[inline]
     pub fn deliver_at(&mut self, time: Time, letter: L, events: &mut Events) {
         let slot = self.letters.insert(letter);
-        events.deliver(time, self.parcel(slot));
+        events.deliver(time, self.tag(slot));
     }
 
     /// Counts a new message.
@@ -124,12 +124,12 @@ impl<'a, L> Network<'a, L> {
                 Congestion::Queues(queues) => queues.add(start, pace, letter, left == 0),
                 Congestion::Worms(worms) => worms.add(start, pace, letter),
             };
-            events.hop(time, self.parcel(slot));
+            events.hop(time, self.tag(slot));
         }
     }
 
     /// Moves a piece on from the port that it has reached, and perhaps others that reach one at this time.
-    pub fn hop(&mut self, first: Parcel, now: HalfUnits, events: &mut Events) {
+    pub fn hop(&mut self, first: Tag, now: HalfUnits, events: &mut Events) {
         match self.congestion.as_mut().expect("only congestion has hops") {
             Congestion::Queues(queues) => queues.hop_all(first, now, &mut self.meter, events),
             Congestion::Worms(worms) => worms.hop(first, now, &mut self.meter, events),
@@ -138,7 +138,7 @@ impl<'a, L> Network<'a, L> {
 
     /// The letter of a delivery that is due.
     #[inline]
-    pub fn take(&mut self, letter: Parcel) -> L {
+    pub fn take(&mut self, letter: Tag) -> L {
         self.letters.remove(letter.slot())
     }
 

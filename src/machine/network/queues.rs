@@ -7,7 +7,7 @@ use super::ports::{Map, Position};
 use super::sparse::Sparse;
 use super::traffic::Meter;
 use crate::machine::description::{Description, Switching};
-use crate::machine::events::{Events, HalfUnits, Parcel};
+use crate::machine::events::{Events, HalfUnits, Tag};
 use slab::Slab;
 
 pub struct Queues<'a> {
@@ -55,19 +55,19 @@ impl<'a> Queues<'a> {
     }
 
     /// Takes each packet through its port that reaches one now.
-    pub fn hop_all(&mut self, first: Parcel, now: HalfUnits, meter: &mut Meter, events: &mut Events) {
+    pub fn hop_all(&mut self, first: Tag, now: HalfUnits, meter: &mut Meter, events: &mut Events) {
         // The host fetches them into its cache much faster together than one by one.
-        std::hint::black_box(events.upcoming_hops().filter(|parcel| self.packets[parcel.slot()].is_last).count());
+        std::hint::black_box(events.upcoming_hops().filter(|tag| self.packets[tag.slot()].is_last).count());
         let mut next = Some(first);
-        while let Some(parcel) = next {
-            self.hop(parcel, now, meter, events);
+        while let Some(tag) = next {
+            self.hop(tag, now, meter, events);
             next = events.next_hop(now);
         }
     }
 
     #[inline]
-    fn hop(&mut self, parcel: Parcel, now: HalfUnits, meter: &mut Meter, events: &mut Events) {
-        let Packet { position, letter, is_last } = &mut self.packets[parcel.slot()];
+    fn hop(&mut self, tag: Tag, now: HalfUnits, meter: &mut Meter, events: &mut Events) {
+        let Packet { position, letter, is_last } = &mut self.packets[tag.slot()];
         let &Pace { hold, step, tail, .. } = self.common_pace.as_ref().unwrap_or_else(|| &self.paces[*letter as usize]);
         let free_at = self.free_at.entry(self.map.port(position));
         let start = now.max(*free_at);
@@ -78,10 +78,10 @@ impl<'a> Queues<'a> {
             false => (start.saturating_add(2 * step), self.map.next_link(position)),
         };
         if goes_on {
-            return events.hop(next, parcel);
+            return events.hop(next, tag);
         } else if *is_last {
-            events.deliver(next.saturating_add(tail).div_ceil(2), Parcel::new(parcel.serial(), *letter as usize));
+            events.deliver(next.saturating_add(tail).div_ceil(2), Tag::new(tag.serial(), *letter as usize));
         }
-        self.packets.remove(parcel.slot());
+        self.packets.remove(tag.slot());
     }
 }

@@ -7,7 +7,7 @@
 use super::pace::Pace;
 use super::ports::{Map, Port, Position};
 use super::traffic::Meter;
-use crate::machine::events::{Events, HalfUnits, Parcel};
+use crate::machine::events::{Events, HalfUnits, Tag};
 use rustc_hash::FxHashMap;
 use slab::Slab;
 use std::collections::VecDeque;
@@ -22,7 +22,7 @@ pub struct Worms<'a> {
 
 struct Claim {
     holder: usize,
-    waiting: VecDeque<Parcel>,
+    waiting: VecDeque<Tag>,
 }
 
 struct Worm {
@@ -51,15 +51,15 @@ impl<'a> Worms<'a> {
     }
 
     /// Lets a worm's head take the port that it has reached, and then its tail leave any that it has passed.
-    pub fn hop(&mut self, parcel: Parcel, now: HalfUnits, meter: &mut Meter, events: &mut Events) {
-        let id = parcel.slot();
+    pub fn hop(&mut self, tag: Tag, now: HalfUnits, meter: &mut Meter, events: &mut Events) {
+        let id = tag.slot();
         while let worm = &mut self.worms[id]
             && let Some(head) = worm.head.as_mut().filter(|_| worm.head_arrives == worm.moved)
         {
             let port = self.map.port(head);
             let claim = self.claims.entry(port).or_insert(Claim { holder: id, waiting: VecDeque::new() });
             if claim.holder != id {
-                claim.waiting.push_back(parcel);
+                claim.waiting.push_back(tag);
                 worm.blocked = Some((port, now));
                 return self.break_circle(id, now, meter, events);
             }
@@ -69,7 +69,7 @@ impl<'a> Worms<'a> {
             if !self.map.next_port(head) {
                 worm.head = None;
                 let arrival = (now + step).saturating_add(tail).div_ceil(2);
-                events.deliver(arrival, Parcel::new(parcel.serial(), worm.letter));
+                events.deliver(arrival, Tag::new(tag.serial(), worm.letter));
             }
         }
         let moved = self.worms[id].moved;
@@ -78,7 +78,7 @@ impl<'a> Worms<'a> {
         }
         let worm = &mut self.worms[id];
         match worm.head.map(|_| worm.head_arrives).into_iter().chain(worm.body.front().map(|port| port.1)).min() {
-            Some(next) => events.hop(now.saturating_add(next - std::mem::replace(&mut worm.moved, next)), parcel),
+            Some(next) => events.hop(now.saturating_add(next - std::mem::replace(&mut worm.moved, next)), tag),
             None => _ = self.worms.remove(id),
         }
     }

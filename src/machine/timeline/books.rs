@@ -3,7 +3,7 @@
 use super::account::Account;
 use super::debts::Cost;
 use super::details::Track;
-use super::{Details, Grid, Interval, LineId, Profile, State, StateGrid, Times, Utilisation, Wishes};
+use super::{Details, Grid, Interval, LineId, Profile, Recording, State, StateGrid, Times, Utilisation};
 use crate::limits;
 use crate::machine::Time;
 use crate::machine::processor::Stint;
@@ -39,7 +39,7 @@ struct ProcessorTotals {
 }
 
 impl Books {
-    pub fn new(Wishes { profile: Profile { processors, step }, details }: Wishes, lines: Vec<Span>) -> Books {
+    pub fn new(Recording { profile: Profile { processors, step }, details }: Recording, lines: Vec<Span>) -> Books {
         let (grid, (first, last)) = (Grid::new(0, ROWS, 1, COLUMNS), processors.unwrap_or((0, Node::MAX)));
         let rows = processors.map_or(PROFILE_PROCESSORS, |_| limits::PROFILE_PROCESSORS);
         let (step, columns) = step.map_or((10, PROFILE_LINES), |step| (step.max(1), limits::PROFILE_LINES));

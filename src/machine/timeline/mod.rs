@@ -41,7 +41,7 @@ pub type StateGrid = Grid<{ State::COUNT }>;
 
 /// What to record. The figures by line need an executable with [`cues`](crate::isa::cues).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Wishes {
+pub struct Recording {
     pub profile: Profile,
     /// The room for [`Details`].
     pub details: usize,
@@ -61,7 +61,7 @@ pub struct Utilisation {
     pub until: Time,
     /// Those that have been used. The rest of their time is idle.
     pub processors: BTreeMap<Node, Times>,
-    /// Their busy time, as [`Wishes::profile`] has it.
+    /// Their busy time, as [`Recording::profile`] has it.
     pub profile: Grid<1>,
 }
 

@@ -7,7 +7,7 @@ use super::debts::Cost;
 use super::groups::Groups;
 use super::meter::{Charge, Meter};
 use super::path::{Paths, Segment, SegmentId};
-use super::{ChannelName, Life, LineId, Moment, State, Timeline, Transfer, Utilisation, Wishes};
+use super::{ChannelName, Life, LineId, Moment, Recording, State, Timeline, Transfer, Utilisation};
 use crate::ir::Word;
 use crate::isa::{Cue, POINTER_ADDRESS, Service, cues};
 use crate::machine::Time;
@@ -79,12 +79,12 @@ fn slot<T>(table: &mut Vec<Option<T>>, index: usize) -> &mut Option<T> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(wishes: Wishes, runtime: &mut Runtime<'a>) -> Box<Recorder<'a>> {
+    pub fn new(recording: Recording, runtime: &mut Runtime<'a>) -> Box<Recorder<'a>> {
         runtime.watch();
         let lines = cues::lines(runtime.executable());
         let mut recorder = Box::new(Recorder {
             meter: Meter::new(lines.len()),
-            books: Books::new(wishes, lines),
+            books: Books::new(recording, lines),
             accounts: Accounts::default(),
             values: Vec::new(),
             paths: Paths::default(),
