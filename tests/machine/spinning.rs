@@ -7,10 +7,10 @@ fn waiting(wait: &str, trips: u64) -> Job {
     job(&format!(
         "PROGRAM t; USES Sync;
         VAR c: ARRAY [0..3] OF CHANNEL OF INTEGER; flag, closed: BOOLEAN; wants: ARRAY [1..3] OF BOOLEAN;
-          l: SPINLOCK; b: BackoffLock; e: Event; s: Semaphore; i, k: INTEGER;
+          l: SPINLOCK; b: BackoffLock; e: Event; s: Semaphore; i, k, next: INTEGER; link: ARRAY [0..1] OF INTEGER;
         FUNCTION Try: BOOLEAN; BEGIN Try := NOT TestAndSet(closed) END;
         PROCEDURE Turn(VAR it: BOOLEAN); BEGIN it := NOT it END;
-        PROCEDURE Wait(me: INTEGER); VAR n: INTEGER; key: BOOLEAN; BEGIN {wait} END;
+        PROCEDURE Wait(me: INTEGER); VAR n, m: INTEGER; x: REAL; key: BOOLEAN; BEGIN {wait} END;
         BEGIN
           closed := TRUE; BackoffAcquire(b); FORK FORALL i := 1 TO 3 DO Wait(i);
           FOR k := 1 TO {trips} DO;
@@ -19,7 +19,7 @@ fn waiting(wait: &str, trips: u64) -> Job {
     ))
 }
 
-const WAITS: [&str; 14] = [
+const WAITS: [&str; 16] = [
     "REPEAT UNTIL flag",
     "WHILE NOT c[0]? DO",
     "WHILE NOT c[n]? DO n := (n + 1) MOD 4",
@@ -27,6 +27,8 @@ const WAITS: [&str; 14] = [
     "WHILE TestAndSet(closed) DO n := n + 1; closed := FALSE",
     "REPEAT WHILE closed DO UNTIL NOT TestAndSet(closed); closed := FALSE",
     "key := TRUE; REPEAT key := Swap(closed, key) UNTIL NOT key; closed := FALSE",
+    "REPEAT IF CompareAndSwap(closed, FALSE, TRUE) THEN key := TRUE UNTIL key; closed := FALSE",
+    "WHILE Swap(closed, TRUE) DO; closed := FALSE",
     "WHILE NOT Try DO; closed := FALSE",
     "WHILE NOT flag DO DURATION(20)",
     "WHILE NOT flag DO IF closed THEN BEGIN wants[me] := FALSE; wants[me] := TRUE END",
@@ -51,6 +53,12 @@ fn a_loop_that_gets_somewhere_is_work() {
         "WHILE NOT flag DO BEGIN n := n + 1; IF n = MAXINT THEN flag := TRUE END",
         "REPEAT n := n + 1 UNTIL flag OR (n < 0)",
         "WHILE NOT flag DO wants[me] := NOT wants[me]",
+        "WHILE NOT flag DO x := (x + 2) / 3",
+        "WHILE NOT flag DO BEGIN m := next; n := n + m * m END",
+        "WHILE NOT flag DO n := n + link[0]",
+        "REPEAT n := next; key := CompareAndSwap(next, n, n + 1) UNTIL flag",
+        "REPEAT n := LoadLinked(next); key := StoreConditional(next, n + 1) UNTIL flag",
+        "REPEAT UNTIL (Swap(next, link[next]) < 0) OR flag",
         "WHILE NOT flag DO Turn(wants[me])",
         "WHILE NOT flag DO FetchAndAdd(i, 1)",
         "WHILE NOT flag DO BEGIN c[me] := 1; n := c[me] END",

@@ -17,6 +17,9 @@ struct Trip<'l> {
     layout: &'l Layout<'l>,
     /// Whether this is a routine that the loop calls. Only a plain one is followed, with no loop or call of its own.
     is_callee: bool,
+    /// The variables that the loop's test reads, and whether the statement at hand has a say in one.
+    tested: FxHashSet<VariableId>,
+    decides: bool,
     /// The variable whose new value is being worked out.
     target: Option<VariableId>,
     /// What it has surely assigned so far, and what it has read while that could still be from the trip before.
@@ -32,11 +35,13 @@ struct Trip<'l> {
 
 impl<'l> Trip<'l> {
     fn new(program: &'l Program, layout: &'l Layout<'l>) -> Self {
-        let (assigned, taken, tallies) = Default::default();
+        let (tested, assigned, taken, tallies) = Default::default();
         Trip {
             program,
             layout,
             is_callee: false,
+            tested,
+            decides: false,
             target: None,
             assigned,
             taken,
@@ -57,8 +62,14 @@ impl<'l> Trip<'l> {
         self.moves_on |= aside.moves_on;
     }
 
+    /// Whether an integer's new value comes from its old one and from nothing that the trip has fetched or worked out.
+    fn is_tally(&self, variable: VariableId, value: &Expr) -> bool {
+        let is_steady = |place: &Place| place.whole().is_some_and(|it| it == variable || !self.assigned.contains(&it));
+        self.program.types.is_integer(value.ty) && visit::places(|v| v.expression(value)).into_iter().all(is_steady)
+    }
+
     fn follow(&mut self, routine: RoutineId) {
-        let mut callee = Trip { is_callee: true, ..Trip::new(self.program, self.layout) };
+        let mut callee = Trip { is_callee: true, decides: self.decides, ..Trip::new(self.program, self.layout) };
         callee.statements(&self.program.routines[routine].body);
         self.looks |= callee.looks;
         self.moves_on |= callee.moves_on;
@@ -67,9 +78,14 @@ impl<'l> Trip<'l> {
 
 impl<'t> Visitor<'t> for Trip<'_> {
     fn statement(&mut self, statement: &'t Stmt) {
+        let sets_tested =
+            |it: &Stmt| matches!(&it.kind, StmtKind::Assign { place, .. } if self.tested.contains(&place.root));
+        if !self.is_callee {
+            self.decides = statement.any(sets_tested);
+        }
         match &statement.kind {
             StmtKind::Assign { place, value } if self.is_register(place) => {
-                self.target = Some(place.root);
+                self.target = self.is_tally(place.root, value).then_some(place.root);
                 self.expression(value);
                 self.target = None;
                 self.moves_on |= self.taken.contains(&place.root);
@@ -88,6 +104,7 @@ impl<'t> Visitor<'t> for Trip<'_> {
             StmtKind::While { condition, body } | StmtKind::Repeat { body, until: condition }
                 if body.is_empty() && !self.is_callee =>
             {
+                self.decides = true;
                 self.expression(condition)
             }
             StmtKind::Call(call) => self.call(call),
@@ -117,19 +134,23 @@ impl<'t> Visitor<'t> for Trip<'_> {
             _ => return self.moves_on = true,
         };
         match (builtin, &call.arguments[..]) {
-            // How long it pauses, which channel it asks next, and the key that it offers.
+            // How long it pauses, and which channel it asks next.
             (Builtin::Duration, [pause]) => self.aside(pause),
             (Builtin::Ready, [channel]) => {
                 self.looks = true;
                 self.aside(channel)
             }
-            (Builtin::Atomic(Atomic::Swap), [variable, key]) => {
-                visit::walk_argument(self, variable);
-                self.aside(key)
+            (Builtin::Atomic(Atomic::Swap), [variable, Argument::Value(key)]) => {
+                let is_held = matches!(&key.kind, ExprKind::Load(place) if self.is_register(place));
+                self.moves_on |= !self.decides || !(is_held || key.constant.is_some());
+                visit::walk_argument(self, variable)
             }
             (Builtin::Atomic(Atomic::FetchAndAdd | Atomic::StoreRelease), _) => self.moves_on = true,
-            // Any other is tried until it succeeds, and changes nothing before that.
-            (Builtin::Atomic(_), _) => visit::walk_call(self, call),
+            // These change nothing until they succeed, so it is a wait if the loop's end hangs on that.
+            (Builtin::Atomic(op), _) => {
+                self.moves_on |= matches!(op, Atomic::CompareAndSwap | Atomic::StoreConditional) && !self.decides;
+                visit::walk_call(self, call)
+            }
             (Builtin::Lock | Builtin::Unlock | Builtin::Processor | Builtin::Process, _) => {
                 visit::walk_call(self, call)
             }
@@ -145,7 +166,9 @@ impl<'a> Lower<'a, '_> {
             return false;
         }
         let mut trip = Trip::new(self.program, &self.context.layout);
+        trip.tested.extend(visit::places(|v| v.expression(condition)).iter().map(|place| place.root));
         trip.statements(body);
+        trip.decides = true;
         trip.expression(condition);
         trip.looks && !trip.moves_on
     }
