@@ -121,6 +121,8 @@ fn private_locks() {
     }
     for routine in [
         "PROCEDURE Work(VAR t: TasLock); BEGIN TasAcquire(t); TasRelease(t) END",
+        "TYPE Sum = RECORD l: SPINLOCK; n: INTEGER END; PROCEDURE Add(VAR s: Sum); BEGIN LOCK(s.l); UNLOCK(s.l) END;
+        PROCEDURE Work(t: TasLock); VAR mine: Sum; BEGIN Add(mine) END",
         "PROCEDURE Work(t: TasLock); BEGIN FORK TasAcquire(t); TasRelease(t) END",
         "PROCEDURE Work(t: TasLock); VAR q: P; BEGIN NEW(q); TasAcquire(q^) END",
         "VAR s: ArrayLock; PROCEDURE Work(t: TasLock); VAR mine: INTEGER; BEGIN ArrayAcquire(s, mine) END",

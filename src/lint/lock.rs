@@ -6,7 +6,7 @@ use crate::ir::*;
 use rustc_hash::FxHashSet;
 
 /// The variables that a routine locks or uses an atomic instruction on, by itself or through `relayed` parameters.
-fn synchronised<'a>(program: &'a Program, id: RoutineId, relayed: &FxHashSet<VariableId>) -> Vec<&'a Place> {
+fn synchronised<'a>(program: &'a Program, id: RoutineId, relayed: &FxHashSet<VariableId>) -> Vec<(&'a Place, Callee)> {
     let mut places = Vec::new();
     for call in visit::calls(|v| visit::Visitor::statements(v, &program.routines[id].body)) {
         for (position, argument) in call.arguments.iter().enumerate() {
@@ -16,7 +16,7 @@ fn synchronised<'a>(program: &'a Program, id: RoutineId, relayed: &FxHashSet<Var
                 _ => false,
             };
             match argument {
-                Argument::Reference(place) if synchronises && !place.is_on_heap() => places.push(place),
+                Argument::Reference(place) if synchronises && !place.is_on_heap() => places.push((place, call.callee)),
                 _ => {}
             }
         }
@@ -28,7 +28,7 @@ pub fn warnings(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
     let mut relayed = FxHashSet::default();
     facts.calls.solve(|id| {
         let before = relayed.len();
-        let roots = synchronised(program, id, &relayed).into_iter().map(|place| place.root);
+        let roots = synchronised(program, id, &relayed).into_iter().map(|(place, _)| place.root);
         relayed.extend(roots.filter(|&root| program.variables[root].kind == VariableKind::Reference));
         relayed.len() > before
     });
@@ -36,14 +36,18 @@ pub fn warnings(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
     let creates = facts.calls.reaches(|id| visit::any_statement(&program.routines[id].body, Stmt::is_creation));
     let mut warned = FxHashSet::default();
     let places = program.routines.keys().flat_map(|id| synchronised(program, id, &relayed));
-    let warn = |place: &Place| {
+    let warn = |(place, callee): (&Place, Callee)| {
         let Variable { name, kind, routine, span, .. } = &program.variables[place.root];
-        if *kind != VariableKind::Own || *routine == RoutineId::MAIN || creates[*routine] || !warned.insert(place.root)
-        {
+        let owner = &program.routines[*routine];
+        let is_copy = owner.signature.parameters.contains(&place.root);
+        // One routine may serve shared and private records alike, each with its lock beside its data.
+        let may_hold_data = matches!(program.types[place.ty], Type::Record { .. })
+            && matches!(callee, Callee::Routine(id) if !program.library.holds(program.routines[id].span));
+        let is_private = *kind == VariableKind::Own && *routine != RoutineId::MAIN && !creates[*routine];
+        if !is_private || (may_hold_data && !is_copy) || !warned.insert(place.root) {
             return None;
         }
-        let owner = &program.routines[*routine];
-        let (origin, help) = if owner.signature.parameters.contains(&place.root) {
+        let (origin, help) = if is_copy {
             ("gets a copy of its own", "make it a VAR parameter")
         } else {
             ("has one of its own", "declare it outside the routine, where the processes share it")

@@ -84,6 +84,10 @@ impl Routine<'_, '_> {
         {
             self.program.warnings.push(mistakes::long_vector(self.b.span, length, most));
         }
+        // A program that reads VL back goes by what it has become.
+        if inst.uses().any(|register| self.length == register.into()) {
+            self.program.warnings.retain(|warning| warning.code != Code::LongVector);
+        }
         self.b.is_free = is_free;
         self.b.emit(inst);
         self.b.is_free = true;

@@ -72,7 +72,7 @@ impl Trace {
     }
 }
 
-const NAMES: &str = "in lines of 64 bytes, 0 and 8 share a block and 0 and 40 do not; the number ten is `0xA`";
+const NAMES: &str = "in lines of 64 bytes, 0 and 8 share a block and 0 and 40 do not; a number that starts with a letter is written `0xA`";
 
 /// Whether it is like an exercise's `X`, `A` or `A1`.
 fn is_name(word: &str) -> bool {
