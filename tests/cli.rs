@@ -236,6 +236,9 @@ fn bash_completes_commands_options_and_their_values() {
     assert_eq!(offers("mpas expl"), "explore explain\n");
     assert_eq!(offers("mpas run --eng"), "--engine\n");
     assert_eq!(offers("mpas loops t.mpas --enable til"), "tiling\n");
+    assert_eq!(offers("mpas sweep t.mpas --arch hy"), "hypercube\n");
+    assert_eq!(offers("mpas cache --protocol dr"), "dragon\n");
+    assert_eq!(offers("mpas explain E0101"), "E0101\n");
     // With no offer, bash lists the files.
     assert_eq!(offers("mpas run ''"), "\n");
 }

@@ -18,17 +18,19 @@ pub enum Schedule {
     Trapezoid,
 }
 
-const NAMES: [&str; 6] = ["block", "cyclic", "self", "chunk", "guided", "trapezoid"];
 const LARGEST_SIZE: Word = 1 << 32;
 
 impl Schedule {
+    pub const NAMES: [&'static str; 6] = ["block", "cyclic", "self", "chunk", "guided", "trapezoid"];
+
     /// Reads `guided` or `chunk 8`. `constant` gives the value of a size that is written as a name.
     pub fn parse(text: &str, constant: impl FnOnce(&str) -> Option<Word>) -> Result<Schedule, String> {
         let mut words = text.split([' ', '\t', '\r', '\n', ',', '(', ')']).filter(|word| !word.is_empty());
-        let all = || format!("the schedules are {}", diagnostic::list(&NAMES, "and"));
+        let all = || format!("the schedules are {}", diagnostic::list(&Schedule::NAMES, "and"));
         let name = words.next().ok_or_else(|| format!("a schedule needs a name: {}", all()))?.to_ascii_lowercase();
-        if !NAMES.contains(&&*name) {
-            let nearest = diagnostic::nearest(&name, NAMES).map(|nearest| format!("did you mean `{nearest}`?"));
+        if !Schedule::NAMES.contains(&&*name) {
+            let nearest =
+                diagnostic::nearest(&name, Schedule::NAMES).map(|nearest| format!("did you mean `{nearest}`?"));
             return Err(format!("there is no schedule `{name}`: {}", nearest.unwrap_or_else(all)));
         }
         let size = words.next().map(|word| {
