@@ -190,3 +190,9 @@ fn a_constant_length_that_is_cut_short_gets_a_warning() {
     assert_eq!(["MOVI VL,#65", "VECTOR(length = 16)\nMOV VL,#17"].map(count), [1; 2]);
     assert_eq!(["MOVI VL,#64", "MOVI VS,#65", "MOVI R1,#65\nMOV VL,R1"].map(count), [0; 3]);
 }
+
+#[test]
+fn a_long_vector_is_no_mistake_in_a_program_that_reads_the_length_back() {
+    let warnings = |rest: &str| assembly(&format!("MOVI VL,#128\n{rest}")).warnings().1.unwrap().len();
+    assert_eq!([warnings("ADDV V1,V1,V1"), warnings("ADDV V1,V1,V1\nADD R1,R1,VL")], [1, 0]);
+}

@@ -55,5 +55,5 @@ fn a_speed_up_above_p_or_below_1_has_no_serial_fraction() {
     let said = with(source).sweep("--processors 1,2,4");
     assert!(said.out.contains("none, since the speed-up is above the number of processors"), "{}", said.out);
     let said = with(super::KNOWN).sweep("--processors 2,4,8 --arch ring --delay 9000000");
-    assert!(said.out.contains("none, since the program is slower than on one"), "{}", said.out);
+    assert!(said.out.contains("none, since on the whole more processors only"), "{}", said.out);
 }

@@ -86,7 +86,7 @@ impl Routine<'_, '_> {
         }
         // A program that reads VL back goes by what it has become.
         if inst.uses().any(|register| self.length == register.into()) {
-            self.program.warnings.retain(|warning| warning.code != Code::LongVector);
+            self.program.warnings.retain(|warning| warning.code != Error::LongVector);
         }
         self.b.is_free = is_free;
         self.b.emit(inst);

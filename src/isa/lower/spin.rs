@@ -65,7 +65,7 @@ impl<'l> Trip<'l> {
     /// Whether an integer's new value comes from its old one and from nothing that the trip has fetched or worked out.
     fn is_tally(&self, variable: VariableId, value: &Expr) -> bool {
         let is_steady = |place: &Place| place.whole().is_some_and(|it| it == variable || !self.assigned.contains(&it));
-        self.program.types.is_integer(value.ty) && visit::places(|v| v.expression(value)).into_iter().all(is_steady)
+        self.program.types.is_integer(value.ty) && value.places().into_iter().all(is_steady)
     }
 
     fn follow(&mut self, routine: RoutineId) {
@@ -166,7 +166,7 @@ impl<'a> Lower<'a, '_> {
             return false;
         }
         let mut trip = Trip::new(self.program, &self.context.layout);
-        trip.tested.extend(visit::places(|v| v.expression(condition)).iter().map(|place| place.root));
+        trip.tested.extend(condition.places().iter().map(|place| place.root));
         trip.statements(body);
         trip.decides = true;
         trip.expression(condition);

@@ -7,6 +7,7 @@ use crate::report::text::{grid, printable};
 use crate::source::{Sources, Span};
 use crate::transform::record::{Coverage, Decision, Dependence, Nest, Phrase, Reason, Reference, Test};
 use ariadne::{Color, Fmt};
+use indexmap::IndexSet;
 use std::collections::BTreeSet;
 
 /// Prose is wrapped at this column, and source lines are cut there.
@@ -196,14 +197,16 @@ impl<'a> Page<'a> {
             ]
         };
         let header = ["kind", "from", "to", "direction", "distance", "test"].map(str::to_owned);
-        let rows: Vec<_> = [header].into_iter().chain(dependences.iter().take(MOST_ROWS).map(row)).collect();
+        // Two uses of a variable on one line would give rows that nobody can tell apart.
+        let distinct = IndexSet::<_>::from_iter(dependences.iter().map(|it| (row(it), it.example.as_ref())));
+        let rows: Vec<_> = [header].into_iter().chain(distinct.iter().take(MOST_ROWS).map(|it| it.0.clone())).collect();
         let first_width = rows.iter().map(|row| row[0].len()).max().unwrap_or(0);
-        let examples = [None].into_iter().chain(dependences.iter().map(|it| it.example.as_ref()));
+        let examples = [None].into_iter().chain(distinct.iter().map(|it| it.1));
         for (row, example) in aligned(&rows).iter().zip(examples) {
             self.line(4, row);
             example.into_iter().for_each(|example| self.paragraph(6 + first_width, "", example));
         }
-        self.omitted(dependences.len(), MOST_ROWS);
+        self.omitted(distinct.len(), MOST_ROWS);
     }
 
     fn independences(&mut self, nest: &Nest) {

@@ -105,7 +105,7 @@ fn describe_all(fits: &[Fit]) -> String {
     if are_beyond(0.0) {
         "none, since the speed-up is above the number of processors, as vectors or caches can make it".to_owned()
     } else if are_beyond(1.0) {
-        "none, since the program is slower than on one processor".to_owned()
+        "none, since on the whole more processors only make the program slower".to_owned()
     } else {
         Vec::from_iter(fits.iter().map(|fit| describe(fit, fits.len() > 1))).join("; ")
     }

@@ -53,7 +53,7 @@ pub fn removed(transform: Transform) -> Reason {
 }
 
 pub fn only_counts() -> Reason {
-    because("it only counts the iterations, and would go if the rest were vector code")
+    because("it only counts the iterations, and stays as long as the loop is scalar")
 }
 
 pub fn in_strips() -> Reason {
