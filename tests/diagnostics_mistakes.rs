@@ -1,6 +1,7 @@
 //! Programs that are wrong in the ways that beginners' are, and all that is said of each.
 
 use crate::common::{job, render};
+use mpas::diagnostic::Remark;
 
 /// Snapshots the source above its errors, or above the report of its run.
 fn check(name: &str, source: &str) {
@@ -78,6 +79,55 @@ BEGIN
 END;
 BEGIN
   q
+END.
+",
+    );
+}
+
+#[test]
+fn a_missing_begin_is_placed_whatever_stands_around_it() {
+    let heads = [
+        "FOR i := 1 TO 3 DO",
+        "IF i > 0 THEN",
+        "IF i > 0 THEN i := 1 ELSE",
+        "WHILE (i > 0)\n        AND (i < 9) DO",
+        "WITH r DO",
+        "FORALL i := 1 TO 3 DO",
+        "FORALL i := 1 TO 3 DO (@i)",
+        "FORK",
+    ];
+    let bodies = ["PROGRAM p;\nBEGIN\n#\nEND.", "PROGRAM p;\nPROCEDURE q;\nBEGIN\n#\nEND;\nBEGIN\n  q\nEND."];
+    let surroundings = ["#", "#;", "#;\n    WRITELN(0)", "  WHILE b DO\n#;\n  i := 0", "  REPEAT\n#;\n  UNTIL b"];
+    for (head, semicolon) in heads.into_iter().flat_map(|head| [(head, ""), (head, ";")]) {
+        let block = format!("    {head}‸\n      i := 1;\n      WRITELN(i){semicolon}\n    END");
+        for text in bodies.iter().flat_map(|body| surroundings.map(|it| body.replace('#', &it.replace('#', &block)))) {
+            let (sources, checked) = job(&text.replace('‸', "")).analyse();
+            let errors = checked.err().unwrap();
+            let is_right = |remark: &Remark| {
+                matches!(remark, Remark::Label(span, words)
+                    if words.ends_with("BEGIN belongs here") && text.find('‸') == Some(span.start as usize))
+            };
+            assert!(
+                errors.len() == 1 && errors[0].remarks.iter().any(is_right),
+                "{text}\n{}",
+                render(&errors, &sources)
+            );
+        }
+    }
+}
+
+#[test]
+fn an_unfinished_line() {
+    check(
+        "an_unfinished_line",
+        "\
+PROGRAM p;
+VAR i, j: INTEGER;
+BEGIN
+  CASE i OF 1: j := 1;
+  FOR i := 1 TO 3 DO j := i;
+  FORALL i := 1 TO 3 DO j := i;
+  j := 2
 END.
 ",
     );

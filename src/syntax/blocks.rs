@@ -29,12 +29,15 @@ struct Walk {
     unclosed: Option<(usize, usize)>,
     /// The last END that stands among the statements of a block, not below them.
     unopened: Option<usize>,
+    /// Whether some END is known to be without a BEGIN.
+    is_begin_missing: bool,
 }
 
 impl Walk {
     /// Matches the ENDs before `end` as the parser does, or as the indentation says.
     fn new(site: &Site, end: usize, by_indentation: bool) -> Walk {
-        let (mut walk, mut line) = (Walk::default(), 0);
+        let is_begin_missing = by_indentation && has_surplus_end(site);
+        let (mut walk, mut line) = (Walk { is_begin_missing, ..Walk::default() }, 0);
         for (at, &(token, span)) in site.tokens.iter().enumerate().take(end) {
             // Labels often stand at the margin.
             if let Some(indentation) = site.source.indentation(span).filter(|_| !matches!(token, Token::Integer(_))) {
@@ -68,7 +71,8 @@ impl Walk {
             // Some people indent an END with the statements above it, but then the next line is further out.
             let Some(&(next, span)) = site.tokens.get(site.next_line(at)) else { return true };
             let next_line = site.source.indentation(span);
-            if next_line >= Some(line) || next == END && next_line == Some(opener.indentation) {
+            let is_among = next_line >= Some(line) || next == END && next_line == Some(opener.indentation);
+            if is_among || self.is_begin_missing && body_above(site, at).is_some() {
                 self.unopened = Some(at);
                 return false;
             }
@@ -139,13 +143,27 @@ fn missing_end(site: &Site, opener: usize, at: usize) -> Finding {
     Finding { diagnostic, edit: Some(Edit::insert(at, added)) }
 }
 
+/// The start of the statements above an END, if they are laid out as the body of something that takes only one.
+fn body_above(site: &Site, end: usize) -> Option<usize> {
+    use Keyword::{Do, Else, Fork, Port, Then};
+    let (token, indentation) = (|at: usize| site.tokens[at].0, |at| site.source.indentation(site.span(at)));
+    let own = indentation(end)?;
+    let head = (0..end).rfind(|&at| indentation(at).is_some_and(|it| it <= own))?;
+    let is_body = |&at: &usize| match token(at - 1) {
+        Token::Keyword(Then | Else | Do | Fork) | Token::Symbol(Symbol::Colon) => true,
+        Token::Symbol(Symbol::Close) => {
+            (head..at).any(|at| matches!(token(at), Token::Symbol(Symbol::At) | Token::Keyword(Port)))
+        }
+        _ => false,
+    };
+    // A head may take several lines.
+    let unfinished = (head + 1..end).take_while(|&at| token(at - 1) != SEMICOLON && !token(at - 1).opens_block(None));
+    unfinished.filter(|&at| indentation(at).is_some()).find(is_body)
+}
+
 fn missing_begin(site: &Site, end: usize) -> Finding {
-    use Keyword::{Do, Else, Then};
-    let indentation = |at: usize| site.source.indentation(site.span(at));
     let error = Diagnostic::new(Code::Syntax, site.span(end), "this END has no BEGIN");
-    let head = (0..end).rev().find(|&at| indentation(at).is_some() && indentation(at) <= indentation(end));
-    let body = head.map(|head| site.next_line(head)).filter(|&body| body < end);
-    match body.filter(|&body| matches!(site.tokens[body - 1].0, Token::Keyword(Then | Else | Do))) {
+    match body_above(site, end) {
         Some(body) => Finding {
             diagnostic: error
                 .label("closed here")

@@ -237,7 +237,10 @@ fn first_begin(site: &Site, start: usize) -> Option<Finding> {
 fn is_statement(site: &Site) -> bool {
     match site.behind().count() {
         0 => matches!(site.near(0), Some(Name(_) | Keyword(If | Case | While | Repeat | For | Forall | Fork | With))),
-        1 => matches!(site.near(0), Some(Symbol(Becomes | OpenBracket | Open | Semicolon))),
+        1 => matches!(
+            (site.near(-1), site.near(0)),
+            (Some(Name(_)), Some(Symbol(Becomes | OpenBracket | Open | Semicolon)))
+        ),
         _ => false,
     }
 }

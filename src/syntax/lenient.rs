@@ -48,7 +48,8 @@ pub fn parse_leniently<'a>(arena: &'a Bump, source: &Source) -> Option<ast::Text
 
 /// The compiler's own repair, unless the parser gets further without the rest of the line, or without all of it.
 fn mend(site: &Site) -> Edit {
-    let start = (1..=site.at).rev().find(|&at| site.text_before(at).contains('\n')).unwrap_or(site.at);
+    // The first line holds the heading, which cannot be spared.
+    let start = Some(site.line_start(site.at)).filter(|&start| start > 0).unwrap_or(site.at);
     let [rest, all] = [site.at, start].map(|from| Edit::delete(from..site.next_line(site.at)));
     let edits = repair::repair(site).edit.into_iter().chain([rest, all]);
     // An edit is tried on a window of tokens, and all that get through it are as good.

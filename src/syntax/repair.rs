@@ -12,13 +12,35 @@ use strum::IntoEnumIterator;
 
 /// Tries the explanations, from the most common mistakes to the least.
 pub fn repair(site: &Site) -> Finding {
-    let Finding { diagnostic, edit } = furthest(site, slips(site), 0)
-        .or_else(|| habit::recognise(site))
-        .or_else(|| blocks::unmatched(site))
+    let slip = furthest(site, slips(site), 0);
+    let known = if slip.is_none() { habit::recognise(site).or_else(|| blocks::unmatched(site)) } else { None };
+    let is_guess = known.is_none();
+    let Finding { diagnostic, edit } = slip
+        .or(known)
         // Some edit can nearly always be made to fit three tokens, so these must mend the whole line.
         .or_else(|| furthest(site, single_edits(site), site.next_line(site.at).min(site.at + WINDOW - 1)))
         .unwrap_or_else(|| Finding { diagnostic: site.unexpected(), edit: None });
-    Finding { diagnostic, edit: edit.or_else(|| skip(site)) }
+    let edit = edit.or_else(|| skip(site));
+    if is_guess
+        && !edit.as_ref().is_some_and(|edit| site.is_cured_by(edit))
+        && let Some(finding) = unfinished_line(site)
+    {
+        return finding;
+    }
+    Finding { diagnostic, edit }
+}
+
+/// A line above the error without which the text is right. One such as `CASE i OF` makes the parser misread the
+/// lines below it, and no edit to those helps for long.
+fn unfinished_line(site: &Site) -> Option<Finding> {
+    const TRIED: usize = 20;
+    site.near(0)?;
+    let above = |end: usize| Some(site.line_start(end.checked_sub(1)?)..end);
+    let lines = std::iter::successors(above(site.line_start(site.at)), |line| above(line.start));
+    let edit = lines.take(TRIED).map(Edit::delete).find(|edit| site.is_cured_by(edit))?;
+    let line = site.span(edit.removed.start).to(site.span(edit.removed.end - 1));
+    let diagnostic = site.unexpected().related(line, "is this unfinished? Without it, the rest can be read");
+    Some(Finding { diagnostic, edit: Some(edit) })
 }
 
 type Candidate = (Edit, Diagnostic);

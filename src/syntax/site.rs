@@ -93,6 +93,11 @@ impl<'a> Site<'a> {
         (at + 1..self.tokens.len()).find(|&next| self.text_before(next).contains('\n')).unwrap_or(self.tokens.len())
     }
 
+    /// The first token on the line of the token `at`.
+    pub fn line_start(&self, at: usize) -> usize {
+        (1..=at).rfind(|&start| self.text_before(start).contains('\n')).unwrap_or(0)
+    }
+
     pub fn found(&self) -> String {
         self.near(0).map_or("the end of the text".to_owned(), |token| token.to_string())
     }
@@ -107,6 +112,14 @@ impl<'a> Site<'a> {
         let reached = (stuck.at + window.len()).saturating_sub(edited.len());
         let needed = (self.at + CONVINCING).max(edit.removed.end + 2).min(self.tokens.len());
         (reached >= needed && reached > self.at).then_some(reached)
+    }
+
+    /// Whether the parser takes all the tokens after an edit. It may still want more.
+    pub fn is_cured_by(&self, edit: &Edit) -> bool {
+        let mut edited = self.tokens.to_vec();
+        edit.apply(&mut edited);
+        self.effort.update(|effort| effort + edited.len());
+        trial(&edited, self.at.min(edit.removed.start)).is_none_or(|stuck| stuck.at == edited.len())
     }
 
     pub fn expects_word(&self, terminal: &str) -> bool {
