@@ -42,7 +42,7 @@ pub fn complete(workspace: &Workspace, request: &CompletionParams) -> Option<Vec
     let mut items = if is_in_uses(earlier) {
         units(workspace, &whole.name)
     } else if let Some(directive) = glossary::directive_around(earlier) {
-        settings(directive, View::new(workspace, &whole.name, &whole.own().text))
+        settings(directive, earlier, View::new(workspace, &whole.name, &whole.own().text))
     } else if glossary::header_line(earlier).is_some() {
         glossary::directives().map(|it| explained(it, CompletionItemKind::PROPERTY)).chain(keywords()).collect()
     } else {
@@ -109,11 +109,15 @@ fn units(workspace: &Workspace, user: &str) -> Vec<CompletionItem> {
     names.map(|name| item(&name, CompletionItemKind::MODULE, 0)).collect()
 }
 
-/// A directive's own words, and the constants, which it may name though they are declared below.
-fn settings(directive: &Entry, view: Option<View>) -> Vec<CompletionItem> {
+/// A directive's own words, or after `key =` those of the key. Also the constants, which it may name though they are
+/// declared below.
+fn settings(directive: &Entry, earlier: &[Spanned], view: Option<View>) -> Vec<CompletionItem> {
     let topologies = FAMILIES.iter().map(|family| family.name).filter(|_| directive.name() == "ARCHITECTURE");
-    let mut items =
-        Vec::from_iter(directive.words().chain(topologies).map(|word| item(word, CompletionItemKind::ENUM_MEMBER, 0)));
+    let words: Vec<_> = match earlier {
+        [.., (Token::Name(key), _), (Token::Symbol(Symbol::Equal), _)] => directive.values(key).collect(),
+        _ => directive.words().chain(topologies).collect(),
+    };
+    let mut items = Vec::from_iter(words.into_iter().map(|word| item(word, CompletionItemKind::ENUM_MEMBER, 0)));
     if let Some(View { survey, .. }) = &view {
         let constants = survey.outermost.iter().filter(|it| it.declared.is_some() && survey.kind(it) == Kind::Constant);
         items.extend(constants.map(|it| named(survey, it)));

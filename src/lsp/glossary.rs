@@ -18,6 +18,13 @@ impl Entry {
     pub fn words(&self) -> impl Iterator<Item = &'static str> {
         self.meaning.split('`').skip(1).step_by(2)
     }
+
+    /// The words that a directive's key takes: those in capitals that are quoted next after it.
+    pub fn values(&self, key: &str) -> impl Iterator<Item = &'static str> {
+        let is_value = |word: &&str| word.starts_with(char::is_uppercase);
+        let from_key = self.words().skip_while(move |word| is_value(word) || !word.eq_ignore_ascii_case(key));
+        from_key.skip(1).take_while(is_value)
+    }
 }
 
 static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {

@@ -185,6 +185,32 @@ fn names_are_known_in_spite_of_mistakes() {
 }
 
 #[test]
+fn names_are_known_below_a_half_typed_line() {
+    let mut client = Client::new();
+    let statements = ["CASE i OF", "CASE i OF 1: i := 1;", "CASE", "REPEAT", "IF i > 0", "WITH first^", "i := MAX(1,"];
+    let declarations = [
+        "PROCEDURE New1(",
+        "FUNCTION F(x: INTEGER",
+        "PROCEDURE p(VAR",
+        "FUNCTION",
+        "TYPE r = RECORD",
+        "VAR v: ARRAY [",
+    ];
+    for (places, lines) in [
+        (&["  Total := ", "  WITH sold", "  WRITELN(", "  FORALL"][..], &statements[..]),
+        (&["PROCEDURE Sell", "FUNCTION Total", "BEGIN\n  WRITELN"], &declarations),
+    ] {
+        for (place, line) in places.iter().flat_map(|place| lines.iter().map(move |line| (place, line))) {
+            let indentation = &place[..place.len() - place.trim_start().len()];
+            let mut said =
+                |name| hover(&mut client, &shop(name).replacen(place, &format!("{indentation}{line}\n{place}"), 1));
+            assert_eq!(said("(‸stock["), "VAR stock: ARRAY [1..4] OF item", "{line} before {place}");
+            assert!(said("DO ‸Sell").starts_with("PROCEDURE Sell("), "{line} before {place}");
+        }
+    }
+}
+
+#[test]
 fn definitions_lead_into_units_and_the_library() {
     let mut client = Client::new();
     for (from, to) in [("stock[‸i]", "‸i: INT"), ("* ‸count", "‸count, spare: INTEGER); F"), ("^.‸next", "‸next: link")]
@@ -223,6 +249,10 @@ fn completion_offers_what_could_stand_there() {
         ("USES Sync;", "USES Sync, ‸", "Maths Tools", "BEGIN"),
         ("RING(tills);", "‸;", "HYPERCUBE tills", "BEGIN"),
         ("USES Sync;", "VECTOR(length = 8, ‸", "chaining ON", "HYPERCUBE"),
+        ("USES Sync;", "NETWORK(Switching = ‸", "PACKET STORE WORMHOLE", "LINK ATM ports send"),
+        ("USES Sync;", "NETWORK(link = ‸", "tills", "NODE ATM ports"),
+        ("USES Sync;", "VECTOR(length = 8, chaining = O‸", "ON OFF", "buses"),
+        ("  WRITELN('", "  CASE i OF\n  FOR i := 1 TO 2 DO;\n  WITH first^ DO ‸", "price tills", "sold"),
     ] {
         let offered = offers(old, typed);
         assert!(present.split(' ').all(|word| offered.iter().any(|it| it == word)), "{typed}: {offered:?}");
