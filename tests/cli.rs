@@ -2,7 +2,6 @@
 
 use crate::common::folder::{Folder, Said, with};
 use serde_json::{Value, json};
-use std::fs;
 use std::io::{Read, Write};
 use std::process::Stdio;
 
@@ -230,7 +229,7 @@ fn bash_completes_commands_options_and_their_values() {
             "COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
             _mpas_words mpas \"${{COMP_WORDS[COMP_CWORD]}}\" \"${{COMP_WORDS[COMP_CWORD - 1]}}\"; echo ${{COMPREPLY[@]}}"
         );
-        fs::write(folder.0.path().join("ask.sh"), script.clone() + &ask).unwrap();
+        std::fs::write(folder.0.path().join("ask.sh"), script.clone() + &ask).unwrap();
         Said::by(&mut folder.command("bash", &["ask.sh"])).out
     };
     assert_eq!(offers("mpas expl"), "explore explain\n");
