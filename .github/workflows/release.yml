@@ -38,7 +38,8 @@ jobs:
       - name: Check that the tag is the version
         if: github.ref_type == 'tag'
         run: grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
-      - run: cargo test --locked --release --target "$TARGET" --test all -- programs:: language:: simd::
+      - run: |
+          cargo test --locked --release --target "$TARGET" --test all -- programs:: language:: simd::
       - run: cargo build --locked --release --target "$TARGET"
       - run: .ci/smoke "$PWD/target/$TARGET/release/mpas"
       - name: Pack
